@@ -1,0 +1,1 @@
+"""What-if analyses. They know the problem protocol, not the kinds."""

@@ -1,0 +1,183 @@
+"""How far each input can move, alone, before the decision changes."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..model import limits
+from ..model.arrays import Floats
+from ..model.chart import Area, Chart
+from ..model.findings import Cell
+from ..model.problem import Input, Tipping
+from ..model.progress import checkpoint
+from ..model.report import Computed, Report, Row, Table
+from ..model.study import Study
+from ..model.ties import without_noise
+from ..model.wording import number, share
+from .sweep import segments_along
+
+_BARS_DRAWN = 12
+# An unbounded input is searched this many times its usual range away, in widening steps.
+_REACHES = (1.0, 1e2, 1e4, 1e8, 1e12)
+MEASURE = (
+    "Most fragile first: by the change needed, as a share of the input's scale. That scale is 1 "
+    "for a probability, the spread of all costs for a cost, and a variable's range."
+)
+
+
+def tipping_points(study: Study, with_test: bool = False) -> Tipping:
+    closed = study.at({}, with_test=with_test).tipping_in_closed_form()
+    cells = list(study.input_cells(skipping=closed.fields if closed else ()))
+    limits.require_at_most(len(cells), limits.TIPPING_SWEEPS, "inputs that each need a sweep")
+    inputs = [found for cell in cells if (found := study.input_at(cell))]
+    sides = []
+    for count, subject in enumerate(inputs):
+        checkpoint(count / len(inputs))
+        tested = with_test or study.valid.needs_test(subject.cell)
+        sides.append([_nearest(study, subject, direction, tested) for direction in (-1, 1)])
+    costs = [subject.value for subject in inputs if subject.role == "cost"]
+    spread = float(closed.scales[-1]) if closed else float(np.ptp([0.0, *costs])) or 1.0
+    scales = {"probability": 1.0, "cost": spread}
+    swept = Tipping(
+        (),
+        [subject.cell for subject in inputs],
+        np.array([subject.value for subject in inputs]),
+        np.array([scales.get(s.role, s.high - s.low) for s in inputs]),
+        np.array([below[0] for below, _ in sides]),
+        np.array([above[0] for _, above in sides]),
+        [below[1] for below, _ in sides],
+        [above[1] for _, above in sides],
+    )
+    return _joined(swept, closed) if closed else swept
+
+
+def _joined(first: Tipping, second: Tipping) -> Tipping:
+    def join(a: Any, b: Any) -> Any:
+        if isinstance(a, np.ndarray):
+            return np.concatenate([a, b])
+        return Computed(len(a) + len(b), lambda at: a[at] if at < len(a) else b[at - len(a)])
+
+    return Tipping(*map(join, vars(first).values(), vars(second).values()))
+
+
+def _nearest(study: Study, subject: Input, direction: int, with_test: bool) -> tuple[float, str]:
+    problem = study.at({}, with_test=with_test)
+    decision, value = problem.option(problem.winners()[0]), subject.value
+    bound = direction * math.inf
+    if subject.role == "probability" or (subject.role == "weight" and direction < 0):
+        bound = subject.low if direction < 0 else subject.high
+    near = value
+    for reach in _REACHES if math.isinf(bound) else [math.inf]:
+        far = (
+            bound if math.isinf(reach) else value + direction * reach * (subject.high - subject.low)
+        )
+        if far == near or abs(far) > limits.MAGNITUDE:
+            break
+        ends = min(near, far), max(near, far)
+        for segment in segments_along(study, subject.cell, ends, with_test=with_test)[1][
+            ::direction
+        ]:
+            if not segment.winners:
+                return math.nan, ""
+            if segment.winners[0] != decision:
+                edge = segment.start if direction > 0 else segment.end
+                return edge, problem.name(segment.winners[0])
+        near = far
+    return math.nan, ""
+
+
+def report(study: Study, with_test: bool = False) -> Report:
+    found = tipping_points(study, with_test)
+    down, up = (
+        (found.values - found.below) / found.scales,
+        (found.above - found.values) / found.scales,
+    )
+    fragility = np.abs(np.fmin(down, up))
+    order = np.argsort(np.round(fragility, 12), kind="stable")
+
+    def label(at: int) -> str:
+        subject = study.input_at(found.cells[at])
+        return subject.label if subject else ""
+
+    def side(values: Floats, names: Any, at: int) -> Row:
+        return ("never", "") if math.isnan(values[at]) else (without_noise(values[at]), names[at])
+
+    def row(place: int) -> Row:
+        at = int(order[place])
+        below, above = side(found.below, found.to_below, at), side(found.above, found.to_above, at)
+        change = None if math.isnan(fragility[at]) else without_noise(100 * fragility[at])
+        return label(at), float(found.values[at]) + 0.0, *below, *above, change
+
+    def entry(at: int) -> dict[str, Any]:
+        below, above = side(found.below, found.to_below, at), side(found.above, found.to_above, at)
+        return {
+            "value": float(found.values[at]) + 0.0,
+            "below": below[0] if below[1] else None,
+            "above": above[0] if above[1] else None,
+            "to_below": below[1] or None,
+            "to_above": above[1] or None,
+        }
+
+    columns = ("Input", "Now", "Down to", "Then", "Up to", "Then", "Change %")
+    subjects: Computed[Cell] = Computed(len(order), lambda place: found.cells[int(order[place])])
+    table = Table("tipping", "Tipping points", columns, Computed(len(order), row))
+    fragile = [int(at) for at in order[:_BARS_DRAWN] if not math.isnan(fragility[at])]
+    data = {"inputs": lambda: {study.input_id(c): entry(at) for at, c in enumerate(found.cells)}}
+    if not fragile:
+        return Report(["No single input can change the decision.", table], data)
+    first = fragile[0]
+    goes_down = not down[first] > up[first] and not math.isnan(down[first])
+    edge, rival = row(0)[2:4] if goes_down else row(0)[4:6]
+    lead = (
+        f"The most fragile input is {label(first)}: a change of {share(fragility[first])} of its "
+        f"scale, from {number(found.values[first])} to {number(float(edge or 0))}, makes {rival} best."
+    )
+    chart = _chart(study, found, fragile, [label(at) for at in fragile], with_test)
+    return Report([lead, chart, replace(table, subjects=subjects)], data)
+
+
+def _chart(
+    study: Study, found: Tipping, shown: list[int], labels: list[str], tested: bool
+) -> Chart:
+    """One bar per input, coloured by the action that wins at each change of it."""
+    problem = study.at({}, with_test=tested)
+    values, scales = found.values[shown], found.scales[shown]
+    down, up = (100 * (side[shown] - values) / scales for side in (found.below, found.above))
+    reach = 1.6 * float(np.nanmax(np.fmin(-down, up))) or 10.0
+    decision = problem.name(problem.winners()[0])
+    boxes: dict[str, list[Floats]] = {decision: []}
+    for place, at in enumerate(shown):
+        subject = study.input_at(found.cells[at])
+        low, high = -reach, reach
+        if subject and subject.role == "probability":
+            low, high = (
+                max(low, -100 * subject.value),
+                min(high, 100 * (subject.high - subject.value)),
+            )
+        left, right = np.fmax(down[place], low), np.fmin(up[place], high)
+        top = len(shown) - 1 - place
+        for name, start, end in (
+            (decision, left, right),
+            (found.to_below[at], low, left),
+            (found.to_above[at], right, high),
+        ):
+            if end > start:
+                corners = [(start, -0.4), (end, -0.4), (end, 0.4), (start, 0.4)]
+                boxes.setdefault(name, []).append(np.array(corners) + np.array([0, top]))
+    known = {problem.name(a): problem.colour(a) for a in problem.plotted([])}
+    areas = [
+        Area(name, at if known.get(name) is None else known[name], polygons)
+        for at, (name, polygons) in enumerate(boxes.items())
+    ]
+    return Chart(
+        "What would change the decision",
+        "Change in one input, as % of its scale",
+        "",
+        (-reach, reach),
+        (-0.6, len(shown) - 0.4),
+        caption=MEASURE + " Each bar shows the nearest change on either side.",
+        areas=areas,
+        y_ticks=labels[::-1],
+    )

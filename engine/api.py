@@ -1,0 +1,172 @@
+"""The public functions: lists or arrays in, plain results out. Bad input raises InputError."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .analysis import sweep as sweeping
+from .cases import kernel
+from .files import problem_file, text_out
+from .kinds import kind_of, study_of
+from .model import fields, limits
+from .model.arrays import Floats, Integers
+from .model.distributions import RESCALED_GAP, ROUNDING
+from .model.findings import InputError
+from .model.study import Study
+from .model.wording import Measure
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`best` holds the tied winners in order, up to 20; the first is the decision."""
+
+    best: tuple[str, ...]
+    expected: float
+    actions: Mapping[str, float]
+    regrets: Mapping[str, float]
+    runner_up: str | None
+    margin: float | None
+    evpi: float
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Segment:
+    start: float
+    end: float
+    best: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    switch_points: tuple[float, ...]
+    segments: tuple[Segment, ...]
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """For each case, the column of its decision and that action's expected cost or payoff."""
+
+    actions: Integers
+    expected: Floats
+
+
+def solve(
+    probabilities: ArrayLike,
+    matrix: ArrayLike,
+    *,
+    truths: Sequence[str] | None = None,
+    actions: Sequence[str] | None = None,
+    objective: str = "cost",
+) -> Decision:
+    """Minimise R(a) = sum over y of probabilities[y] * matrix[y][a], or maximise a payoff.
+
+    Cells may be numbers or text such as "1/3". Names default to "0", "1", and so on.
+    """
+    study = _table(probabilities, matrix, truths, actions, objective)
+    found = kind_of(study.document).solve(study.valid, ())
+    keys = ("expected", "actions", "regrets", "runner_up", "margin", "evpi")
+    notes = tuple(note.message for note in (*study.notes, *found.notes))
+    return Decision(
+        tuple(found.data["best"]), **{key: found.data[key] for key in keys}, notes=notes
+    )
+
+
+def sweep(
+    probabilities: ArrayLike,
+    matrix: ArrayLike,
+    vary: str,
+    *,
+    start: float | None = None,
+    end: float | None = None,
+    absorb: str | None = None,
+    truths: Sequence[str] | None = None,
+    actions: Sequence[str] | None = None,
+    objective: str = "cost",
+) -> Sweep:
+    """Exactly where the decision changes as "p:TRUTH" or "cost:TRUTH:ACTION" moves."""
+    study = _table(probabilities, matrix, truths, actions, objective)
+    subject, absorber = study.input_named(vary, absorb)
+    found = sweeping.sweep(study, subject, start, end, absorber)
+    segments = (Segment(s.start, s.end, tuple(found.names(s))) for s in found.segments)
+    return Sweep(tuple(found.switch_points), tuple(segments))
+
+
+def decide(probabilities: ArrayLike, matrix: ArrayLike, *, objective: str = "cost") -> Decisions:
+    """Decide many cases at once: `probabilities` is cases by truths, `matrix` truths by actions."""
+    sign = Measure(fields.keyword(objective, "objective", ("cost", "payoff"))).sign
+    try:
+        shares, costs = (
+            np.asarray(probabilities, dtype=float),
+            sign * np.asarray(matrix, dtype=float),
+        )
+    except (TypeError, ValueError) as fault:
+        raise InputError(f"Expected two rectangular tables of numbers: {fault}.") from None
+    if shares.ndim != 2 or costs.ndim != 2 or shares.shape[1] != len(costs) or not costs.size:
+        raise InputError(
+            f"The shapes are {shares.shape} and {costs.shape}; expected cases by truths, and "
+            "truths by actions."
+        )
+    if not np.abs(costs).max() <= limits.MAGNITUDE:
+        raise InputError(
+            f"Every entry of the matrix must be a number within ±{limits.MAGNITUDE:g}."
+        )
+    found = Decisions(np.empty(len(shares), dtype=np.int32), np.empty(len(shares)))
+    ones = np.ones(len(costs))
+    for part in kernel.blocks(len(shares), max(costs.shape)):
+        block = shares[part]
+        sums = block @ ones
+        gap = max(sums.max() - 1, 1 - sums.min())
+        if not (gap <= RESCALED_GAP and block.min() >= 0):
+            row = part.start + int(
+                ((np.abs(sums - 1) <= RESCALED_GAP) & (block >= 0).all(axis=1)).argmin()
+            )
+            raise InputError(
+                f"Row {row} is {shares[row].tolist()}; expected probabilities that sum to 1."
+            )
+        choice = kernel.choose(block.T, costs)
+        found.actions[part] = choice.action
+        np.divide(choice.risk, sign * sums if gap > ROUNDING else sign, out=found.expected[part])
+    return found
+
+
+def report(problem: Mapping[str, Any] | str | os.PathLike[str]) -> dict[str, Any]:
+    """What `minrisk solve --format json` prints, for a problem file or its contents as a dict."""
+    if isinstance(problem, Mapping):
+        document = problem_file.from_json(_plain({"format": problem_file.FORMAT, **problem}))
+    else:
+        document = problem_file.load(Path(problem))
+    study = study_of(document)
+    found = kind_of(document).solve(study.valid, ())
+    return text_out.to_data(replace(found, notes=[*study.notes, *found.notes]))
+
+
+def _plain(value: Any) -> Any:
+    """Arrays, data frames and fractions as the lists and numbers that a problem file has."""
+    if isinstance(value, Mapping):
+        return {key: _plain(part) for key, part in value.items()}
+    if hasattr(value, "__array__"):
+        return np.asarray(value).tolist()
+    if isinstance(value, list | tuple | range):
+        return [*map(_plain, value)]
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def _table(probabilities: Any, matrix: Any, truths: Any, actions: Any, objective: str) -> Study:
+    rows = fields.entries(_plain(matrix), "matrix")
+    width = len(fields.entries(rows[0], "matrix, row 1")) if rows else 0
+    data = {
+        "format": problem_file.FORMAT,
+        "kind": "table",
+        "objective": objective,
+        "truths": _plain(range(len(rows)) if truths is None else truths),
+        "actions": _plain(range(width) if actions is None else actions),
+        "probabilities": _plain(probabilities),
+        "matrix": rows,
+    }
+    return study_of(problem_file.from_json(data))

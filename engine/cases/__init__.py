@@ -1,0 +1,1 @@
+"""Files of many cases. Only `kernel` and `batch` work without importing polars."""

@@ -1,0 +1,58 @@
+"""Joins a problem to a file of cases."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..kinds import kind_of, study_of
+from ..model.document import CasesLink, Document
+from ..model.findings import InputError
+from ..model.heads import Heads
+from ..model.study import Study
+from . import calibration, source
+from .batch import Batch
+from .parsing import CaseReader
+
+# Stands in for a column while only the problem's shape is needed. It is unlikely to be a pole.
+_PLACEHOLDER = 0.7310585786
+
+
+@dataclass(frozen=True)
+class Linked:
+    study: Study
+    reader: CaseReader
+
+    def batches(self) -> Iterator[Batch]:
+        for piece in self.reader.pieces():
+            yield calibration.adjusted(piece.batch, self.reader.link, self.reader.heads)
+
+
+def column_variables(document: Document) -> list[str]:
+    """The names in formulas that only a column can supply."""
+    return sorted(study_of(document).reader.unknown)
+
+
+def heads_of(document: Document) -> Heads:
+    study = study_of(document, dict.fromkeys(column_variables(document), _PLACEHOLDER))
+    return kind_of(document).heads(study.valid)
+
+
+def linked(document: Document, link: CasesLink) -> Linked:
+    """The study has each column that a formula uses at its mean over the first rows."""
+    names, found = column_variables(document), source.opened(Path(link.path), link.sheet)
+    typical = dict.fromkeys(names, _PLACEHOLDER)
+    study = study_of(document, typical)
+    if study.problem is None and names:
+        # The placeholder itself may be at fault, as in sqrt(amount - 100).
+        typical = dict.fromkeys(names, 1e6 * _PLACEHOLDER)
+        study = retry if (retry := study_of(document, typical)).problem else study
+    reader = CaseReader(found, kind_of(document).heads(study.valid), link, names)
+    if names:
+        first = next((piece.batch for piece in reader.pieces() if len(piece.batch)), None)
+        if first is None:
+            raise InputError(f"{found.path.name} has no usable cases.")
+        at_means = study_of(document, {n: float(np.mean(x)) for n, x in first.variables.items()})
+        study = at_means if at_means.problem else study
+    return Linked(study, reader)

@@ -1,0 +1,199 @@
+"""A file of cases as a stream of frames, in memory that does not grow with its length."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from ..files import disk, grids
+from ..files.layout import name_of
+from ..model import limits
+from ..model.findings import InputError
+from ..model.progress import checkpoint
+from ..model.wording import listed
+
+_HEAD_BYTES = 1 << 20
+# Polars would map a whole CSV file into memory, so it is handed one piece at a time.
+_PIECE_BYTES = 6 << 20
+_PIECE_CELLS = 800_000
+
+
+@dataclass(frozen=True)
+class Source:
+    """A frame's columns are named by position, since a file's own names may repeat or be blank."""
+
+    path: Path
+    columns: Sequence[str]
+    frames: Callable[[], Iterator[pl.DataFrame]]
+    head: pl.DataFrame
+    # The row in the file of the first case.
+    first_row: int
+    separator: str = ","
+    needs_mark: bool = False
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    with disk.explained("read", path):
+        try:
+            yield
+        except (pl.exceptions.PolarsError, EOFError, zlib.error, UnicodeError) as fault:
+            reason = str(fault).splitlines()[0]
+            if "utf-8" in reason.lower():
+                reason = "it starts as UTF-8 but has other bytes further on; save it as UTF-8"
+            raise InputError(f"{path.name} is damaged or cannot be read: {reason}.") from fault
+
+
+def opened(path: Path, sheet: str = "") -> Source:
+    suffix = path.suffix.lower()
+    with explained(path):
+        if suffix in grids.WORKBOOKS:
+            source = _workbook(path, sheet)
+        else:
+            source = _parquet(path) if suffix in (".parquet", ".pq") else _delimited(path)
+    limits.require_at_most(len(source.columns), limits.CASE_COLUMNS, f"columns in {path.name}")
+    return source
+
+
+def _framed(rows: Sequence[Sequence[grids.Raw]], width: int) -> pl.DataFrame:
+    cells = {
+        str(at): [name_of(r[at]) or None if at < len(r) else None for r in rows]
+        for at in range(width)
+    }
+    return pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
+
+
+def _workbook(path: Path, sheet: str) -> Source:
+    sheets = grids.from_file(path, sheet, limits.CASE_SHEET_CELLS)
+    if len(sheets) > 1:
+        names = listed([f"“{name}”" for name in sheets], most=12)
+        raise SheetUnknown(
+            f"{path.name} has the sheets {names}; choose one with --cases-sheet.", [*sheets]
+        )
+    rows = next(iter(sheets.values())).rows
+    top = grids.header_row(rows)
+    frame = _framed(rows[top + 1 :], len(rows[top]))
+    columns = [*map(name_of, rows[top])]
+    return Source(path, columns, lambda: iter([frame]), frame.head(200), top + 2, needs_mark=True)
+
+
+class SheetUnknown(InputError):
+    def __init__(self, message: str, sheets: Sequence[str]) -> None:
+        super().__init__(message)
+        self.sheets = sheets
+
+
+def _parquet(path: Path) -> Source:
+    path.open("rb").close()
+    scan = pl.scan_parquet(path.absolute(), glob=False)
+    columns = scan.collect_schema().names()
+    scan = scan.select(pl.nth(at).alias(str(at)) for at in range(len(columns)))
+
+    def frames() -> Iterator[pl.DataFrame]:
+        with explained(path):
+            length, step = (
+                scan.select(pl.len()).collect().item(),
+                max(1000, _PIECE_CELLS // len(columns)),
+            )
+            for start in range(0, length, step):
+                checkpoint(start / length)
+                yield scan.slice(start, step).collect()
+
+    return Source(path, columns, frames, scan.head(200).collect(), 1)
+
+
+@contextmanager
+def _bytes_of(path: Path) -> Iterator[tuple[Any, IO[bytes]]]:
+    """The file's contents, unpacked if need be, and the file itself."""
+    with path.open("rb") as file:
+        yield (gzip.GzipFile(fileobj=file) if path.suffix.lower() == ".gz" else file), file
+
+
+def _delimited(path: Path) -> Source:
+    with _bytes_of(path) as (stream, _):
+        head = stream.read(_HEAD_BYTES)
+    is_whole = len(head) < _HEAD_BYTES
+    if not head.strip():
+        raise InputError(f"{path.name} is empty.")
+    # A character cut in two would make UTF-8 look like another encoding.
+    head = head if is_whole else head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1]
+    is_wide = head.startswith((b"\xff\xfe", b"\xfe\xff"))
+    text, encoding = grids.decoded(
+        head[: len(head) - len(head) % 2] if is_wide else head, path.name
+    )
+    separator, start = grids.separator_of(text)
+    lines = io.StringIO(text[start:], newline="").readlines()[:400]
+    rows, ends = grids.split_lines(lines, separator)
+    if not any(map(any, rows)):
+        raise InputError(f"{path.name} has no row of column names within its first megabyte.")
+    top = grids.header_row([[cell.strip() for cell in row] for row in rows])
+    columns, skipped = rows[top], ends[top] + bool(start)
+    is_direct = encoding in ("utf-8", "ascii") and "\n" in text
+    codec = None if is_direct else encoding
+    frames = partial(_pieces, path, codec, separator, len(columns), skipped)
+    needs_mark = head.startswith(b"\xef\xbb\xbf") or not is_direct
+    sample = _framed([row for row in rows[top + 1 :] if any(row)], len(columns))
+    return Source(path, columns, frames, sample, skipped + 1, separator, needs_mark)
+
+
+def _pieces(
+    path: Path, encoding: str | None, separator: str, width: int, skipped: int
+) -> Iterator[pl.DataFrame]:
+    """`encoding` is None for UTF-8 with ordinary line ends, which polars reads as it is."""
+    header, row = (separator.join(map(str, range(width))) + "\n").encode(), skipped + 1
+    with explained(path), _bytes_of(path) as (stream, file):
+        size = path.stat().st_size
+        reader = io.TextIOWrapper(stream, encoding) if encoding else stream
+
+        def read(method: str, amount: int) -> bytes:
+            found = getattr(reader, method)(amount)
+            return found.encode() if encoding else found  # type: ignore[no-any-return]
+
+        for _ in range(skipped):
+            read("readline", limits.CASE_ROW_BYTES)
+        while piece := read("read", _PIECE_BYTES):
+            checkpoint(file.tell() / size)
+            parts, quotes, extra = [header, piece], piece.count(b'"') if b'"' in piece else 0, 0
+            # Go on to the end of a row, which is a line end outside quotes.
+            while (quotes % 2 or not parts[-1].endswith(b"\n")) and (
+                line := read("readline", 1 << 20)
+            ):
+                parts.append(line)
+                quotes, extra = quotes + line.count(b'"'), extra + len(line)
+                limits.require_at_most(
+                    extra, limits.CASE_ROW_BYTES, f"bytes in one row of {path.name}"
+                )
+            frame = _parsed(b"".join(parts), separator, width, row, quotes > 0)
+            row += len(frame)
+            yield frame
+
+
+def _parsed(piece: bytes, separator: str, width: int, row: int, has_quotes: bool) -> pl.DataFrame:
+    try:
+        # Polars does not see a quote that has a space before it.
+        if not (has_quotes and f'{separator} "'.encode() in piece):
+            return pl.read_csv(piece, separator=separator, infer_schema=False)
+    except pl.exceptions.PolarsError:
+        pass
+    # The slower reader is more lenient, and can say which row is at fault.
+    rows = grids.split(piece.decode(), separator)[1:]
+    for at, cells in enumerate(rows, row):
+        if any(cells[width:]):
+            raise InputError(
+                f"Row {at:,} has {len(cells)} values, but there are {width} column names."
+            )
+        if (
+            cells
+            and cells[-1].count("\n") > 1
+            and at == row + len(rows) - 1
+            and piece.count(b'"') % 2
+        ):
+            raise InputError(f"Row {at:,} opens a quote that is never closed.")
+    return _framed(rows, width)

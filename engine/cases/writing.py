@@ -1,0 +1,190 @@
+"""Writes every column of a file of cases, followed by each case's decision."""
+
+import csv
+import io
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ..files import csv_out, disk
+from ..files.csv_out import Dialect
+from ..model.arrays import Flags, Integers
+from ..model.document import fresh_names
+from ..model.findings import InputError
+from ..model.heads import Heads
+from . import calibration
+from .deciding import Decider
+from .parsing import CaseReader
+
+RESULT_COLUMNS = ("decision", "expected", "runner_up", "margin")
+
+
+@dataclass(frozen=True)
+class Target:
+    path: Path
+    # None keeps the separator and decimal mark of the file that was read.
+    dialect: Dialect | None = None
+    guards_text: bool = True
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.path.suffix.lower() in (".parquet", ".pq")
+
+
+def _names(heads: Heads, actions: Integers, guard: Callable[[str], str]) -> pl.Series:
+    if not heads.labels:
+        return pl.Series([*map(guard, heads.actions)]).gather(actions[0])
+    symbols, separator = (
+        pl.Series(heads.actions),
+        " " * any(len(name) > 1 for name in heads.actions),
+    )
+    names = pl.select(
+        pl.concat_str([symbols.gather(row) for row in actions], separator=separator)
+    ).to_series()
+    return names if guard("=") == "=" else _guarded(names)
+
+
+def decided_frames(
+    reader: CaseReader,
+    decider: Decider,
+    target: Target,
+    kept: Flags | None,
+    bad: list[pl.DataFrame] | None,
+) -> Iterator[pl.DataFrame]:
+    heads = decider.heads
+    guard = csv_out.guarded if target.guards_text and not target.is_parquet else str
+    start = 0
+    for piece in reader.pieces():
+        batch, frame = piece.batch, piece.frame
+        if piece.bad is not None and bad is not None:
+            bad.append(piece.bad)
+        if kept is not None:
+            if start + len(batch) > len(kept):
+                raise InputError(f"{reader.source.path.name} has changed since it was loaded.")
+            wanted, start = kept[start : start + len(batch)], start + len(batch)
+            batch, frame = batch[wanted], frame.filter(wanted)
+        if not len(batch):
+            continue
+        found = decider.decide(calibration.adjusted(batch, reader.link, heads), with_runner_up=True)
+        assert found.runner_up is not None
+        assert found.margin is not None
+        runner_up = _names(heads, found.runner_up, guard)
+        if (is_alone := np.isnan(found.margin)).any():
+            runner_up = runner_up.scatter(np.flatnonzero(is_alone), None)
+        yield frame.with_columns(
+            decision=_names(heads, found.actions, guard),
+            expected=pl.Series(heads.measure.sign * found.risk + 0.0),
+            runner_up=runner_up,
+            margin=pl.Series(found.margin, nan_to_null=True),
+        )
+
+
+def write_decisions(
+    reader: CaseReader,
+    decider: Decider,
+    target: Target,
+    kept: Flags | None = None,
+    bad_rows: Path | None = None,
+) -> None:
+    """`kept` chooses among the cases. Skipped rows go to `bad_rows`, if that is given."""
+    bad: list[pl.DataFrame] | None = [] if bad_rows else None
+    disk.require_distinct(target.path, reader.source.path)
+    safe = {*map(str, reader.numeric), *RESULT_COLUMNS}
+    with disk.replacing(target.path) as draft:
+        _write(
+            decided_frames(reader, decider, target, kept, bad),
+            reader,
+            RESULT_COLUMNS,
+            target,
+            draft,
+            safe,
+        )
+        if bad_rows:
+            write_bad_rows(reader, bad or [], Target(bad_rows, target.dialect, target.guards_text))
+
+
+def write_bad_rows(reader: CaseReader, frames: Sequence[pl.DataFrame], target: Target) -> None:
+    disk.require_distinct(target.path, reader.source.path)
+    with disk.replacing(target.path) as draft:
+        _write(frames, reader, ("row", "reason"), target, draft, ())
+
+
+def _write(
+    frames: Iterable[pl.DataFrame],
+    reader: CaseReader,
+    added: Sequence[str],
+    target: Target,
+    draft: Path,
+    safe: Collection[str],
+) -> None:
+    source = reader.source
+    names = [*source.columns]
+    for name in added:
+        names.append(name if name not in names else next(iter(fresh_names(f"{name}_", names, 2))))
+    try:
+        if target.is_parquet:
+            _write_parquet(frames, names, draft)
+            return
+        usual = Dialect(
+            "\t" if target.path.suffix.lower() == ".tsv" else source.separator, reader.style.decimal
+        )
+        dialect = target.dialect or usual
+        header = io.StringIO()
+        guard = csv_out.guarded if target.guards_text else str
+        csv.writer(header, delimiter=dialect.separator, lineterminator="\n").writerow(
+            map(guard, names)
+        )
+        with draft.open("wb") as file, ThreadPoolExecutor(1) as writer:
+            file.write(header.getvalue().encode("utf-8-sig" if source.needs_mark else "utf-8"))
+            file.flush()
+
+            def write(frame: pl.DataFrame) -> None:
+                if target.guards_text:
+                    frame = frame.with_columns(_guarded(c) for c in frame if c.name not in safe)
+                frame.write_csv(
+                    file,
+                    include_header=False,
+                    separator=dialect.separator,
+                    decimal_comma=dialect.decimal == ",",
+                )
+
+            # One piece is written while the next is read and decided.
+            pending = writer.submit(int)
+            for frame in frames:
+                pending.result()
+                pending = writer.submit(write, frame)  # type: ignore[arg-type]
+            pending.result()
+    except pl.exceptions.PolarsError as fault:
+        raise InputError(f"Could not write {target.path}: {str(fault).splitlines()[0]}.") from fault
+
+
+def _guarded(column: pl.Series) -> pl.Series:
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return column
+    column = column.cast(pl.String)
+    if not (is_runnable := column.str.contains(csv_out.RUNNABLE)).any():
+        return column
+    is_runnable &= ~column.str.contains(csv_out.SIGNED_NUMBER)
+    return ("'" + column).zip_with(is_runnable.fill_null(False), column).alias(column.name)
+
+
+def _write_parquet(frames: Iterable[pl.DataFrame], names: Sequence[str], draft: Path) -> None:
+    """Parquet cannot be appended to, so the pieces are written apart and then streamed into one."""
+    distinct: list[str] = []
+    for name in names:
+        distinct.append(
+            name if name not in distinct else next(iter(fresh_names(f"{name}_", names, 2)))
+        )
+    with tempfile.TemporaryDirectory(dir=draft.parent, prefix=".") as folder:
+        parts = []
+        for at, frame in enumerate(frames):
+            parts.append(Path(folder, f"{at}.parquet"))
+            frame.columns = distinct
+            frame.write_parquet(parts[-1], compression="lz4")
+        empty = pl.LazyFrame(schema=dict.fromkeys(distinct, pl.String))
+        (pl.scan_parquet(parts, glob=False) if parts else empty).sink_parquet(draft)

@@ -1,0 +1,1 @@
+"""Reading and writing: problem files, spreadsheets, CSV, text and HTML."""

@@ -1,0 +1,194 @@
+"""The problem file: JSON that a person can write and diff."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..kinds import KINDS, kind_of
+from ..model import fields, limits
+from ..model.document import VARIABLE_PARTS, CasesLink, Document, Recalibration, Scenario
+from ..model.findings import InputError
+from . import disk
+
+FORMAT = 1
+SCORE_TYPES = ("probability", "log", "logit")
+_TEXTS = ("title", "notes", "unit")
+_LINE_WIDTH = 100
+
+
+def load(path: Path) -> Document:
+    return from_json(parse(disk.read_bytes(path), path.name), path.absolute().parent)
+
+
+def save(document: Document, path: Path) -> None:
+    disk.write_bytes(path, dumps(to_json(document, path.absolute().parent)).encode())
+
+
+def parse(source: bytes | str, name: str) -> Any:
+    """Numbers stay text, so that a cell is saved again exactly as it was written."""
+    try:
+        data = json.loads(
+            source, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_object
+        )
+        # An escape can spell half a character, which could never be saved again.
+        json.dumps(data, ensure_ascii=False).encode()
+    except json.JSONDecodeError as fault:
+        where = f"line {fault.lineno}, column {fault.colno}"
+        raise InputError(f"{name} is damaged or is not JSON: {fault.msg} ({where}).") from None
+    except UnicodeError:
+        raise InputError(f"{name} is not valid UTF-8 text, as a problem file must be.") from None
+    except RecursionError:
+        raise InputError(f"{name} is nested far deeper than a problem file can be.") from None
+    return data
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InputError(f"The key “{key}” is given twice.")
+    return found
+
+
+def from_json(data: Any, folder: Path | None = None) -> Document:
+    """`folder` is where a relative path to a file of cases starts."""
+    head = fields.record(
+        data, "the problem", ("format", "kind"), data if isinstance(data, Mapping) else ()
+    )
+    version = fields.real(head["format"], "format")
+    if version != FORMAT:
+        advice = " Update MinRisk to open it." * (version > FORMAT)
+        raise InputError(f"The file has format {version:g}; this version reads {FORMAT}.{advice}")
+    document = _inputs(data, "the problem", ("format", "title", "notes", "scenarios", "cases"))
+    scenarios = fields.entries(data.get("scenarios", []), "scenarios")
+    limits.require_at_most(len(scenarios), limits.SCENARIOS, "scenarios")
+    return replace(
+        document,
+        title=fields.text(data.get("title"), "title"),
+        notes=fields.text(data.get("notes"), "notes"),
+        scenarios=tuple(map(_scenario, scenarios)),
+        cases=_link(data["cases"], folder) if "cases" in data else None,
+    )
+
+
+def _inputs(data: Any, where: str, further_keys: tuple[str, ...] = ()) -> Document:
+    fields.record(data, where, ("kind",), data if isinstance(data, Mapping) else ())
+    kind = KINDS[fields.keyword(data["kind"], "kind", tuple(KINDS))]
+    optional = (*kind.optional_keys, "kind", "unit", "variables", *further_keys)
+    fields.record(data, where, kind.required_keys, optional)
+    variables = fields.entries(data.get("variables", []), "variables")
+    limits.require_at_most(len(variables), limits.VARIABLES, "variables")
+    records = [
+        fields.record(v, "a variable", ("name", "value"), ("low", "high")) for v in variables
+    ]
+    return replace(
+        kind.from_json(data),
+        unit=fields.text(data.get("unit"), "unit"),
+        variables=tuple(tuple(fields.text(v.get(k), k) for k in VARIABLE_PARTS) for v in records),
+    )
+
+
+def _scenario(data: Any) -> Scenario:
+    found = fields.record(data, "a scenario", ("name", "inputs"))
+    name = fields.text(found["name"], "name")
+    return Scenario(name, _inputs(found["inputs"], f"the scenario “{name}”"))
+
+
+def _link(data: Any, folder: Path | None) -> CasesLink:
+    keys = ("columns", "truth", "weight", "scores", "sheet", "skip_bad", "priors", "recalibration")
+    found = fields.record(data, "“cases”", ("path",), keys)
+
+    def by_name(key: str) -> Mapping[str, Any]:
+        value = found.get(key, {})
+        return fields.record(
+            value, f"“{key}”", optional=value if isinstance(value, Mapping) else ()
+        )
+
+    def reals(value: Any, where: str, length: int | None = None) -> tuple[float, ...]:
+        return tuple(fields.real(x, where) for x in fields.entries(value, where, length, "prior"))
+
+    recalibration = None
+    if "recalibration" in found:
+        fit = fields.record(found["recalibration"], "“recalibration”", ("temperatures", "biases"))
+        biases = tuple(reals(row, "biases") for row in fields.entries(fit["biases"], "biases"))
+        recalibration = Recalibration(reals(fit["temperatures"], "temperatures"), biases)
+    if not isinstance(found.get("skip_bad", False), bool):
+        raise InputError("“skip_bad” must be true or false.")
+    path = fields.text(found["path"], "path")
+    priors = {name: reals(pair, "priors", 2) for name, pair in by_name("priors").items()}
+    return CasesLink(
+        path=os.path.normpath(folder / path) if folder else path,
+        columns=tuple((name, fields.text(c, "columns")) for name, c in by_name("columns").items()),
+        truth=fields.text(found.get("truth"), "truth"),
+        weight=fields.text(found.get("weight"), "weight"),
+        scores=fields.keyword(found.get("scores", "probability"), "scores", SCORE_TYPES),
+        sheet=fields.text(found.get("sheet"), "sheet"),
+        skip_bad=found.get("skip_bad", False),
+        priors=tuple((name, old, new) for name, (old, new) in priors.items()),
+        recalibration=recalibration,
+    )
+
+
+def to_json(document: Document, folder: Path | None = None) -> dict[str, Any]:
+    """Without a `folder`, a file of cases is named by its absolute path."""
+    head = {"format": FORMAT, "kind": document.kind}
+    data = head | texts_of(document) | kind_of(document).to_json(document)
+    return data | attachments_of(document, folder)
+
+
+def texts_of(document: Document) -> dict[str, Any]:
+    return {key: getattr(document, key) for key in _TEXTS if getattr(document, key)}
+
+
+def attachments_of(document: Document, folder: Path | None) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    if document.variables:
+        data["variables"] = [
+            {"name": name, "value": fields.saved(value)}
+            | {key: fields.saved(end) for key, end in (("low", low), ("high", high)) if end}
+            for name, value, low, high in document.variables
+        ]
+    if document.scenarios:
+        data["scenarios"] = [
+            {
+                "name": s.name,
+                "inputs": {k: v for k, v in to_json(s.document).items() if k != "format"},
+            }
+            for s in document.scenarios
+        ]
+    if link := document.cases:
+        parts = vars(link) | {
+            "path": _relative(link.path, folder),
+            "columns": dict(link.columns),
+            "priors": {name: [old, new] for name, old, new in link.priors},
+            "recalibration": link.recalibration and vars(link.recalibration),
+        }
+        data["cases"] = {key: value for key, value in parts.items() if value or key == "path"}
+    return data
+
+
+def _relative(path: str, folder: Path | None) -> str:
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix() if folder else path
+    except ValueError:
+        # No relative path leads to another Windows drive.
+        return path
+
+
+def dumps(value: Any, indent: str = "") -> str:
+    """One row of a table to a line, so that a change to a cell is a change to one line."""
+    is_object = isinstance(value, dict)
+    parts = value.values() if is_object else value if isinstance(value, list | tuple) else ()
+    is_flat = not any(isinstance(part, dict | list | tuple) for part in parts)
+    if is_flat or (indent and len(parts) < 5):
+        line = json.dumps(value, ensure_ascii=False)
+        if is_flat or len(line) < _LINE_WIDTH - 30:
+            return line
+    inner = indent + "  "
+    keys = [f"{json.dumps(key, ensure_ascii=False)}: " for key in value] if is_object else None
+    lines = [f"{inner}{keys[at] if keys else ''}{dumps(x, inner)}" for at, x in enumerate(parts)]
+    opening, closing = "{}" if is_object else "[]"
+    return opening + "\n" + ",\n".join(lines) + "\n" + indent + closing + "\n" * (not indent)

@@ -1,0 +1,1 @@
+"""What every kind of problem shares: documents, cells, findings, ties and reports."""

@@ -1,0 +1,43 @@
+"""Cooperative cancelling and progress, without a parameter on every function."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+
+class Cancelled(Exception):
+    """The work was stopped on request."""
+
+
+@dataclass
+class Job:
+    on_progress: Callable[[float], None] | None = None
+    cancelled: bool = False
+
+
+_current: ContextVar[Job | None] = ContextVar("job", default=None)
+
+
+@contextmanager
+def running(job: Job) -> Iterator[None]:
+    token = _current.set(job)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def current_job() -> Job:
+    return _current.get() or Job()
+
+
+def checkpoint(share_done: float | None = None) -> None:
+    """Stop here if the job was cancelled; otherwise tell it how far the work has come."""
+    job = _current.get()
+    if job is None:
+        return
+    if job.cancelled:
+        raise Cancelled
+    if share_done is not None and job.on_progress:
+        job.on_progress(share_done)

@@ -1,0 +1,89 @@
+"""The editable tables that a kind of problem shows, described without any widget."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from .document import Document
+from .findings import Cell
+from .problem import Problem
+from .report import Value
+
+Edit = Callable[[Any], Document]
+Edits = Mapping[Cell, str]
+
+
+@dataclass(frozen=True)
+class Results:
+    """Read-only columns that follow the editable ones."""
+
+    columns: Sequence[Sequence[Value]]
+    # Where a bar is drawn: the result column, and each row's length from -1 to 1.
+    bars: tuple[int, Sequence[float]] | None = None
+    best: Callable[[int, int], bool] = lambda row, column: False
+
+
+@dataclass(frozen=True)
+class Sheet:
+    key: str
+    rows: int
+    columns: Sequence[str]
+    cell: Callable[[int, int], Cell]
+    hint: str
+    caption: str = ""
+    corner: str = ""
+    row_names: Sequence[str] | None = None
+    row_axis: str | None = None
+    column_axis: str | None = None
+    result_names: Sequence[str] = ()
+    results: Callable[[Any], Results] | None = None
+    # The cell behind a check box. It holds "off" or nothing.
+    switch: Callable[[int, int], Cell | None] = lambda row, column: None
+    # "actions" tints each row with its action's colour; the others change how cells are edited.
+    style: Literal["plain", "actions", "rules", "ticks", "variables"] = "plain"
+    # How edits reach the document, where setting the text is not all there is to it.
+    write: Callable[[Any, Edits], Document] = Document.edited
+
+    def results_for(self, problem: Problem) -> Results | None:
+        return self.results(problem) if self.results else None
+
+
+@dataclass(frozen=True)
+class Command:
+    label: str
+    tip: str
+    edit: Edit
+
+
+@dataclass(frozen=True)
+class Choice:
+    tip: str
+    options: Sequence[Command]
+    current: int
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    tip: str
+    sheets: Sequence[Sheet]
+    choice: Choice | None = None
+    commands: Sequence[Command] = ()
+    # The field whose sum is shown beside the title.
+    summed: str = ""
+
+
+def variables_section(document: Document) -> list[Section]:
+    if not document.variables:
+        return []
+    sheet = Sheet(
+        "variables",
+        len(document.variables),
+        ("Name", "Value", "Low", "High"),
+        lambda row, column: Cell("variables", row, column),
+        "Use a variable in any numeric cell, as in =price * 75. Its range is optional.",
+        row_axis="variables",
+        result_names=("What if",),
+        style="variables",
+    )
+    return [Section("Variables", "Named numbers that formulas can use.", [sheet])]

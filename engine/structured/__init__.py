@@ -1,0 +1,1 @@
+"""The structured kind: sets of labels and sequences of symbols."""

@@ -1,0 +1,1 @@
+"""The table kind: truths by actions."""

@@ -1,0 +1,29 @@
+"""Starts MinRisk: a command if one is named, otherwise the window. Only the window needs Qt."""
+
+import sys
+from pathlib import Path
+
+from engine.cli.arguments import COMMANDS
+from engine.model.chart import Chart
+
+
+def _save_chart(chart: Chart, path: Path) -> None:
+    from gui import launch
+
+    launch.save_chart(chart, path)
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    first = arguments[0] if arguments else ""
+    if first in COMMANDS or first.startswith("-") or len(arguments) > 1:
+        from engine.cli.commands import run
+
+        return run(arguments, _save_chart)
+    from gui import launch
+
+    return launch.open_window(Path(first) if first else None)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
