@@ -10,13 +10,15 @@ import polars as pl
 from ..model import limits
 from ..model.arrays import Floats, Integers
 from ..model.progress import checkpoint
-from ..model.report import Computed, Row, Table
+from ..model.report import Computed, Report, Row, Table
+from ..model.study import Changes, Study
 from ..model.wording import sum_written_out
 from . import calibration
 from .batch import Batch
 from .deciding import Decided, Decider
-from .evaluation import decision_name
+from .evaluation import decision_name, policy_report
 from .parsing import CaseReader
+from .policies import Tally
 
 ALL, CLOSEST, DIFFERENT, FLIPPED = (
     "All cases",
@@ -39,6 +41,11 @@ class Loaded:
     @property
     def means(self) -> dict[str, float]:
         return {name: float(values.mean()) for name, values in self.raw.variables.items()}
+
+    def policies(self, study: Study, changes: Changes) -> Report:
+        tally = Tally(Decider(study, changes))
+        tally.add(self.batch)
+        return policy_report(tally)
 
 
 def load(reader: CaseReader) -> Loaded:

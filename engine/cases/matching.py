@@ -135,8 +135,16 @@ def proposed_truth(columns: Sequence[str], labels: Sequence[str]) -> str:
     present = {_loose(column): column for column in columns}
     if not labels:
         return next((present[name] for name in _TRUTH_NAMES if name in present), "")
-    for pattern in _TRUTH_PATTERNS:
-        truths = [at for at, c in enumerate(columns) if c in {pattern.format(n) for n in labels}]
+    return next((p for p in truth_patterns(columns, labels) if p in _TRUTH_PATTERNS), "")
+
+
+def truth_patterns(columns: Sequence[str], labels: Sequence[str]) -> list[str]:
+    """Patterns that name a column for every label, and still leave one for its probability."""
+    patterns = [column.replace(labels[0], "{}", 1) for column in columns if labels[0] in column]
+    fitting = []
+    for pattern in patterns:
+        wanted = {pattern.replace("{}", label) for label in labels}
+        truths = [at for at, column in enumerate(columns) if column in wanted]
         if len(truths) == len(labels) and all(candidates(columns, labels, truths)):
-            return pattern
-    return ""
+            fitting.append(pattern)
+    return fitting

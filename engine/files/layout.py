@@ -43,6 +43,10 @@ def is_probability(cell: Raw) -> bool:
     return isinstance(cell, str) and bool(_PROBABILITY.fullmatch(keyword(cell)))
 
 
+def is_token_heading(cell: Raw) -> bool:
+    return bool(_TOKENS.fullmatch(keyword(cell)))
+
+
 @dataclass
 class Labelled:
     corner: str
@@ -54,7 +58,7 @@ class Labelled:
 
     @property
     def has_tokens(self) -> bool:
-        return bool(_TOKENS.fullmatch(keyword(self.corner)))
+        return is_token_heading(self.corner)
 
     def transposed(self) -> "Labelled":
         body = [list(column) for column in zip(*self.body, strict=True)]

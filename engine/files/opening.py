@@ -1,11 +1,17 @@
 """Opens any file that holds a problem."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
-from ..kinds import kind_of
-from . import problem_file, table_import
+from ..model.document import Document
+from ..model.findings import Cell, InputError
+from . import disk, grids, layout, problem_file, table_import
+from .grids import Raw, RawGrid
 from .table_import import Choices, Imported
+
+_MANY_ROWS = 100
+_LARGE_BYTES, _HEAD_BYTES = 1 << 20, 1 << 17
 
 
 def is_problem_file(path: Path) -> bool:
@@ -16,9 +22,35 @@ def opened(path: Path, choices: Choices) -> Imported:
     if not is_problem_file(path):
         return table_import.from_file(path, choices)
     document = problem_file.load(path)
-    if choices.objective:
-        kind = kind_of(document)
-        changed = kind.from_json(kind.to_json(document) | {"objective": choices.objective})
-        shared = ("title", "notes", "unit", "variables", "scenarios", "cases")
-        document = replace(changed, **{key: getattr(document, key) for key in shared})
-    return Imported(document, ())
+    return Imported(
+        with_objective(document, choices.objective) if choices.objective else document, ()
+    )
+
+
+def with_objective(document: Document, objective: str) -> Document:
+    if hasattr(document, "objective"):
+        return document.edited({Cell("objective"): objective})
+    if objective != "cost":
+        raise InputError("Only a table can hold payoffs; labels and sequences have losses.")
+    return document
+
+
+def sheets_unless_cases(path: Path) -> dict[str, RawGrid] | None:
+    """The file's sheets if it looks like a table of inputs; None if it looks like many cases."""
+    with disk.explained("read", path):
+        size = path.stat().st_size
+    if path.suffix.lower() in (".gz", ".parquet", ".pq"):
+        return None
+    if size > _LARGE_BYTES and path.suffix.lower() not in grids.WORKBOOKS:
+        with disk.explained("read", path), path.open("rb") as file:
+            top = grids.from_text(grids.decoded(file.read(_HEAD_BYTES), path.name)[0]).rows
+        if len(top) > _MANY_ROWS and not _names_a_table(top):
+            return None
+    sheets = grids.from_file(path)
+    rows = sheets[table_import.likely_sheets(sheets)[0]].rows
+    return sheets if len(rows) <= _MANY_ROWS or _names_a_table(rows) else None
+
+
+def _names_a_table(rows: Sequence[Sequence[Raw]]) -> bool:
+    edges = [*chain(*rows[:6]), *(row[0] for row in rows if row)]
+    return any(layout.is_probability(cell) or layout.is_token_heading(cell) for cell in edges)

@@ -47,6 +47,7 @@ class Choices:
 class Imported:
     document: Document
     notes: Sequence[Finding]
+    is_export: bool = False
 
 
 class OrientationUnknown(InputError):
@@ -111,7 +112,7 @@ def from_grid(grid: RawGrid, choices: Choices, likely_decimal: str = "") -> Impo
         table.notes.append(Finding("objective_assumed", message))
     if choices.objective:
         data["objective"] = choices.objective
-    return Imported(problem_file.from_json(data), table.notes)
+    return Imported(problem_file.from_json(data), table.notes, is_export)
 
 
 def _with_truths_in_rows(

@@ -21,7 +21,7 @@ from .wording import capitalised, listed, number
 
 _BLOCK_CELLS = 2048
 # Further invalid cells are still marked: their value is NaN.
-_FINDINGS_KEPT = 500
+FINDINGS_KEPT = 500
 
 
 class _Block(NamedTuple):
@@ -53,7 +53,7 @@ def _parsed(rows: Grid) -> _Block:
                 values[at] = numbers.parse(text)
         except NumberError as fault:
             faults.append((at, str(fault)))
-    return _Block(values, tuple(found), tuple(remainders), tuple(faults[:_FINDINGS_KEPT]))
+    return _Block(values, tuple(found), tuple(remainders), tuple(faults[:FINDINGS_KEPT]))
 
 
 class Reader:
@@ -77,12 +77,12 @@ class Reader:
             self._read_variables()
 
     def add(self, finding: Finding) -> None:
-        if len(self.findings) < _FINDINGS_KEPT or (finding.is_error and not self.failed):
+        if len(self.findings) < FINDINGS_KEPT or (finding.is_error and not self.failed):
             self.findings.append(finding)
         self.failed |= finding.is_error
 
     def refuse(self, cell: Cell, reason: str) -> None:
-        if len(self.findings) < _FINDINGS_KEPT or not self.failed:
+        if len(self.findings) < FINDINGS_KEPT or not self.failed:
             self.add(error(f"{capitalised(self.document.describe(cell))} {reason}.", cell))
 
     def names(self, field: str, noun: str, *, may_repeat: bool = False) -> Column:
@@ -106,7 +106,7 @@ class Reader:
         outside = (values < -ROUNDING * (field in self._fields_with_formulas())) | (
             values > highest + ROUNDING
         )
-        for index in np.argwhere(outside)[:_FINDINGS_KEPT].tolist():
+        for index in np.argwhere(outside)[:FINDINGS_KEPT].tolist():
             found = number(values[tuple(index)], 10)
             self.refuse(Cell(field, *index), f"is {found}; expected {allowed}")
         return np.where(outside, np.nan, values.clip(0, highest))
@@ -137,7 +137,7 @@ class Reader:
             name = row_names[row] if row_names else ""
             return f"{subject.format(name)} sum to {number(sums[row], 8)}"
 
-        for row in np.flatnonzero(gaps > RESCALED_GAP)[:_FINDINGS_KEPT].tolist():
+        for row in np.flatnonzero(gaps > RESCALED_GAP)[:FINDINGS_KEPT].tolist():
             lead = () if values.ndim == 1 else (row,)
             cells = [Cell(field, *lead, at) for at in range(min(rows.shape[1], _BLOCK_CELLS))]
             message = f"{stated(row)}, not 1. Correct them, or normalise."

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from .document import Document
 from .findings import Cell
 from .problem import Problem
-from .report import Value
+from .report import Computed, Row, Table, Typed, Value
 
 Edit = Callable[[Any], Document]
 Edits = Mapping[Cell, str]
@@ -87,3 +87,28 @@ def variables_section(document: Document) -> list[Section]:
         style="variables",
     )
     return [Section("Variables", "Named numbers that formulas can use.", [sheet])]
+
+
+def as_tables(document: Document, sections: Sequence[Section]) -> list[Table]:
+    """The inputs as the window lays them out, for a report."""
+
+    def table(section: Section, sheet: Sheet) -> Table:
+        def text(row: int, column: int) -> str:
+            cell = sheet.cell(row, column)
+            if sheet.style == "ticks":
+                return "never" * document.has(cell)
+            return Typed(document.text(cell)) if document.is_numeric(cell) else document.text(cell)
+
+        def row(at: int) -> Row:
+            names = [sheet.row_names[at]] if sheet.row_names else []
+            return [*names, *(text(at, column) for column in range(len(sheet.columns)))]
+
+        columns = [*[sheet.corner] * bool(sheet.row_names), *sheet.columns]
+        return Table(sheet.key, sheet.caption or section.title, columns, Computed(sheet.rows, row))
+
+    return [
+        table(section, sheet)
+        for section in sections
+        for sheet in section.sheets
+        if sheet.columns and sheet.rows and sheet.style != "actions"
+    ]

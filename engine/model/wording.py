@@ -122,3 +122,10 @@ def sum_written_out(weights: Floats, values: Floats, most: int = 12) -> str:
         rest = float(weights[most:] @ values[most:])
         terms.append(f"{number(rest)} from {counted(len(weights) - most, 'further term')}")
     return " + ".join(terms)
+
+
+def rounded_for_range(value: float, low: float, high: float) -> float:
+    """A dragged value, with only the digits that a drag across this range can mean."""
+    return min(
+        high, max(low, round(value, 2 - math.floor(math.log10((high - low) * 0.999) + 0.5)) + 0.0)
+    )

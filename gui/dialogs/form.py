@@ -1,0 +1,41 @@
+"""The frame that dialogs share: labelled rows, a line for what is wrong, and OK and Cancel."""
+
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLayout, QWidget
+
+from ..widgets import Label, column, without_flags
+
+
+class Form(QDialog):
+    def __init__(
+        self, parent: QWidget, title: str, accept_text: str = "OK", width: int = 420
+    ) -> None:
+        super().__init__(parent.window())
+        self.setWindowTitle(title)
+        self.setMinimumWidth(width)
+        self.rows = QFormLayout()
+        self.rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.fault = Label(tone="error", wraps=True)
+        self.fault.hide()
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.ok = self.buttons.addButton(accept_text, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.ok.setDefault(True)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+        self.setLayout(column(self.rows, self.fault, self.buttons, margin=12))
+
+    def add(self, label: str, field: QWidget | QLayout) -> None:
+        if label:
+            self.rows.addRow(Label(label), field)
+        else:
+            self.rows.addRow(field)
+
+    def show_fault(self, message: str, blocks: bool = True) -> None:
+        self.fault.say(without_flags(message)[:700], "error" if blocks else "warning")
+        self.fault.setVisible(bool(message))
+        self.ok.setEnabled(not (message and blocks))
+
+    def run(self) -> int:
+        """The result code. The dialog's widgets can be read until control returns to Qt."""
+        code = self.exec()
+        self.deleteLater()
+        return code

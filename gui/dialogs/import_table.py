@@ -1,0 +1,142 @@
+"""The preview of a pasted or opened table, which asks what the table does not say."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialogButtonBox, QWidget
+
+from engine.files import table_import
+from engine.files.grids import RawGrid
+from engine.files.opening import with_objective
+from engine.files.table_import import Choices, Imported, OrientationUnknown
+from engine.kinds import kind_of, study_of
+from engine.model.findings import InputError
+from engine.model.report import Table
+from engine.model.study import Study
+from engine.model.wording import DISPLAY, capitalised
+
+from ..tables.result_table import ResultTable
+from ..widgets import Combo, Label, button
+from .form import Form
+
+_LAYOUTS = {
+    "Choose…": "",
+    "Rows are truths (what may happen); columns are actions": "rows",
+    "Rows are actions (what you may choose); columns are truths": "columns",
+    "Rows are tokens; columns are tags": "tokens",
+}
+_OBJECTIVES = {"Choose…": "", "Costs: less is better": "cost", "Payoffs: more is better": "payoff"}
+_DECIMALS = {"As the table shows": "", "Point (1,200.5)": ".", "Comma (1.200,5)": ","}
+
+
+class ImportDialog(Form):
+    IS_CASES = 2
+
+    def __init__(self, parent: QWidget, sheets: dict[str, RawGrid], path: Path | None) -> None:
+        super().__init__(
+            parent, f"Import {path.name}" if path else "Import the pasted table", "Import", 720
+        )
+        self._sheets, self._is_pasted = sheets, path is None
+        self.imported: Imported | None = None
+        self.was_shown = False
+        self.sheet = Combo("Sheet", "The sheet of the workbook to read.", [*sheets], 20)
+        self.sheet.setCurrentText(table_import.likely_sheets(sheets)[0])
+        self.orientation = Combo(
+            "Layout", "Textbooks put actions in rows; MinRisk puts truths there.", [*_LAYOUTS]
+        )
+        self.objective = Combo(
+            "The numbers are", "Whether to minimise or to maximise.", [*_OBJECTIVES]
+        )
+        self.decimal = Combo("Decimal mark", "How to read a number such as 1,200.", [*_DECIMALS])
+        self.preview = ResultTable("The table as it will be read.")
+        self.preview.most_rows = 0
+        self.preview.setMinimumHeight(200)
+        self.sentence = Label(bold=True, wraps=True)
+        for combo in (self.sheet, self.orientation, self.objective, self.decimal):
+            self.add(combo.accessibleName(), combo)
+            self.rows.setRowVisible(combo, combo is self.sheet and len(sheets) > 1)
+            combo.currentIndexChanged.connect(self._read)
+        self.add("", self.preview)
+        self.add("", self.sentence)
+        if path:
+            tip = "Each row is one case, with a model's probabilities."
+            cases = button("It is a file of cases…", tip, lambda: self.done(self.IS_CASES))
+            self.buttons.addButton(cases, QDialogButtonBox.ButtonRole.ResetRole)
+        self._is_settled = False
+        self._read()
+
+    def decide(self) -> int:
+        """An export of MinRisk's own leaves nothing to ask."""
+        self.was_shown = not self._is_settled
+        return self.exec() if self.was_shown else self.DialogCode.Accepted
+
+    def _ask(self, combo: Combo) -> None:
+        self.rows.setRowVisible(combo, True)
+
+    def _read(self) -> None:
+        self.imported, grid = None, self._sheets[self.sheet.currentText()]
+        objective = _OBJECTIVES[self.objective.currentText()]
+        choices = Choices(
+            _LAYOUTS[self.orientation.currentText()], "", _DECIMALS[self.decimal.currentText()]
+        )
+        try:
+            found = table_import.from_grid(grid, choices, DISPLAY.decimal * self._is_pasted)
+        except InputError as refusal:
+            rows = [[*row, *[""] * 12][:12] for row in grid.rows[:30]]
+            self.preview.show_table(
+                Table("", "", [""] * min(12, max(map(len, grid.rows), default=0)), rows)
+            )
+            self._ask(self.orientation)
+            is_question = isinstance(refusal, OrientationUnknown)
+            self.sentence.say(
+                "No row or column is called “probability”. Which way round is it?" * is_question
+            )
+            if "decimal mark" in str(refusal):
+                self._ask(self.decimal)
+            self.show_fault("" if is_question else str(refusal))
+            self.ok.setEnabled(False)
+            return
+        codes = [note.code for note in found.notes]
+        needs_objective = "objective_assumed" in codes
+        self.rows.setRowVisible(self.objective, needs_objective)
+        if "number_style_assumed" in codes:
+            self._ask(self.decimal)
+        document = (
+            with_objective(found.document, objective)
+            if needs_objective and objective
+            else found.document
+        )
+        self.imported = Imported(document, found.notes)
+        self._is_settled = not found.notes and len(self._sheets) == 1 and found.is_export
+        self.preview.show_table(kind_of(document).to_table(document)[0])
+        study = study_of(document)
+        is_open = needs_objective and not objective
+        self.sentence.say(_reading(study) + "  Are these costs or payoffs?" * is_open)
+        remarks = [
+            note.message
+            for note in (*found.notes, *study.errors[:2])
+            if note.code != "objective_assumed"
+        ]
+        self.show_fault("\n".join(remarks[:6]), blocks=False)
+        self.ok.setEnabled(not is_open)
+        if is_open and self.isVisible():
+            self.objective.setFocus()
+
+
+def _reading(study: Study) -> str:
+    """One cell as a sentence: off the diagonal, where a transposition shows."""
+    document = study.document
+    kind = kind_of(document)
+    sheets = [
+        sheet
+        for section in kind.sections(document)
+        for sheet in section.sheets
+        if sheet.rows and sheet.columns
+    ]
+    sheet = next((s for s in sheets if s.corner), None) or next(
+        s for s in sheets if s.key not in ("symbols", "positions")
+    )
+    cell = sheet.cell(0, min(1, len(sheet.columns) - 1))
+    return (
+        kind.sentence(study, cell)
+        or f"{capitalised(document.describe(cell))} is {document.text(cell) or 'blank'}."
+    )

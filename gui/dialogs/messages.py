@@ -1,0 +1,70 @@
+"""Questions and messages. Their text is always plain."""
+
+import sys
+import traceback
+from collections.abc import Sequence
+from types import TracebackType
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox, QWidget
+
+from ..widgets import described
+from .form import Form
+
+
+def _box(parent: QWidget | None, icon: QMessageBox.Icon, text: str) -> QMessageBox:
+    box = QMessageBox(icon, "MinRisk", text[:3000], parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    return box
+
+
+def _show(box: QMessageBox) -> None:
+    box.exec()
+    box.deleteLater()
+
+
+def warn(parent: QWidget, text: str) -> None:
+    _show(_box(parent, QMessageBox.Icon.Warning, text))
+
+
+def inform(parent: QWidget, text: str) -> None:
+    _show(_box(parent, QMessageBox.Icon.Information, text))
+
+
+def ask(parent: QWidget, question: str, answers: Sequence[str]) -> int | None:
+    """The index of the answer chosen, or None for Cancel."""
+    box = _box(parent, QMessageBox.Icon.Question, question)
+    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
+    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(buttons[0])
+    _show(box)
+    return next((at for at, button in enumerate(buttons) if button is box.clickedButton()), None)
+
+
+def ask_text(parent: QWidget, label: str, text: str) -> str | None:
+    form, edit = Form(parent, label), described(QLineEdit(text), label, label + ".")
+    form.add(label, edit)
+    edit.selectAll()
+    return edit.text().strip() if form.run() else None
+
+
+def report_exception(
+    kind: type[BaseException], fault: BaseException, trace: TracebackType | None
+) -> None:
+    """Shows what went wrong and carries on, so that the document can still be saved."""
+    details = "".join(traceback.format_exception(kind, fault, trace))
+    print(details, file=sys.stderr)
+    # A fault in painting would otherwise open a new message on every repaint.
+    if any(w.objectName() == "fault" and w.isVisible() for w in QApplication.topLevelWidgets()):
+        return
+    text = "Something went wrong inside MinRisk. Your inputs are unharmed, and you can save them."
+    box = _box(QApplication.activeWindow(), QMessageBox.Icon.Critical, text)
+    box.setObjectName("fault")
+    box.setDetailedText(details)
+    box.addButton(QMessageBox.StandardButton.Close)
+    copy = box.addButton("Copy the details", QMessageBox.ButtonRole.ActionRole)
+    copy.clicked.connect(lambda: QApplication.clipboard().setText(details))
+    # Not `exec`: this may be called in the middle of painting. The lambda keeps the box alive.
+    box.finished.connect(lambda: box.deleteLater())
+    box.setModal(False)
+    box.show()

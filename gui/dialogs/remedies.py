@@ -1,0 +1,67 @@
+"""The two remedies for miscalibrated probabilities."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QFormLayout, QScrollArea, QWidget
+
+from engine.cases import calibration
+from engine.cases.loaded import Loaded
+from engine.model.document import CasesLink
+from engine.model.findings import InputError
+from engine.model.numbers import shortened
+from engine.model.report import Table
+
+from ..tables.result_table import ResultTable
+from ..widgets import Label, NumberEdit, row
+from .form import Form
+
+Priors = tuple[tuple[str, float, float], ...]
+
+
+def ask_priors(parent: QWidget, loaded: Loaded, link: CasesLink) -> Priors | None:
+    form, heads = Form(parent, "New priors", width=500), loaded.reader.heads
+    promised, observed = calibration.mean_shares(loaded.raw, heads)
+    saved = {name: (old, new) for name, old, new in link.priors}
+    explanation = (
+        "Each probability is multiplied by new / old, and each case is rescaled to sum to 1. The "
+        "old priors start as the model's mean probabilities, and the new as the truths' shares."
+    )
+    form.add("", Label(explanation, wraps=True))
+    boxes: dict[str, list[NumberEdit]] = {}
+
+    def priors() -> Priors:
+        return tuple(
+            (name, old.value or 0.0, new.value or 0.0) for name, (old, new) in boxes.items()
+        )
+
+    def check() -> None:
+        try:
+            calibration.adjusted(loaded.raw[:1], replace(link, priors=priors()), heads)
+            form.show_fault("")
+        except InputError as refusal:
+            form.show_fault(str(refusal))
+
+    listing = QScrollArea(widgetResizable=True)
+    listing.setWidget(body := QWidget())
+    rows = QFormLayout(body)
+    for at, name in enumerate(heads.score_names):
+        usual = promised[at], (promised if observed is None else observed)[at]
+        boxes[name] = [
+            NumberEdit(f"{age} prior of {name}", f"The {age.lower()} prior.", check)
+            for age in ("Old", "New")
+        ]
+        for box, value in zip(boxes[name], saved.get(name, usual), strict=True):
+            box.show_value(float(f"{value:.4g}"))
+            box.textEdited.connect(check)
+        rows.addRow(Label(shortened(name)), row("old", boxes[name][0], "new", boxes[name][1], None))
+    form.add("", listing)
+    check()
+    return priors() if form.run() else None
+
+
+def accepts_recalibration(parent: QWidget, gain: Table) -> bool:
+    form, table = Form(parent, "Recalibrate", "Use it", 600), ResultTable()
+    table.show_table(gain)
+    form.add("", Label(f"{gain.title}.", wraps=True))
+    form.add("", table)
+    return bool(form.run())

@@ -1,0 +1,105 @@
+"""A tab of results. It computes only while it is visible, and never shows a stale result as current."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QLayout, QWidget
+
+from engine.model.findings import InputError
+from engine.model.report import Report
+from engine.model.study import Study
+
+from .. import theme
+from ..session import Session
+from ..widgets import Label, column, without_flags
+
+Work = Callable[[], Report]
+WORKING = "Working…"
+
+
+class _Veil(Label):
+    """Covers a widget with a message."""
+
+    def __init__(self, covered: QWidget) -> None:
+        super().__init__(wraps=True)
+        self.setParent(covered)
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setMargin(30)
+        covered.installEventFilter(self)
+        self.hide()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and isinstance(watched, QWidget):
+            self.setGeometry(watched.rect())
+        return False
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            alpha = 205 if self.text() == WORKING else 255
+            painter.fillRect(self.rect(), theme.tinted(theme.current().window, alpha))
+        super().paintEvent(event)
+
+
+class Panel(QWidget):
+    def __init__(self, session: Session, body: QWidget, *controls: QWidget | QLayout) -> None:
+        """Controls stand above `body` and stay usable while it is veiled."""
+        super().__init__()
+        self.session, self._lane = session, session.runner.lane()
+        self.report: Report | None = None
+        self.veil = _Veil(body)
+        self.setLayout(layout := column(*controls, body, margin=6))
+        layout.setStretch(len(controls), 1)
+        self._is_stale = True
+
+    def work(self, study: Study) -> Work | None:
+        """What to compute; None to wait. Raises InputError if there is nothing to show."""
+        raise NotImplementedError
+
+    def present(self, report: Report) -> None:
+        raise NotImplementedError
+
+    def invalidate(self, is_drag: bool = False) -> None:
+        self._is_stale = True
+        if not self.isVisible():
+            self.report = None
+            return
+        self._is_stale, study = False, self.session.study
+        try:
+            if study is not None and study.problem is None:
+                raise InputError(
+                    "Results appear here once the marked cells are filled in or corrected."
+                )
+            work = self.work(study) if study else None
+        except InputError as refusal:
+            self._lane.drop()
+            self._refuse(refusal)
+            return
+        if work is None:
+            self._lane.drop()
+            self._cover(WORKING)
+        elif not self._lane.run(work, self._deliver, self._refuse, is_drag) and not is_drag:
+            self._cover(WORKING)
+
+    def _deliver(self, report: Report) -> None:
+        self.report = report
+        self.veil.hide()
+        self.present(report)
+
+    def _refuse(self, refusal: InputError) -> None:
+        self._cover(without_flags(str(refusal)))
+
+    def _cover(self, message: str) -> None:
+        self.report = None
+        self.veil.say(message, "muted")
+        self.veil.show()
+        self.veil.raise_()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._is_stale:
+            self.invalidate()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._lane.current:
+            self._lane.drop()
+            self._is_stale = True

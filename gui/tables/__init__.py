@@ -1,0 +1,1 @@
+"""Editable sheets and result tables."""
