@@ -14,17 +14,19 @@ from engine.model.answer import answer
 from engine.model.findings import InputError
 from engine.model.report import Block, Report, Table
 from engine.model.sheet import as_tables
+from engine.model.study import Study
 from engine.model.wording import DISPLAY
 
 from .dialogs import choosing, messages
 from .dialogs.export_csv import ExportDialog
 from .panels.tabs import Tabs
 from .plots import exporting
-from .session import Session
+from .session import Session, sections_of
 
 
 @dataclass(frozen=True)
 class _Results:
+    study: Study
     lead: Sequence[str]
     solved: Report
     swept: Report
@@ -60,6 +62,7 @@ class Exports:
             swept = sweep_report.report(sweep(study, subject, low, high, absorber, with_test))
             charts = [replace(chart, log_x=is_log) for chart in swept.charts]
             return _Results(
+                study,
                 [*found.sentences, *notes],
                 solved,
                 Report([swept.sentences[0], *charts, *swept.tables]),
@@ -116,8 +119,8 @@ class Exports:
         filters = ["PDF (*.pdf)", "Web page (*.html)"]
         if not (path := choosing.to_save(self._window, "Export report", self._stem(), filters)):
             return
-        document, outcome = self._session.document, self._session.outcome
-        inputs = as_tables(document, self._session.sections)
+        document, outcome = found.study.document, self._session.outcome
+        inputs = as_tables(found.study, sections_of(document))
         results: list[Block] = [table for table in found.solved.tables if table.shown]
         swept = [b for b in found.swept.blocks if not isinstance(b, Table) or b.shown]
         policies = outcome.policies if outcome else None

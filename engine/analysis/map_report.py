@@ -45,7 +45,7 @@ def report(
         areas.append(Area("invalid", None, found.polygons[None]))
     method = "Borders are exact." if found.exact else "Borders were traced numerically."
     caption = " ".join(dict.fromkeys(filter(None, (x.rule, y.rule, method))))
-    title = f"The best {problem.action_noun} over {x.label} and {y.label}"
+    title = f"The best {problem.action_noun} over {x.phrase} and {y.phrase}"
     chart = Chart(
         title, x.label, y.label, x_range, y_range, caption, areas=areas, now=(x.value, y.value)
     )
@@ -80,7 +80,7 @@ def as_triangle(chart: Chart, names: list[str]) -> Chart:
     """Redraw a map of the first two of three probabilities so that all three are treated alike."""
 
     def placed(points: Floats) -> Floats:
-        return points @ TO_TRIANGLE
+        return np.asarray(points @ TO_TRIANGLE)
 
     corners = placed(np.array([(1.0, 0.0), (0.0, 1.0), (0.0, 0.0)])).tolist()
     return Chart(

@@ -9,7 +9,7 @@ from ..model.chart import Band, Chart, Line, Mark
 from ..model.findings import InputError
 from ..model.problem import Action, Problem
 from ..model.report import Computed, Report, Row, Table
-from ..model.wording import capitalised, digits_to_tell_apart, listed, number, with_fraction
+from ..model.wording import digits_to_tell_apart, listed, number, with_fraction
 from .envelope import Segment
 from .sweep import Curves, Sweep
 
@@ -27,7 +27,7 @@ def palette(problem: Problem, actions: Sequence[Action]) -> dict[Action, int]:
 def report(sweep: Sweep) -> Report:
     curves, segments = sweep.curves(), sweep.segments
     rows: list[Row] = [(s.start, s.end, " or ".join(sweep.names(s)) or "invalid") for s in segments]
-    columns = (f"{sweep.input.label} from", "to", "Best", "Method")
+    columns = (f"{sweep.input.label}: from", "To", "Best", "Method")
     stated = f"{sweep.input.rule} {sweep.method}".strip()
     shown = Table("switches", "Where the decision changes", columns[:3], rows)
     exported = [(*row, stated) for row in rows]
@@ -57,7 +57,7 @@ def _told(sweep: Sweep, segment: Segment) -> str:
 
 
 def sentence(sweep: Sweep) -> str:
-    segments, label = sweep.segments, sweep.input.label
+    segments, label = sweep.segments, sweep.input.phrase
     digits = digits_to_tell_apart([segment.end for segment in segments])
     show = with_fraction if sweep.exact else number
     about = "" if sweep.exact else "about "
@@ -101,8 +101,8 @@ def chart(sweep: Sweep, curves: Curves) -> Chart:
     digits = digits_to_tell_apart(sweep.switch_points)
     about = "" if sweep.exact else "≈ "
     return Chart(
-        f"The best {problem.action_noun} as {sweep.input.label} varies",
-        capitalised(sweep.input.label) if sweep.input.role != "variable" else sweep.input.label,
+        f"The best {problem.action_noun} as {sweep.input.phrase} varies",
+        sweep.input.label,
         problem.measure.heading(f"Expected {problem.criterion}"),
         (sweep.low, sweep.high),
         caption=f"{sweep.input.rule} {sweep.method}".strip(),
@@ -110,6 +110,7 @@ def chart(sweep: Sweep, curves: Curves) -> Chart:
         bands=bands,
         marks=[Mark(about + number(x, digits), x) for x in sweep.switch_points],
         now=(sweep.input.value,),
+        log_x=sweep.input.is_rare,
     )
 
 

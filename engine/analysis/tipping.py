@@ -8,8 +8,9 @@ import numpy as np
 
 from ..model import limits
 from ..model.arrays import Floats
-from ..model.chart import Area, Chart
+from ..model.chart import Area, Chart, Mark
 from ..model.findings import Cell
+from ..model.numbers import shortened
 from ..model.problem import Input, Tipping
 from ..model.progress import checkpoint
 from ..model.report import Computed, Report, Row, Table
@@ -18,7 +19,7 @@ from ..model.ties import without_noise
 from ..model.wording import number, share
 from .sweep import segments_along
 
-_BARS_DRAWN = 12
+_BARS_DRAWN = 8
 # An unbounded input is searched this many times its usual range away, in widening steps.
 _REACHES = (1.0, 1e2, 1e4, 1e8, 1e12)
 MEASURE = (
@@ -128,11 +129,13 @@ def report(study: Study, with_test: bool = False) -> Report:
     if not fragile:
         return Report(["No single input can change the decision.", table], data)
     first = fragile[0]
+    phrase = subject.phrase if (subject := study.input_at(found.cells[first])) else ""
     goes_down = not down[first] > up[first] and not math.isnan(down[first])
     edge, rival = row(0)[2:4] if goes_down else row(0)[4:6]
     lead = (
-        f"The most fragile input is {label(first)}: a change of {share(fragility[first])} of its "
-        f"scale, from {number(found.values[first])} to {number(float(edge or 0))}, makes {rival} best."
+        f"The most fragile input is {phrase}: a change of {share(fragility[first])} of its "
+        f"scale, from {number(found.values[first])} to {number(float(edge or 0))}, makes "
+        f"{shortened(str(rival), 60)} best."
     )
     chart = _chart(study, found, fragile, [label(at) for at in fragile], with_test)
     return Report([lead, chart, replace(table, subjects=subjects)], data)
@@ -177,7 +180,8 @@ def _chart(
         "",
         (-reach, reach),
         (-0.6, len(shown) - 0.4),
-        caption=MEASURE + " Each bar shows the nearest change on either side.",
+        caption=MEASURE,
+        marks=[Mark("now", 0.0)],
         areas=areas,
         y_ticks=labels[::-1],
     )

@@ -147,7 +147,7 @@ def fitted(batch: Batch) -> Recalibration:
 
 def _newton(logs: Floats, truths: Integers, weights: Floats) -> Floats:
     """1 / temperature and the biases of least log loss, with a slight pull towards no change."""
-    identity = np.r_[1.0, np.zeros(len(logs))]
+    identity: Floats = np.r_[1.0, np.zeros(len(logs))]
     actual, pull = truths == np.arange(len(logs))[:, None], 0.05
 
     def loss(fit: Floats) -> tuple[float, Floats]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..analysis.sweep import checked_range
-from ..model.arrays import Flags, Floats
+from ..model.arrays import Flags, Floats, Integers
 from ..model.chart import Chart, Line, Mark
 from ..model.findings import InputError
 from ..model.problem import Input
@@ -20,7 +20,7 @@ from .deciding import Decider
 from .policies import picked
 
 _STEPS = 40
-_POINTS_DRAWN = 2000
+_POINTS_DRAWN = 330
 _SHARES_DRAWN = 8
 
 
@@ -73,7 +73,7 @@ def cost_sweep(
     lines = [Line("expected", 0, xs, expected), Line("realised", 1, xs, realised, bold=True)]
     caption = f"Every case is decided at each of {len(xs)} values; the lines join those."
     y_label, now = measure.heading(f"Mean {measure.noun} per case"), (subject.value,)
-    title = f"Mean {measure.noun} as {subject.label} varies"
+    title = f"Mean {measure.noun} as {subject.phrase} varies"
     costs = Chart(
         title, subject.label, y_label, (low, high), None, caption, lines[: 1 + has_truths], now=now
     )
@@ -101,13 +101,13 @@ def cost_sweep(
         }
         for row in rows
     ]
-    table = Table("sweep", f"The file's decisions as {subject.label} varies", columns, rows)
+    table = Table("sweep", f"The file's decisions as {subject.phrase} varies", columns, rows)
     return Report(
         [costs, mix, table], {"input": subject.id, "cases": count, "exact": False, "points": points}
     )
 
 
-def _figures(decider: Decider, batch: Batch, before: np.ndarray) -> Floats:  # type: ignore[type-arg]
+def _figures(decider: Decider, batch: Batch, before: Integers) -> Floats:
     own = decider.own_costs(batch)
     found, realised = decider.choose(batch.probabilities, own), 0.0
     for head, truths in enumerate(() if batch.truths is None else batch.truths):
@@ -181,7 +181,8 @@ def threshold_report(decider: Decider, batch: Batch) -> Report:
     xs, ys = curve.thresholds, measure.sign * curve.totals / batch.weight
     best = int(curve.totals.argmin())
     marks = [Mark(f"best in hindsight {number(xs[best])}", float(xs[best]), float(ys[best]))]
-    sentence = f"The best threshold in hindsight, {number(xs[best])}, comes to {measure.amount(ys[best])} a case."
+    least = measure.amount(ys[best])
+    sentence = f"The best threshold in hindsight, {number(xs[best])}, comes to {least} a case."
     if not own:
         bayes = float(gains[1] / (gains[1] - gains[0]))
         realised = ys[min(len(xs) - 1, int(np.searchsorted(xs, bayes)))]
@@ -198,7 +199,10 @@ def threshold_report(decider: Decider, batch: Batch) -> Report:
         np.r_[ys[drawn], ys[-1]].repeat(2),
         True,
     )
-    rule = f"{heads.actions[act]} when P({heads.truths[0]}) is at least the threshold, otherwise {heads.actions[hold]}."
+    rule = (
+        f"{heads.actions[act]} when P({heads.truths[0]}) is at least the threshold, "
+        f"otherwise {heads.actions[hold]}."
+    )
     y_label = measure.heading(f"Realised {measure.noun} per case")
     chart = Chart(
         f"Realised {measure.noun} against the threshold",

@@ -37,16 +37,12 @@ class Decider:
         self._study = study = study.with_variables(changes)
         direct = {cell: x for cell, x in changes.items() if cell.field != "variables"}
         self.heads: Heads = kind_of(study.document).heads(study.at(direct))
-        varying = study.given.keys() - {row[0] for row in study.document.variables}
-        self._derived = {}
-        for name, formula in study.reader.derived.items():
-            if formula.names & varying:
-                varying.add(name)
-                self._derived[name] = formula
+        derived = study.reader.derived
+        self._derived = {n: formula for n, formula in derived.items() if n in study.per_case_names}
         self._own = {
             cell: formula
             for cell, formula in study.reader.formulas.items()
-            if formula.names & varying and cell not in direct and self.heads.places(cell)
+            if study.uses_columns(cell) and cell not in direct and self.heads.places(cell)
         }
 
     def own_costs(self, batch: Batch) -> OwnCosts:
@@ -60,9 +56,9 @@ class Decider:
             for cell, formula in self._own.items():
                 costs = self.heads.measure.sign * formula.compute(values)
                 if not (is_valid := np.abs(costs) <= limits.MAGNITUDE).all():
-                    where = f"Row {batch.rows[is_valid.argmin()]:,}: {self._study.document.describe(cell)}"
-                    reason = _fault(formula, values, int(is_valid.argmin()))
-                    raise InputError(f"{where} {reason}.")
+                    case, subject = int(is_valid.argmin()), self._study.document.describe(cell)
+                    reason = _fault(formula, values, case)
+                    raise InputError(f"Row {batch.rows[case]:,}: {subject} {reason}.")
                 for head, truth, action in self.heads.places(cell):
                     found.setdefault(head, {})[truth, action] = costs
         return found
@@ -80,11 +76,11 @@ class Decider:
     def risks(self, head: int, weights: Floats, own: OwnCosts) -> Floats:
         """By action and case."""
         terms, costs = self.terms(head, weights, own)
-        return costs.T @ terms
+        return np.asarray(costs.T @ terms)
 
     def outcomes(self, head: int, truths: Integers, own: OwnCosts) -> Floats:
         """What each action costs against these truths, by action and case."""
-        table = self.heads.costs[head].T.take(truths, axis=1)
+        table: Floats = self.heads.costs[head].T.take(truths, axis=1)
         for (truth, action), costs in own.get(head, {}).items():
             np.copyto(table[action], costs, where=truths == truth)
         return table
@@ -131,6 +127,8 @@ class Decider:
         if not len(cases := np.flatnonzero(broken)):
             return
         risks = np.array([self.risks(h, p, own)[:, cases] for h, p in enumerate(probabilities)])
+        best: Integers
+        second: Integers
         if coupling.settings is None:
             best, second = (np.empty((len(risks), len(cases)), dtype=np.uint8) for _ in range(2))
             for at in range(len(cases)):

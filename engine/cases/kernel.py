@@ -30,7 +30,10 @@ def blocks(cases: int, width: int) -> Iterator[slice]:
 def choose(
     weights: Floats, costs: Floats, with_runner_up: bool = False, largest: float = 1.0
 ) -> Choice:
-    """Minimise costs.T @ weights. `weights` is terms by cases; their sizes add to at most `largest`."""
+    """Minimise costs.T @ weights. `weights` is terms by cases.
+
+    `largest` bounds the sum of the sizes of one case's weights.
+    """
     (terms, cases), actions = weights.shape, costs.shape[1]
     index = np.uint8 if actions < 256 else np.uint16 if actions < 65536 else np.uint32
     extra = cases * with_runner_up

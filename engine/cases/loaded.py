@@ -68,9 +68,9 @@ def _joined(parts: Sequence[Any]) -> Any:
 
 
 def actions_of(decider: Decider, batch: Batch) -> Integers:
-    return _joined(
+    return np.hstack(
         [decider.decide(part).actions for part in batch.parts(decider.heads.costs[:, 0].size)]
-    )  # type: ignore[no-any-return]
+    )
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ def _order(key: Any, cases: Integers, descending: bool) -> Integers:
         elif column.dtype.is_nested():
             return np.arange(len(cases))
     elif key.ndim == 2 and len(key) > 1:
-        return np.lexsort(key[::-1, cases])[:: -1 if descending else 1]  # type: ignore[no-any-return]
+        return np.lexsort(key[::-1, cases])[:: -1 if descending else 1]
     else:
         column = pl.Series(key.ravel()[cases], nan_to_null=True)
     return column.arg_sort(descending=descending, nulls_last=True).to_numpy()

@@ -1,7 +1,7 @@
 """Which column holds what. Columns are matched by name, never by position."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..model.document import CasesLink
@@ -75,9 +75,8 @@ def candidates(
         (at, column[1:]) for at, column in free.items() if column[:1] in "pP" and column not in own
     ]
     tiers: list[dict[str, list[int]]] = [{}, {}, {}]
-    for tier, same, pairs in zip(
-        tiers, (str, _loose, str), (readings, readings, glued), strict=True
-    ):
+    spellings: list[Callable[[str], str]] = [str, _loose, str]
+    for tier, same, pairs in zip(tiers, spellings, (readings, readings, glued), strict=True):
         for at, text in pairs:
             tier.setdefault(same(text), []).append(at)
     return [

@@ -90,10 +90,10 @@ class Tally:
             self.confusion[head] += cells.reshape(-1, count)
             if head not in own:
                 second_moments = picked((decider.heads.costs[head] ** 2).T @ shares, bayes)
-                self._promised_variance += (second_moments - chosen[0] ** 2) @ squares
+                self._promised_variance += float((second_moments - chosen[0] ** 2) @ squares)
         if batch.truths is not None:
             self.has_truths = True
-            self._surprise += surprises**2 @ squares
+            self._surprise += float(surprises**2 @ squares)
             weighted = excess if batch.weights is None else excess * squares
             self._first += weighted.sum(axis=1)
             is_full = self._second.ndim == 2

@@ -1,5 +1,6 @@
 """A first guess at a file's classes or labels, for the user to confirm in the preview."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -38,7 +39,7 @@ def proposed(source: Source) -> Proposal:
     total = sum(values.mean() for values in shares.values())
     if len(names) == 1:
         truth = matching.proposed_truth(source.columns, ())
-        seen = (
+        seen: Iterable[str] = (
             source.head[:, source.columns.index(truth)].drop_nulls().cast(pl.String)
             if truth
             else []

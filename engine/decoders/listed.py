@@ -55,7 +55,8 @@ class TopK(Search):
 
     def ranked(self, count: int) -> list[Output]:
         """The next best set moves one label one place down the order, from a set already found."""
-        extra, found = self._extra[self._order], []
+        extra = self._extra[self._order]
+        found: list[Output] = []
         frontier = {tuple(range(self._size)): 0.0}
         seen = {*frontier}
         while frontier and len(found) < count:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model import limits, ties
-from ..model.arrays import Floats, Integers
+from ..model.arrays import Flags, Floats, Integers
 from ..model.ties import Gap
 
 # One symbol index per position. Bytes sort in the listed order of outputs.
@@ -20,7 +20,7 @@ def symbols_of(output: Output) -> Integers:
     return np.frombuffer(output, dtype=np.uint8)
 
 
-def as_output(symbols: Integers) -> Output:
+def as_output(symbols: Integers | Flags) -> Output:
     return symbols.astype(np.uint8).tobytes()
 
 

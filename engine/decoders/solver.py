@@ -159,7 +159,7 @@ class Solver(Search):
                     f"The solver found no feasible output in {limits.SOLVER_SECONDS} seconds."
                 )
             self.proven = False
-        return np.rint(solution.col_value).astype(np.uint8)
+        return np.asarray(np.rint(solution.col_value), dtype=np.uint8)
 
 
 def _linearised(scores: Scores) -> tuple[Floats, Floats, Floats, list[Rows]]:
@@ -168,7 +168,7 @@ def _linearised(scores: Scores) -> tuple[Floats, Floats, Floats, list[Rows]]:
     unary = np.where(possible, scores.unary, 0.0)
     costs = unary[:, 1] - unary[:, 0]
     costs[ties.tied(costs, scores.slack.sum(axis=1))] = 0.0
-    lower, upper = 1.0 - possible[:, 0], 1.0 * possible[:, 1]
+    lower, upper = (~possible[:, 0]).astype(np.float64), possible[:, 1].astype(np.float64)
     if scores.pairs is None or len(costs) < 2:
         return costs, lower, upper, []
     left = np.arange(len(costs) - 1)

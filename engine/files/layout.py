@@ -106,7 +106,7 @@ def labelled(grid: Sequence[Sequence[Raw]], is_exact: bool = False) -> Labelled:
         header = _without_extra_rows(table, header)
     if not body or len(header) < 2:
         raise InputError(
-            "No table was found: expected names in the first row and column, and numbers beside them."
+            "No table was found: expected names in the first row and column, with numbers."
         )
     table.column_names = [*map(name_of, header)]
     at = 0 if is_exact else _name_column(header, body)
@@ -205,7 +205,7 @@ def drop_totals(table: Labelled, noun: str, shares: list[Raw] | None = None) -> 
             summary = _summary_at(table.body, at)
             is_total = is_named or (summary != "" and bool(_SUMMARIES.fullmatch(keyword(name))))
             if not is_total and summary == "sum" and len(table.body) > 2:
-                message = f"The {noun} “{name}” is the sum of the others, and was kept. Remove it if it is a total."
+                message = f"The {noun} “{name}” was kept, but it may be a total of the others."
                 table.notes.append(Finding("possible_total", message))
         else:
             others = _values(shares)

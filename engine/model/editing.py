@@ -72,7 +72,7 @@ def normalised(study: Study, fields: Collection[str]) -> Document:
             if not total > 0 or shares.min() < 0:
                 raise InputError("To normalise, every probability must be a number, none below 0.")
             if abs(total - 1) > 1e-12:
-                lead = (row,) if values.ndim == 2 else ()
                 for at, share in enumerate((shares / total).tolist()):
-                    edits[Cell(field, *lead, at)] = numbers.to_text(without_noise(share))
+                    cell = Cell(field, row, at) if values.ndim == 2 else Cell(field, at)
+                    edits[cell] = numbers.to_text(without_noise(share))
     return study.document.edited(edits)

@@ -31,6 +31,17 @@ class Input:
     rule: str = ""
     absorbers: Sequence[str] = ()
 
+    @property
+    def phrase(self) -> str:
+        """The label as it stands inside a sentence."""
+        is_worded = self.role in ("cost", "weight")
+        return f"the {self.label[:1].lower()}{self.label[1:]}" if is_worded else self.label
+
+    @property
+    def is_rare(self) -> bool:
+        """Whether the value would sit on the edge of a linear axis."""
+        return self.role == "probability" and 0 < self.value < 0.015
+
 
 @dataclass(frozen=True)
 class Tipping:

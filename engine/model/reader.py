@@ -112,7 +112,7 @@ class Reader:
         return np.where(outside, np.nan, values.clip(0, highest))
 
     def distributions(self, field: str, subject: str, row_names: Column = ()) -> Floats:
-        """A list that sums to 1, or a grid whose rows do. `subject` may hold {} for a row's name."""
+        """A list that sums to 1, or a grid whose rows do. In `subject`, {} is the row's name."""
         values, remainders = self._read(field, None)
         result = self.within(field, values, 1.0)
         rows, shown = np.atleast_2d(result), np.atleast_2d(values)
@@ -138,8 +138,8 @@ class Reader:
             return f"{subject.format(name)} sum to {number(sums[row], 8)}"
 
         for row in np.flatnonzero(gaps > RESCALED_GAP)[:FINDINGS_KEPT].tolist():
-            lead = () if values.ndim == 1 else (row,)
-            cells = [Cell(field, *lead, at) for at in range(min(rows.shape[1], _BLOCK_CELLS))]
+            places = range(min(rows.shape[1], _BLOCK_CELLS))
+            cells = [Cell(field, row, at) if values.ndim == 2 else Cell(field, at) for at in places]
             message = f"{stated(row)}, not 1. Correct them, or normalise."
             self.add(error(message, *cells, code="sum"))
         rounded = np.flatnonzero((gaps > SILENT_GAP + ROUNDING) & (gaps <= RESCALED_GAP))
@@ -184,7 +184,8 @@ class Reader:
             blocks = [(texts[at : at + step],) for at in range(0, len(texts), step)]
         values = np.empty(math.prod(shape))
         wanted = None if columns is None else {*columns}
-        remainders, start = [], 0
+        remainders: list[Cell] = []
+        start = 0
 
         def cell_at(offset: int) -> Cell:
             flat = start + offset

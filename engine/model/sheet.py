@@ -8,6 +8,8 @@ from .document import Document
 from .findings import Cell
 from .problem import Problem
 from .report import Computed, Row, Table, Typed, Value
+from .study import Study
+from .wording import number
 
 Edit = Callable[[Any], Document]
 Edits = Mapping[Cell, str]
@@ -89,15 +91,23 @@ def variables_section(document: Document) -> list[Section]:
     return [Section("Variables", "Named numbers that formulas can use.", [sheet])]
 
 
-def as_tables(document: Document, sections: Sequence[Section]) -> list[Table]:
+def as_tables(study: Study, sections: Sequence[Section]) -> list[Table]:
     """The inputs as the window lays them out, for a report."""
+    document = study.document
 
     def table(section: Section, sheet: Sheet) -> Table:
         def text(row: int, column: int) -> str:
             cell = sheet.cell(row, column)
             if sheet.style == "ticks":
                 return "never" * document.has(cell)
-            return Typed(document.text(cell)) if document.is_numeric(cell) else document.text(cell)
+            typed = document.text(cell)
+            if not document.is_numeric(cell):
+                return typed
+            if typed.startswith(("=", "#")) and not study.uses_columns(cell):
+                # A reader of the report needs the value, and # would mean nothing to them.
+                value = number(study.value_at(cell) or 0.0, 6)
+                return Typed(f"{value} ({typed})" if typed.startswith("=") else value)
+            return Typed(typed)
 
         def row(at: int) -> Row:
             names = [sheet.row_names[at]] if sheet.row_names else []

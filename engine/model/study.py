@@ -45,7 +45,11 @@ class Study:
 
     @property
     def notes(self) -> list[Finding]:
-        return [finding for finding in self.reader.findings if not finding.is_error]
+        notes = [finding for finding in self.reader.findings if not finding.is_error]
+        if columns := sorted(self.per_case_names & self.given.keys()):
+            message = f"A single case takes {listed(columns)} at the mean of the file's column."
+            notes.append(Finding("column_mean", message))
+        return notes
 
     @property
     def valid(self) -> Problem:
@@ -57,6 +61,19 @@ class Study:
         """What a numeric cell came to: NaN if it is invalid, None if it was not read."""
         values = self.reader.values.get(cell.field)
         return None if values is None else float(values[cell.indices])
+
+    def uses_columns(self, cell: Cell) -> bool:
+        """Whether the cell's formula gives each case in a file its own value."""
+        formula = self.reader.formulas.get(cell)
+        return formula is not None and not formula.names.isdisjoint(self.per_case_names)
+
+    @cached_property
+    def per_case_names(self) -> set[str]:
+        names = self.given.keys() - {row[0] for row in self.document.variables}
+        for name, formula in self.reader.derived.items():
+            if formula.names & names:
+                names.add(name)
+        return names
 
     def input_cells(self, skipping: Collection[str] = ()) -> Iterator[Cell]:
         yield from (Cell("variables", row, 1) for row in range(len(self.document.variables)))

@@ -59,7 +59,7 @@ def complement(parts: Floats) -> Floats:
     """
     rest = 1.0 - parts.sum(axis=-1)
     typed = (np.round(parts, 14) == parts).all(axis=-1)
-    return np.where(typed, np.round(rest, 14), rest) + 0.0
+    return np.asarray(np.where(typed, np.round(rest, 14), rest) + 0.0)
 
 
 def without_noise(value: float, scale: float = 0.0) -> float:

@@ -55,7 +55,7 @@ def decoded(problem: StructuredProblem) -> Iterator[Decoded]:
         yield Decoded(name + " (not proven)" * (not problem.loss(loss).proven), loss, output)
     free = problem.loss("hamming", constrained=False).winners()[0]
     if not problem.space.permits(free):
-        yield Decoded("Marginal, not allowed", "hamming", free, feasible=False)
+        yield Decoded("Marginal, rules ignored", "hamming", free, feasible=False)
 
 
 def table(problem: StructuredProblem) -> Table:
@@ -105,6 +105,7 @@ def heat_map(problem: StructuredProblem, _typed: str = "") -> Report:
     for at, (output, entries) in enumerate(paths.items()):
         heights = size - 1 - symbols_of(output) + 0.14 * ((len(paths) - 1) / 2 - at)
         name = " = ".join(entry.name for entry in entries)
+        name += ", within the rules" * (entries[0].feasible and not problem.space.is_free)
         lines.append(
             Line(name, at + 1, xs, heights.astype(float), entries[0].feasible, dotted=True)
         )

@@ -42,8 +42,14 @@ def with_source(document: StructuredDocument, source: str) -> StructuredDocument
     if known is not None:
         rows = tuple(tuple(map(_text, row)) for row in known.tolist())
     empty = replace(
-        document, marginals=(), joint_outputs=(), joint_probabilities=(), start=(), transitions=(), evidence=()
-    )  # fmt: skip
+        document,
+        marginals=(),
+        joint_outputs=(),
+        joint_probabilities=(),
+        start=(),
+        transitions=(),
+        evidence=(),
+    )
     if source == "marginals":
         return replace(empty, marginals=tuple(r[1:] for r in rows) if empty.is_multilabel else rows)
     if source == "chain":

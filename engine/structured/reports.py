@@ -89,7 +89,8 @@ def working(problem: StructuredProblem, typed: str = "") -> Report:
     decision: Any = problem.winners()[0]
     output = problem.action_named(typed) if typed.strip() else decision
     amount, gap = problem.measure.amount, problem.gap(output, decision)
-    lead = f"{problem.label(output)} has an expected {problem.criterion} of {amount(problem.expected(output))}"
+    expected = amount(problem.expected(output))
+    lead = f"{problem.label(output)} has an expected {problem.criterion} of {expected}"
     if not problem.space.permits(output):
         lead += f", but it {notes.why_infeasible(problem, output)}."
     else:

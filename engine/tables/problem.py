@@ -66,7 +66,7 @@ class TableProblem(Problem):
 
     @property
     def regrets(self) -> Floats:
-        regrets = self.risks - self.risks.min()
+        regrets: Floats = self.risks - self.risks.min()
         regrets[ties.tied_with_least(self.risks, self.slacks)] = 0.0
         return regrets
 

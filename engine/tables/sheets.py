@@ -87,13 +87,14 @@ def sections(document: TableDocument) -> list[Section]:
 def _ranking(count: int, problem: TableProblem) -> Results:
     expected: list[Value] = ["off"] * count
     regrets: list[Value] = [None] * count
+    best = "best untested" if problem.test else "best"
     bars, longest = [0.0] * count, float(np.abs(problem.risks).max()) or 1.0
     values = (problem.measure.sign * problem.risks + 0.0).tolist()
     for column, value, regret in zip(
         problem.columns, values, problem.regrets.tolist(), strict=True
     ):
-        expected[column], regrets[column], bars[column] = value, regret or "best", value / longest
-    return Results((expected, regrets), (0, bars), lambda row, _: regrets[row] == "best")
+        expected[column], regrets[column], bars[column] = value, regret or best, value / longest
+    return Results((expected, regrets), (0, bars), lambda row, _: regrets[row] == best)
 
 
 def _test_section(document: TableDocument, measure: Measure) -> Section:

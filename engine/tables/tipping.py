@@ -41,8 +41,8 @@ def closed_form(problem: "TableProblem") -> Tipping:
         Computed(count, cell),
         np.concatenate([problem.probabilities[:shares], matrix]),
         np.where(np.arange(count) < shares, 1.0, spread),
-        below,
-        above,
+        np.asarray(below),
+        np.asarray(above),
         Computed(count, lambda at: problem.actions[to_below[at]]),
         Computed(count, lambda at: problem.actions[to_above[at]]),
     )
@@ -59,7 +59,7 @@ def _cost_sides(problem: "TableProblem") -> tuple[_Side, _Side]:
         dearer = np.full(costs.shape, np.nan)
         if second != decision:
             dearer[:, decision] = costs[:, decision] + regrets[second] / weights[:, 0]
-        noise = (problem.slacks + problem.slacks[[decision, second]].max()) / weights
+        noise = (problem.slacks + max(problem.slacks[decision], problem.slacks[second])) / weights
     cheaper[:, decision] = np.nan
     for side in (cheaper, dearer):
         side[ties.tied(side, noise)] = 0.0

@@ -47,7 +47,7 @@ class CasesDialog(Form):
             QLineEdit(), "Classes", "The names of the classes or labels, parted by commas."
         )
         self._mapping = QScrollArea(widgetResizable=True)
-        self._mapping.setFixedHeight(132)
+        self._mapping.setFixedHeight(148)
         self.columns: dict[str, Combo] = {}
         self.scores = Combo(
             "The numbers are", "Logits go through softmax, or the sigmoid for one column.", _SCORES

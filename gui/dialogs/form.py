@@ -18,10 +18,11 @@ class Form(QDialog):
         self.fault.hide()
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.ok = self.buttons.addButton(accept_text, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.ok.setDefault(True)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         self.setLayout(column(self.rows, self.fault, self.buttons, margin=12))
+        # Only once it is inside the dialog can a button be its default.
+        self.ok.setDefault(True)
 
     def add(self, label: str, field: QWidget | QLayout) -> None:
         if label:

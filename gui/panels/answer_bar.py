@@ -5,7 +5,9 @@ from html import escape
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QFrame, QLabel
 
+from engine.model.findings import Finding
 from engine.model.numbers import shortened
+from engine.model.study import Study
 from engine.model.wording import counted, listed, number
 
 from .. import theme
@@ -16,6 +18,11 @@ from .inputs import Inputs
 
 # Notes that change how far the answer can be trusted. The others stay in their tabs.
 _QUIET_NOTES = ("marginal_not_mode", "marginal_impossible", "independence_assumed")
+
+
+def _is_blank(study: Study, error: Finding) -> bool:
+    cells = [cell for cell in error.cells if study.document.has(cell)]
+    return len(cells) == 1 and not study.document.text(cells[0])
 
 
 class AnswerBar(QFrame):
@@ -67,7 +74,10 @@ class AnswerBar(QFrame):
         errors, outcome, study = session.errors, session.outcome, session.study
         lead = "What if " + self._what_if() + ": " if session.what_if else ""
         head = f'<span style="color:{colours.accent}">{escape(lead)}</span>'
-        if errors:
+        if errors and study and all(_is_blank(study, error) for error in errors):
+            self.headline.setText("Fill in the marked cells to see the best choice.")
+            detail = errors[0].message
+        elif errors:
             count = (
                 ""
                 if len(errors) == 1
@@ -108,7 +118,7 @@ class AnswerBar(QFrame):
             for cell, x in self._session.what_if.items()
         )
         return listed(
-            [f"{shortened(found.label)} = {number(x, 6)}" for found, x in inputs if found]
+            [f"{shortened(found.phrase, 50)} is {number(x, 6)}" for found, x in inputs if found]
         )
 
     def changeEvent(self, event: QEvent) -> None:

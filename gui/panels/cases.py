@@ -106,7 +106,8 @@ class CasesPanel(QWidget):
                 if _is_cost(study, c)
             ]
             if cells:
-                session.select(next((cell for cell in cells if study.value_at(cell)), cells[0]))
+                plain = (c for c in cells if study.value_at(c) and c not in study.reader.formulas)
+                session.select(next(plain, cells[0]))
                 return
         subject = session.subject_input
         self._controls.setVisible(subject is not None and _is_cost(study, subject.cell))

@@ -1,4 +1,4 @@
-"""A tab of results. It computes only while it is visible, and never shows a stale result as current."""
+"""A tab of results. It computes only while visible, and veils a result that is out of date."""
 
 from collections.abc import Callable
 
@@ -26,6 +26,8 @@ class _Veil(Label):
         self.setParent(covered)
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setMargin(30)
+        # A click here should end any typing in a cell, as a click elsewhere does.
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         covered.installEventFilter(self)
         self.hide()
 
@@ -42,14 +44,20 @@ class _Veil(Label):
 
 
 class Panel(QWidget):
+    # Whether the controls mean anything while the inputs have errors.
+    keeps_controls = False
+
     def __init__(self, session: Session, body: QWidget, *controls: QWidget | QLayout) -> None:
         """Controls stand above `body` and stay usable while it is veiled."""
         super().__init__()
         self.session, self._lane = session, session.runner.lane()
         self.report: Report | None = None
         self.veil = _Veil(body)
-        self.setLayout(layout := column(*controls, body, margin=6))
-        layout.setStretch(len(controls), 1)
+        self._controls, self._has_controls = QWidget(), bool(controls)
+        self._controls.setLayout(column(*controls))
+        self.setLayout(layout := column(self._controls, body, margin=6))
+        self._controls.setVisible(self._has_controls)
+        layout.setStretch(1, 1)
         self._is_stale = True
 
     def work(self, study: Study) -> Work | None:
@@ -65,6 +73,9 @@ class Panel(QWidget):
             self.report = None
             return
         self._is_stale, study = False, self.session.study
+        if study:
+            is_usable = study.problem is not None or self.keeps_controls
+            self._controls.setVisible(self._has_controls and is_usable)
         try:
             if study is not None and study.problem is None:
                 raise InputError(

@@ -24,6 +24,8 @@ class ReportView(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setWidget(body := QWidget())
+        for plain in (body, self.viewport()):
+            plain.setAutoFillBackground(False)
         self._layout = column()
         body.setLayout(self._layout)
         self._is_draggable = is_draggable
@@ -47,11 +49,13 @@ class ReportView(QScrollArea):
                 label.say(shortened(block, 1500))
             elif isinstance(block, Table) and isinstance(part, ResultTable):
                 label.say(block.title)
-                part.most_rows = 7 if self.charts else 12
+                part.most_rows = 6 if self.charts else 12
                 part.show_table(block)
             elif isinstance(block, Chart) and isinstance(part, ChartView):
                 label.say(block.caption)
                 label.setVisible(bool(block.caption))
+                least = 165 if self._is_draggable else 220
+                part.setMinimumHeight(max(least, 100 + 20 * min(len(block.y_ticks), 16)))
                 part.show_chart(block)
 
     def _rebuild(self, blocks: Sequence[Block]) -> None:
@@ -68,7 +72,6 @@ class ReportView(QScrollArea):
             )
             if isinstance(block, Chart):
                 part = chart = ChartView(self._is_draggable)
-                chart.setMinimumHeight(170 if self._is_draggable else 220)
                 chart.clicked.connect(self.chart_clicked)
                 chart.dragged.connect(self.chart_dragged)
                 self._layout.addWidget(chart, 1)

@@ -13,6 +13,7 @@ from ..session import Session
 from ..widgets import Label, button, described, row
 
 _STEPS = 1000
+_FIRST_HINT = "Select any probability or cost to see where it would change the decision."
 
 
 class StatusBar(QWidget):
@@ -20,7 +21,7 @@ class StatusBar(QWidget):
         super().__init__()
         self._session = session
         self._cell: Cell | None = None
-        self._hint = "Select any probability or cost to see where it would change the decision."
+        self._hint = _FIRST_HINT
         self._is_message = False
         self.label = Label(wraps=True)
         self._progress = described(QProgressBar(), "Progress", "How far the work has come.")
@@ -33,9 +34,8 @@ class StatusBar(QWidget):
         session.said.connect(self._say)
         session.document_changed.connect(self._forget_message)
         session.study_changed.connect(self._read_out)
-        session.replaced.connect(lambda: self._is_message or self.show_cell(None, self._first_hint))
+        session.replaced.connect(lambda: self.show_cell(None, _FIRST_HINT))
         session.runner.progressed.connect(self._show_progress)
-        self._first_hint = self._hint
 
     def show_cell(self, cell: Cell | None, hint: str) -> None:
         self._cell, self._hint, self._is_message = cell, hint, False

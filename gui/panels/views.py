@@ -95,6 +95,8 @@ class TippingPanel(ReportPanel):
 
 
 class ScenariosPanel(ReportPanel):
+    keeps_controls = True
+
     def __init__(self, session: Session) -> None:
         self.keep = button(
             "Keep these inputs as…", "Keep the present inputs under a name.", self._keep
@@ -107,7 +109,7 @@ class ScenariosPanel(ReportPanel):
         super().__init__(session, self.keep, None, self.names, self.switch, self.remove)
         session.study_changed.connect(self.invalidate)
         self.body.row_chosen.connect(
-            lambda at: at < self.names.count() and self.names.setCurrentIndex(at)
+            lambda at: self.names.setCurrentIndex(min(at, self.names.count() - 1))
         )
 
     def invalidate(self, is_drag: bool = False) -> None:

@@ -18,8 +18,6 @@ from .explorer import Explorer, InputPicker, RangeEdit
 from .panel import Panel, Work
 
 _ABSORBERS_LISTED = 200
-# Below this share of the range, the present value would sit on the axis.
-_RARE = 0.015
 
 
 class WhatIfPanel(Panel):
@@ -29,7 +27,7 @@ class WhatIfPanel(Panel):
         self.absorber = Combo(
             "Other probabilities",
             "What takes up the change, so that the sum stays 1.",
-            characters=11,
+            characters=15,
         )
         self.log = check_box("Log axis", "Spread out small values, for rare events.", self._set_log)
         self.with_test = check_box(
@@ -65,8 +63,7 @@ class WhatIfPanel(Panel):
         )
 
     def _is_log(self, subject: Input, low: float) -> bool:
-        is_rare = subject.role == "probability" and 0 < subject.value < _RARE
-        return low >= 0 and self._logs.get(subject.id, is_rare)
+        return low >= 0 and self._logs.get(subject.id, subject.is_rare)
 
     def _forget(self) -> None:
         if self._logs or self.range.chosen:

@@ -27,9 +27,24 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
     names: Sequence[str] = ()
 
     def tickValues(self, low: float, high: float, size: float) -> Any:
+        if size < 1 or high <= low:
+            return []
+        if self.logMode and high - low > 0.7:
+            decades = range(
+                math.floor(low), math.floor(high) + 1, math.ceil(70 * (high - low) / size)
+            )
+            leads = (1, 2, 5) if size / (high - low) > 200 else (1,)
+            ticks = [decade + math.log10(lead) for decade in decades for lead in leads]
+            return [(1, [tick for tick in ticks if low <= tick <= high])]
+        if self.logMode:
+            return [(1, np.linspace(low, high, 5).tolist())]
         if not self.names:
-            levels = super().tickValues(low, high, size)
-            return levels[:1] if self.logMode and len(levels[0][1]) > 1 else levels[:2]
+            # One level only: pyqtgraph would label a second until the labels ran together.
+            least = (high - low) * (34 if self.orientation == "left" else 70) / max(1.0, size)
+            unit = 10.0 ** math.floor(math.log10(least))
+            spacing = next(unit * lead for lead in (1, 2, 5, 10, 20) if unit * lead >= least)
+            steps = range(math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9) + 1)
+            return [(spacing, [step * spacing for step in steps])]
         first, last = max(0, math.ceil(low)), min(len(self.names) - 1, math.floor(high))
         longest = max(map(len, self.names[first : first + 50]), default=1)
         room = 16 if self.orientation == "left" else 8 * min(longest, 14) + 6
@@ -41,7 +56,7 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
             most = _LONGEST_TICK if self.orientation == "left" else 14
             return [shortened(self.names[int(value)], most) for value in values]
         if self.logMode:
-            return [number(10.0**value, 3) for value in values]
+            return [number(10.0**value, 4) for value in values]
         return [number(round(value / spacing) * spacing, 10) for value in values]
 
 
@@ -182,7 +197,7 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
         )
         rows_above += legend[-1][0] + 1 if legend else 0
         low, high = self._box.viewRange()[1]
-        step = 10 ** math.floor(math.log10((high - low) / 4))
+        step = 10 ** math.floor(math.log10((high - low) / 12))
         ticks = [shortened(name, _LONGEST_TICK) for name in chart.y_ticks[:100]]
         ticks = ticks or [
             number(round(end / step) * step + step, 10)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QApplication, QGraphicsItem, QMenu
 
@@ -60,6 +60,9 @@ class ChartView(Canvas):
     def show_chart(self, chart: Chart) -> None:
         self.setAccessibleName(chart.title)
         super().show_chart(chart)
+
+    def sizeHint(self) -> QSize:
+        return QSize(400, self.minimumHeight())
 
     def show_what_if(self, at: tuple[float, ...]) -> None:
         self._moved = at

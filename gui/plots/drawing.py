@@ -9,13 +9,22 @@ from PySide6.QtGui import QBrush, QColor, QFont, QFontMetricsF, QImage, QPainter
 
 from engine.model.arrays import Floats
 from engine.model.chart import Band, Chart, Line
+from engine.model.numbers import shortened
 from engine.model.wording import number
 
 from ..theme import Theme, tinted
 from .frame import Frame
 
 # Each colour has its own dashes, so that a chart reads in greyscale.
-_DASHES = ([], [6, 3], [1.5, 2], [7, 2, 1.5, 2], [3, 3], [10, 3], [7, 2, 1.5, 2, 1.5, 2])
+_DASHES: Sequence[Sequence[float]] = (
+    [],
+    [6, 3],
+    [1.5, 2],
+    [7, 2, 1.5, 2],
+    [3, 3],
+    [10, 3],
+    [7, 2, 1.5, 2, 1.5, 2],
+)
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _MOST_SMOOTH_POINTS = 700
@@ -150,7 +159,7 @@ class Drawing:
                 (shown * 150).astype(np.uint32) << 24 | (ink.rgb() & 0xFFFFFF)
             )
             self.painter.drawImage(
-                target, QImage(pixels.data, *shown.shape[::-1], QImage.Format.Format_ARGB32)
+                target, QImage(pixels.data, shown.shape[1], len(shown), QImage.Format.Format_ARGB32)
             )
             return
         for (row, column), value in np.ndenumerate(shown):
@@ -159,8 +168,13 @@ class Drawing:
             )
             self.painter.fillRect(cell, self.theme.colour(0, 8 + round(150 * value)))
             if width > 34 and height > 2.4 * self.row:
-                corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter
-                self.text(cell, number(round(float(value), 2)), self.theme.text, corner)
+                corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight
+                self.text(
+                    cell.adjusted(0, 0, -4, -2),
+                    number(round(float(value), 2)),
+                    self.theme.text,
+                    corner,
+                )
 
     def _areas(self) -> None:
         painter, labels = self.painter, []
@@ -208,9 +222,8 @@ class Drawing:
                 .clip(low, high)
                 .reshape(-1, 2)
             )
-            return tuple(
-                max(pairs.tolist(), key=lambda pair: pair[1] - pair[0], default=(0.0, 0.0))
-            )
+            widest = max(pairs.tolist(), key=lambda pair: pair[1] - pair[0], default=(0.0, 0.0))
+            return widest[0], widest[1]
 
         best = QRectF()
         top, bottom = max(ys.min(), rect.top()), min(ys.max(), rect.bottom())
@@ -226,22 +239,23 @@ class Drawing:
     def _pen(self, line: Line) -> QPen:
         pen = QPen(self.theme.colour(line.colour), 3.2 if line.bold else 1.4)
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-        if line.name and (
+        if (not line.bold or self.chart.heat is not None) and (
             dashes := _DASHES[4 if line.colour is None else line.colour % len(_DASHES)]
         ):
             pen.setDashPattern([length * (0.6 if line.bold else 1) for length in dashes])
         return pen
+
+    def _shown(self, line: Line) -> tuple[Floats, Floats]:
+        return self.frame.within_height(*self.frame.visible(line.xs, line.ys))
 
     def _path(self, xs: Floats, ys: Floats) -> QPainterPath:
         return pg.arrayToQPath(self.frame.x(xs), self.frame.y(ys), connect="finite")  # type: ignore[no-any-return]
 
     def _lines(self) -> list[tuple[float, Line]]:
         """Gives the height at which each named line ends."""
-        painter, frame, ends = self.painter, self.frame, []
+        painter, frame, ends, exits = self.painter, self.frame, [], []
         named = {id(line) for line in end_labelled(self.chart)}
-        if faint := [frame.visible(line.xs, line.ys) for line in self.chart.lines if line.faint][
-            :400
-        ]:
+        if faint := [self._shown(line) for line in self.chart.lines if line.faint][:400]:
             # One thin path without antialiasing is many times quicker than a path for each.
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             painter.setPen(QPen(QColor(self.theme.line), 0))
@@ -254,7 +268,7 @@ class Drawing:
         for line in self.chart.lines:
             if line.faint:
                 continue
-            xs, ys = frame.visible(line.xs, line.ys)
+            xs, ys = self._shown(line)
             if not (is_finite := np.isfinite(ys)).any():
                 continue
             is_smooth = len(xs) < _MOST_SMOOTH_POINTS
@@ -266,8 +280,21 @@ class Drawing:
             if line.dotted and len(xs) < 100:
                 painter.setPen(QPen(self.theme.colour(line.colour), 8, c=Qt.PenCapStyle.RoundCap))
                 painter.drawPoints(frame.polygon(np.c_[line.xs, line.ys][np.isin(line.xs, xs)]))
-            if id(line) in named:
-                ends.append((float(frame.y(ys[is_finite][-1])), line))
+            last = np.flatnonzero(is_finite)[-1]
+            if id(line) in named and ys[last] in frame.y_range and last < len(ys) - 1:
+                exits.append((QPointF(float(frame.x(xs[last])), float(frame.y(ys[last]))), line))
+            elif id(line) in named:
+                ends.append((float(frame.y(ys[last])), line))
+        # A line that runs off the chart is named where it leaves.
+        taken: list[QRectF] = []
+        for point, line in exits:
+            step = self.row * (1 if point.y() < frame.rect.center().y() else -1)
+            place = QRectF(0, 0, self.metrics.horizontalAdvance(line.name) + 8, self.row - 1)
+            place.moveCenter(point + QPointF(0, step / 2))
+            while any(map(place.intersects, taken)) and frame.rect.contains(place.center()):
+                place.translate(0, step)
+            colour = self.theme.colour(line.colour)
+            taken.append(self.tag(place.center(), shortened(line.name, 30), colour, frame.rect))
         return ends
 
     def _names(self, ends: Sequence[tuple[float, Line]], outer: QRectF) -> None:

@@ -98,7 +98,7 @@ def _png(chart: Chart, view: Frame | None = None) -> bytes:
 
 def save(chart: Chart, path: Path, view: Frame | None = None) -> None:
     def write_svg(buffer: QBuffer) -> None:
-        generator = QSvgGenerator()
+        generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
         generator.setOutputDevice(buffer)
         generator.setSize(_SIZE)
         generator.setResolution(96)

@@ -56,6 +56,18 @@ class Frame:
         order = np.argsort(across, kind="stable")
         return across[order], up[order]
 
+    def within_height(self, xs: Floats, ys: Floats) -> tuple[Floats, Floats]:
+        """The line cut where it leaves the plot, since not every SVG viewer clips."""
+        for edge, side in zip(self.y_range, (-1, 1), strict=True):
+            beyond = side * (ys - edge)
+            if not (beyond > 0).any():
+                continue
+            cuts = np.flatnonzero(np.sign(beyond[:-1]) * np.sign(beyond[1:]) < 0)
+            share = beyond[cuts] / (beyond[cuts] - beyond[cuts + 1])
+            xs = np.insert(xs, cuts + 1, xs[cuts] + share * (xs[cuts + 1] - xs[cuts]))
+            ys = np.insert(np.where(beyond > 0, np.nan, ys), cuts + 1, edge)
+        return xs, ys
+
     def polygon(self, points: Floats) -> QPolygonF:
         xs, ys = self.x(points[:, 0]).tolist(), self.y(points[:, 1]).tolist()
         return QPolygonF([*map(QPointF, xs, ys)])

@@ -77,7 +77,7 @@ def table_actions(window: QWidget, paste_table: Callable[[str], None]) -> list[Q
         ),
         Item("Ren&ame the column…", "Rename the column.", on_sheet(rename, COLUMNS), "Shift+F2"),
     ]
-    return [item and action(item, window) for item in items]
+    return [action(item, window) if item else None for item in items]
 
 
 def _copy(view: SheetView) -> None:

@@ -5,7 +5,14 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen
-from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QTableView, QWidget
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QLineEdit,
+    QStyle,
+    QStyledItemDelegate,
+    QTableView,
+    QWidget,
+)
 
 from .. import theme
 from ..theme import tinted
@@ -47,6 +54,8 @@ class Delegate(QStyledItemDelegate):
         view, rect, state = self._view, option.rect, option.state
         look: Look = view.source.look(index.row(), index.column())
         colours = view.theme
+        # Covers the solid highlight that the style has already put behind a selected cell.
+        painter.fillRect(rect, QColor(colours.base))
         if look.is_invalid:
             painter.fillRect(rect, tinted(colours.error, 40))
             painter.setPen(QColor(colours.error))
@@ -72,6 +81,19 @@ class Delegate(QStyledItemDelegate):
         if state & _FOCUSED:
             painter.setPen(QPen(QColor(colours.accent), 2))
             painter.drawRect(rect.adjusted(1, 1, -1, -1))
+
+    def createEditor(self, parent: QWidget, option: Any, index: Index) -> QWidget:
+        editor = QLineEdit(parent)
+        editor.setAccessibleName("Cell")
+        return editor
+
+    def updateEditorGeometry(self, editor: QWidget, option: Any, index: Index) -> None:
+        # Room for a formula, which is longer than the value that the column was sized for.
+        rect, room = QRect(option.rect), self._view.viewport().width()
+        if (text := str(index.data(Qt.ItemDataRole.EditRole))).startswith("="):
+            rect.setWidth(min(room, max(rect.width(), self._view.width_for(text + "0000", 80))))
+            rect.moveRight(min(rect.right(), room - 1))
+        editor.setGeometry(rect)
 
     def _paint_box(self, painter: QPainter, inner: QRect, look: Look) -> None:
         colours = self._view.theme

@@ -100,7 +100,7 @@ class ResultTable(Grid):
             looks = [self.source.look(row, column) for row in sample]
             longest = max((look.text for look in looks), key=len, default="")
             is_bold, is_last = any(look.is_bold for look in looks), column == len(table.columns) - 1
-            own = self.width_for(longest, 150 if is_last else 34) * (1.14 if is_bold else 1)
+            own = self.width_for(longest, 150 if is_last else 46) * (1.14 if is_bold else 1)
             self._widths.append(max(self.width_for(name, 60 if is_last else 30), round(own)))
         self._fit()
         self.viewport().update()

@@ -120,9 +120,13 @@ class SheetModel(QAbstractTableModel):
             return Look(
                 text, is_muted=ticked is False, is_invalid=is_invalid, ticked=ticked, colour=row
             )
-        is_formula = text.startswith("=")
+        is_formula, study = text.startswith("="), self.session.study
+        if not text and study and study.value_at(cell) is None:
+            return Look("per case" if document.cases else "equal", True, is_muted=True)
+        if is_formula and study and study.uses_columns(cell):
+            return Look(self.text(row, column), True, is_formula=True, is_invalid=is_invalid)
         if is_formula or text == numbers.REMAINDER or len(text) > 12:
-            value = self.session.study.value_at(cell) if self.session.study else None
+            value = study.value_at(cell) if study else None
             if value is not None and not math.isnan(value):
                 shown = "# " * (text == numbers.REMAINDER) + number(value, 6)
                 return Look(shown, True, is_formula=is_formula, is_invalid=is_invalid)
@@ -152,6 +156,8 @@ class SheetModel(QAbstractTableModel):
         results = self._results
         if results is None:
             return Look(is_result=True)
+        if self.sheet.style == "actions" and self.session.is_about_cases:
+            return Look("per case", True, True, is_muted=True)
         value, is_best = results.columns[at][row], bool(results.best(row, at))
         has_bar = results.bars is not None and results.bars[0] == at and not isinstance(value, str)
         bar = results.bars[1][row] if results.bars and has_bar else None

@@ -97,7 +97,7 @@ class SheetView(Grid):
             elif column == model.typed_columns and sheet.style in ("actions", "variables"):
                 width = self.digit_width * (24 if sheet.style == "actions" else 16)
             elif column >= model.typed_columns:
-                width = max(width, self.digit_width * 10)
+                width = max(width, self.digit_width * (15 if sheet.style == "actions" else 10))
             self.setColumnWidth(column, width)
         self.fit_height()
 
