@@ -4,9 +4,10 @@ import gzip
 import io
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -137,63 +138,59 @@ def _delimited(path: Path) -> Source:
     columns, skipped = rows[top], ends[top] + bool(start)
     is_direct = encoding in ("utf-8", "ascii") and "\n" in text
     codec = None if is_direct else encoding
-    frames = partial(_pieces, path, codec, separator, len(columns), skipped)
+    # Polars does not see a quote that has a space before it.
+    untrimmed = chain(*grids.split_lines(lines, separator, trims=False)[0])
+    parse = partial(
+        _parsed, separator, len(columns), any(cell.startswith(' "') for cell in untrimmed)
+    )
+    frames = partial(_pieces, path, codec, parse, skipped)
     needs_mark = head.startswith(b"\xef\xbb\xbf") or not is_direct
     sample = _framed([row for row in rows[top + 1 :] if any(row)], len(columns))
     return Source(path, columns, frames, sample, skipped + 1, separator, needs_mark)
 
 
 def _pieces(
-    path: Path, encoding: str | None, separator: str, width: int, skipped: int
+    path: Path, encoding: str | None, parse: Callable[[bytes, int], pl.DataFrame], skipped: int
 ) -> Iterator[pl.DataFrame]:
     """`encoding` is None for UTF-8 with ordinary line ends, which polars reads as it is."""
-    header, row = (separator.join(map(str, range(width))) + "\n").encode(), skipped + 1
     with explained(path), _bytes_of(path) as (stream, file):
-        size = path.stat().st_size
+        size, row = path.stat().st_size, skipped + 1
         reader = io.TextIOWrapper(stream, encoding) if encoding else stream
 
-        def read(method: str, amount: int) -> bytes:
-            found = getattr(reader, method)(amount)
-            return found.encode() if encoding else found  # type: ignore[no-any-return]
+        def as_bytes(found: Any) -> bytes:
+            return bytes(found.encode() if encoding else found)
 
         for _ in range(skipped):
-            read("readline", limits.CASE_ROW_BYTES)
-        while piece := read("read", _PIECE_BYTES):
+            reader.readline(limits.CASE_ROW_BYTES)
+        while piece := as_bytes(reader.read(_PIECE_BYTES)):
             checkpoint(file.tell() / size)
-            parts, quotes, extra = [header, piece], piece.count(b'"') if b'"' in piece else 0, 0
+            parts, quotes, extra = [piece], piece.count(b'"') if b'"' in piece else 0, 0
             # Go on to the end of a row, which is a line end outside quotes.
             while (quotes % 2 or not parts[-1].endswith(b"\n")) and (
-                line := read("readline", 1 << 20)
+                line := as_bytes(reader.readline(1 << 20))
             ):
                 parts.append(line)
                 quotes, extra = quotes + line.count(b'"'), extra + len(line)
-                limits.require_at_most(
-                    extra, limits.CASE_ROW_BYTES, f"bytes in one row of {path.name}"
-                )
-            frame = _parsed(b"".join(parts), separator, width, row, quotes > 0)
+                what = f"bytes in one row of {path.name}, after row {row:,} (is a quote left open?)"
+                limits.require_at_most(extra, limits.CASE_ROW_BYTES, what)
+            frame = parse(b"".join(parts), row)
             row += len(frame)
             yield frame
 
 
-def _parsed(piece: bytes, separator: str, width: int, row: int, has_quotes: bool) -> pl.DataFrame:
-    try:
-        # Polars does not see a quote that has a space before it.
-        if not (has_quotes and f'{separator} "'.encode() in piece):
-            return pl.read_csv(piece, separator=separator, infer_schema=False)
-    except pl.exceptions.PolarsError:
-        pass
-    # The slower reader is more lenient, and can say which row is at fault.
-    rows = grids.split(piece.decode(), separator)[1:]
+def _parsed(separator: str, width: int, trims: bool, piece: bytes, row: int) -> pl.DataFrame:
+    has_odd_quote = b'"' in piece and piece.count(b'"') % 2
+    if not trims and not has_odd_quote:
+        header = (separator.join(map(str, range(width))) + "\n").encode()
+        with suppress(pl.exceptions.PolarsError):
+            return pl.read_csv(header + piece, separator=separator, infer_schema=False)
+    # The slower reader allows a quote inside a value, and can say which row is at fault.
+    rows = grids.split_lines(io.StringIO(piece.decode(), newline=""), separator, trims)[0]
     for at, cells in enumerate(rows, row):
         if any(cells[width:]):
             raise InputError(
                 f"Row {at:,} has {len(cells)} values, but there are {width} column names."
             )
-        if (
-            cells
-            and cells[-1].count("\n") > 1
-            and at == row + len(rows) - 1
-            and piece.count(b'"') % 2
-        ):
-            raise InputError(f"Row {at:,} opens a quote that is never closed.")
+    if has_odd_quote and rows[-1] and "\n" in rows[-1][-1]:
+        raise InputError(f"Row {row + len(rows) - 1:,} opens a quote that is never closed.")
     return _framed(rows, width)

@@ -63,9 +63,11 @@ def separator_of(text: str) -> tuple[str, int]:
     return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter), 0
 
 
-def split_lines(lines: Iterable[str], separator: str) -> tuple[list[list[str]], list[int]]:
+def split_lines(
+    lines: Iterable[str], separator: str, trims: bool = True
+) -> tuple[list[list[str]], list[int]]:
     """The rows, and the line on which each ends."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=trims)
     found = [(row, reader.line_num) for row in reader]
     return [row for row, _ in found], [end for _, end in found]
 

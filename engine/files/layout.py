@@ -1,7 +1,7 @@
 """Finds the labelled table in a grid, and leaves out, with a note, what only surrounds it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -194,46 +194,54 @@ def _values(cells: Sequence[Raw]) -> list[float]:
     return [numbers.parse(text) if numbers.is_number(text) else float("nan") for text in texts]
 
 
-def drop_totals(table: Labelled, noun: str, shares: list[Raw] | None = None) -> None:
+def is_total(name: str) -> bool:
+    return bool(_TOTAL.fullmatch(keyword(name)))
+
+
+def drop_totals(
+    table: Labelled, noun: str, shares: list[Raw] | None = None, by_name: bool = False
+) -> None:
     """Leave out each row that sums up the others. `shares` are the rows' probabilities, if any."""
     for at in reversed(range(len(table.row_names))):
-        name, is_last = table.row_names[at], at == len(table.row_names) - 1
-        is_named = bool(_TOTAL.fullmatch(keyword(name)))
-        if len(table.body) < 2 or not (is_last or is_named or _SUMMARIES.fullmatch(keyword(name))):
+        name = table.row_names[at]
+        is_summary = bool(_SUMMARIES.fullmatch(keyword(name)))
+        is_suspect = is_total(name) or (not by_name and (is_summary or at == len(table.body) - 1))
+        if len(table.body) < 2 or not is_suspect:
             continue
-        if shares is None:
+        if by_name:
+            is_dropped = is_doubtful = True
+        elif shares is None:
             summary = _summary_at(table.body, at)
-            is_total = is_named or (summary != "" and bool(_SUMMARIES.fullmatch(keyword(name))))
-            if not is_total and summary == "sum" and len(table.body) > 2:
-                message = f"The {noun} “{name}” was kept, but it may be a total of the others."
-                table.notes.append(Finding("possible_total", message))
+            is_dropped = is_total(name) or (is_summary and summary != "")
+            is_doubtful = summary == "sum" and len(table.body) > 2
         else:
+            # A truth called "Total" (as in a total loss) has a probability like any other.
             others = _values(shares)
-            own = others.pop(at)
-            is_whole = abs(sum(others) - own) < 1e-6 and abs(own - 1) <= 0.02
-            is_total = is_whole or (
-                not own <= 1 - 1e-9 and (is_named or bool(_SUMMARIES.fullmatch(keyword(name))))
-            )
-            if is_named and not is_total:
-                is_total = abs(sum(others) - own) < 1e-6
-                if not is_total:
-                    message = f"The {noun} “{name}” has a probability of its own, so it was kept."
-                    table.notes.append(Finding("possible_total", message))
-        if is_total:
+            own, is_doubtful = others.pop(at), is_total(name)
+            is_sum = abs(sum(others) - own) < 1e-6 and abs(own - 1) <= 0.02
+            is_dropped = is_sum or ((is_doubtful or is_summary) and not sum(others) + own <= 1.02)
+        if is_dropped:
             table.take_row(at)
             if shares is not None:
                 del shares[at]
             table.note_left_out(f"The {noun} “{name}”, which sums up the others,")
+        elif is_doubtful:
+            message = f"The {noun} “{name}” was kept, but it may be a total of the others."
+            table.notes.append(Finding("possible_total", message))
 
 
 def _summary_at(body: Sequence[Sequence[Raw]], at: int) -> str:
     """Which summary of the other rows this row is, if any."""
-    summaries = {"sum": sum, "min": min, "max": max, "mean": lambda xs: sum(xs) / len(xs)}
-    fitting = dict(summaries)
+    fitting: dict[str, Callable[[list[float]], float]] = {
+        "sum": sum,
+        "min": min,
+        "max": max,
+        "mean": lambda xs: sum(xs) / len(xs),
+    }
     for column in zip(*body, strict=True):
         others = _values(column)
         own = others.pop(at)
-        fitting = {k: f for k, f in fitting.items() if abs(f(others) - own) <= 5e-3 * abs(own)}  # type: ignore[operator]
+        fitting = {k: f for k, f in fitting.items() if abs(f(others) - own) <= 5e-3 * abs(own)}
         if not fitting:
             break
     return next(iter(fitting), "")

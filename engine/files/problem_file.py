@@ -56,7 +56,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def from_json(data: Any, folder: Path | None = None) -> Document:
     """`folder` is where a relative path to a file of cases starts."""
     head = fields.record(
-        data, "the problem", ("format", "kind"), data if isinstance(data, Mapping) else ()
+        data, "the problem", ("format",), data if isinstance(data, Mapping) else ()
     )
     version = fields.real(head["format"], "format")
     if version != FORMAT:

@@ -204,7 +204,8 @@ def _structured(
     if not (is_labels or has_a_column_per_label or not table.column_names):
         return None
     if not is_export:
-        layout.drop_totals(table, "row", shares)
+        # Marginals need not sum to anything, so only its name can show that a label is a total.
+        layout.drop_totals(table, "row", shares, by_name=is_labels)
     data: dict[str, Any] = {"kind": "structured", "loss": "hamming"}
     if is_labels:
         return data | _labels(table, shares, roles)

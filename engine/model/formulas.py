@@ -1,6 +1,7 @@
 """Formulas: arithmetic over named variables, by a whitelist over Python's syntax tree."""
 
 import ast
+import math
 import operator
 import re
 from collections.abc import Callable, Mapping
@@ -13,6 +14,7 @@ import numpy as np
 from . import limits
 from .arrays import Floats
 from .numbers import MINUS_SIGNS, UNSIGNED, NumberError, percent, shortened
+from .ties import EPSILON
 
 NAME = re.compile(r"[^\W\d]\w*")
 _TOKEN = re.compile(rf"\s*(?:({UNSIGNED})(\s*%)?|({NAME.pattern})(\s*\()?|([-+*/^(),]))")
@@ -22,8 +24,19 @@ _OPERATORS: dict[type, str] = {
     ast.USub: "negate", ast.UAdd: "keep",
 }  # fmt: skip
 _ONE_ARGUMENT = ("abs", "exp", "ln", "sqrt")
+
+
+def _sum(first: Any, second: Any) -> Any:
+    """100.1 - 100 is 0.1: digits that cancellation exposes are dropped, so true ties survive."""
+    total = first + second
+    if type(total) is np.float64 and abs(total) < (size := abs(first)) / 2 and size > 1e-290:
+        short = round(float(total), 13 - math.floor(math.log10(size)))
+        return np.float64(short) if abs(short - total) <= 4 * EPSILON * size else total
+    return total
+
+
 _OPERATIONS: dict[str, Callable[..., Any]] = {
-    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv,
+    "+": _sum, "-": lambda a, b: _sum(a, -b), "*": operator.mul, "/": operator.truediv,
     "^": operator.pow, "negate": operator.neg, "keep": operator.pos,
     "abs": abs, "exp": np.exp, "ln": np.log, "sqrt": np.sqrt,
     "min": lambda *parts: reduce(np.minimum, parts),

@@ -140,7 +140,9 @@ def separate_tipping(problem: "StructuredProblem") -> Tipping | None:
     flipping = 2 * chosen - 1
     with np.errstate(all="ignore"):
         threshold = extra[:, 0] / (extra[:, 0] - extra[:, 1])
-        threshold[~((threshold > 0) & (threshold < 1))] = np.nan
+        rising = (extra[:, 1] - extra[:, 0]) * flipping > 0
+        has_room = np.where(rising, threshold < 1, threshold > 0)
+        threshold[~(has_room & (threshold >= 0) & (threshold <= 1))] = np.nan
         slopes = (marginals[:, :, None] * np.array([-1.0, 1.0])).reshape(-1, 4)
         shifted = costs.reshape(-1, 4) - lead[:, None] / slopes
     calls = [at for at in range(4) if at in (1, 2) or document.correct_calls_in_use]

@@ -62,7 +62,8 @@ class TestFirstProblem(TableProblem):
         policy = self.policy if action == TEST_FIRST else action
         risks, slacks = (part[np.arange(len(policy)), policy].sum() for part in self.partial_risks)
         price = self.known_test.price
-        return float(risks + price), float(slacks + ties.slack(abs(price), 1))
+        risk, slack = float(risks + price), float(slacks + ties.slack(abs(price), 1))
+        return 0.0 if ties.tied(risk, slack) else risk, slack
 
     def best(self) -> Action:
         plain = super().best()

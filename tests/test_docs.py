@@ -1,0 +1,88 @@
+"""The README's and the manual's examples are run, and their limits and links checked."""
+
+import doctest
+import json
+import re
+import shlex
+
+import pytest
+
+import engine
+from engine.cli.commands import run
+from engine.model import limits
+from gui.dialogs import manual
+
+from .samples import ROOT
+
+PAGES = {
+    path.name: path.read_text("utf-8")
+    for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))
+}
+
+
+def blocks(language):
+    return [
+        (name, block)
+        for name, page in PAGES.items()
+        for block in re.findall(rf"```{language}\n(.*?)```", page, re.S)
+    ]
+
+
+@pytest.mark.parametrize("name", sorted({name for name, _ in blocks("python")}))
+def test_python_examples(name):
+    source = "\n".join(block for page, block in blocks("python") if page == name)
+    result = doctest.DocTestRunner().run(
+        doctest.DocTestParser().get_doctest(source, {}, name, None, 0)
+    )
+    assert (result.failed, result.attempted > 1) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [pair for _, b in blocks("console") for pair in re.findall(r"\$ minrisk (.*)\n(.*)", b)],
+)
+def test_console_examples(command, output, capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert run(shlex.split(command), save_chart=None) == 0
+    assert output in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("source", [block for _, block in blocks("json")])
+def test_problem_examples(source):
+    assert engine.report(json.loads(source))["best"]
+
+
+def test_the_table_example(tmp_path, capsys):
+    (tmp_path / "t.csv").write_text(dict(blocks("text"))["spreadsheets.md"])
+    run(["solve", str(tmp_path / "t.csv")], save_chart=None)
+    assert capsys.readouterr().out.startswith("Review has the least")
+
+
+def test_every_limit_is_stated():
+    stated = {
+        n: float(x.replace(",", ""))
+        for x, n in re.findall(r"\| (\S+) \| `(\w+)` \|", PAGES["limits.md"])
+    }
+    assert stated == {name: value for name, value in vars(limits).items() if name.isupper()}
+
+
+def test_the_public_api_is_the_documented_one():
+    assert engine.__all__ == [
+        "Decision",
+        "Decisions",
+        "InputError",
+        "Segment",
+        "Sweep",
+        "decide",
+        "report",
+        "solve",
+        "sweep",
+    ]
+    assert all(name in PAGES["api.md"] for name in engine.__all__)
+
+
+def test_links_lead_somewhere_and_help_has_every_page():
+    assert {*manual.PAGES.values(), "README.md"} == {*PAGES}
+    for name, page in PAGES.items():
+        for target in re.findall(r"\]\(([^)]+)\)", page):
+            assert (ROOT / ("" if name == "README.md" else "docs") / target).exists()
