@@ -118,10 +118,13 @@ class Documents:
             dialog.deleteLater()
         if path and choice == dialog.IS_CASES:
             self.link_cases(path)
-        elif choice == dialog.DialogCode.Accepted and imported:
+        elif choice == dialog.DialogCode.Accepted and imported and (not path or self.may_discard()):
             title = imported.document.title or (path.stem if path and dialog.was_shown else "")
             self._session.edit(
                 "Import a table", lambda _: replace(imported.document, title=title), True
+            )
+            self._session.said.emit(
+                "The table was imported. Undo returns to the problem before.", False
             )
             if path:
                 _remember(path)
@@ -134,7 +137,8 @@ class Documents:
         except InputError as refusal:
             self._refuse(refusal)
             return
-        if dialog.exec() and (document := dialog.document):
+        is_accepted, document = dialog.exec(), dialog.document
+        if is_accepted and document and (not dialog.starts_afresh or self.may_discard()):
             self._session.edit("Add a file of cases", lambda _: document, dialog.starts_afresh)
         dialog.deleteLater()
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -12,6 +14,7 @@ from engine.files import csv_out, html_out
 from engine.kinds import kind_of
 from engine.model.answer import answer
 from engine.model.findings import InputError
+from engine.model.problem import Input
 from engine.model.report import Block, Report, Table
 from engine.model.sheet import as_tables
 from engine.model.study import Study
@@ -23,13 +26,47 @@ from .panels.tabs import Tabs
 from .plots import exporting
 from .session import Session, sections_of
 
+if TYPE_CHECKING:
+    from engine.cases.loaded import Loaded
+
 
 @dataclass(frozen=True)
 class _Results:
     study: Study
-    lead: Sequence[str]
-    solved: Report
+    recommendation: Sequence[str]
+    details: Report
     swept: Report
+
+
+def _for_one_case(
+    study: Study,
+    subject: Input,
+    absorber: int | None,
+    with_test: bool,
+    view: tuple[float | None, float | None, bool],
+) -> _Results:
+    found = answer(study.at({}, with_test=with_test))
+    notes = [note.message for note in (*study.notes, *found.notes)]
+    swept = sweep_report.report(sweep(study, subject, view[0], view[1], absorber, with_test))
+    blocks: list[Block] = [
+        swept.sentences[0],
+        replace(swept.charts[0], log_x=view[2]),
+        *swept.tables,
+    ]
+    details = kind_of(study.document).solve(study.valid, ())
+    return _Results(study, [*found.sentences, *notes], details, Report(blocks))
+
+
+def _for_cases(study: Study, subject: Input, loaded: "Loaded") -> _Results:
+    from engine.cases import curves
+
+    found, swept = loaded.policies(study, {}), Report([])
+    notes = [note.message for note in (*found.notes, *loaded.reader.notes)]
+    if subject.role in ("cost", "variable"):
+        swept = curves.cost_sweep(study, subject, [loaded.batch], cases=len(loaded.batch))
+        swept = Report([*swept.charts, *(replace(table, shown=False) for table in swept.tables)])
+    source = f"The cases are those in {loaded.reader.source.path.name}."
+    return _Results(study, [*found.sentences, source, *notes], found, swept)
 
 
 class Exports:
@@ -41,67 +78,48 @@ class Exports:
         self._session, self._tabs, self._window, self._stem = session, tabs, window, stem
         self._lane = session.runner.lane()
 
-    def _results(self) -> Callable[[], _Results]:
+    def _with_results(
+        self, deliver: Callable[[_Results], None], refuse: Callable[[InputError], None]
+    ) -> None:
         session = self._session
-        study, subject, absorber, with_test = (
-            session.study,
-            session.subject_input,
-            session.absorber,
-            session.uses_test,
-        )
-        low, high, is_log = self._tabs.what_if.view
-
-        def work() -> _Results:
-            if study is None or subject is None:
-                raise InputError(
-                    "There is no result to export yet: correct the marked inputs first."
-                )
-            found = answer(study.at({}, with_test=with_test))
-            notes = [note.message for note in (*study.notes, *found.notes)]
-            solved = kind_of(study.document).solve(study.valid, ())
-            swept = sweep_report.report(sweep(study, subject, low, high, absorber, with_test))
-            charts = [replace(chart, log_x=is_log) for chart in swept.charts]
-            return _Results(
-                study,
-                [*found.sentences, *notes],
-                solved,
-                Report([swept.sentences[0], *charts, *swept.tables]),
+        if session.what_if:
+            question = "A what-if is showing. Exports describe the inputs in the tables."
+            choice = messages.ask(self._window, question, ["&Apply it", "&Leave it out"])
+            if choice == 0:
+                self._tabs.what_if.explorer.apply()
+            elif choice == 1:
+                session.explore({})
+            if session.what_if:
+                return
+        study, subject, loaded = session.study, session.subject_input, session.cases.loaded
+        if study is None:
+            session.said.emit("The inputs are still being read; export again in a moment.", True)
+        elif subject is None:
+            refuse(InputError("There is no result to export yet: correct the marked inputs first."))
+        elif loaded and (session.is_about_cases or study.has_no_probabilities):
+            self._lane.run(partial(_for_cases, study, subject, loaded), deliver, refuse)
+        else:
+            view = self._tabs.what_if.view
+            self._lane.run(
+                partial(_for_one_case, study, subject, session.absorber, session.uses_test, view),
+                deliver,
+                refuse,
             )
 
-        return work
-
-    def _settle_what_if(self) -> bool:
-        if not self._session.what_if:
-            return True
-        question = "A what-if is showing. Exports describe the inputs in the tables."
-        choice = messages.ask(
-            self._window, question, ["&Apply it, then export", "&Export without it"]
-        )
-        if choice == 0:
-            self._tabs.what_if.explorer.apply()
-        elif choice == 1:
-            self._session.explore({})
-        return not self._session.what_if
-
     def csv(self) -> None:
-        if not self._settle_what_if():
-            return
-        shown = self._tabs.shown_report
-        own = [table for table in shown.tables if table.key] if shown else []
-
         def offer(found: _Results) -> None:
-            is_special = shown is not self._tabs.what_if.report
-            tables = [*own * is_special, *found.solved.tables, *found.swept.tables]
-            self._choose_csv([*{t.title: t for t in tables if t.key}.values()])
+            shown = self._tabs.shown_report
+            own = shown.tables if shown and shown is not self._tabs.what_if.report else []
+            tables = [*own, *found.details.tables, *found.swept.tables]
+            self._choose_csv([*{table.key: table for table in tables if table.key}.values()])
 
-        self._lane.run(self._results(), offer, lambda _: self._choose_csv([]))
+        self._with_results(offer, lambda _: self._choose_csv([]))
 
     def _choose_csv(self, tables: list[Table]) -> None:
         document = self._session.document
         tables.insert(1, inputs := csv_out.inputs_table(document, DISPLAY.decimal))
         dialog = ExportDialog(self._window, tables)
-        is_accepted, table, dialect = dialog.exec(), dialog.table, dialog.dialect
-        dialog.deleteLater()
+        is_accepted, table, dialect = dialog.run(), dialog.table, dialog.dialect
         name = f"{self._stem()} {table.key}"
         if is_accepted and (
             path := choosing.to_save(self._window, "Export CSV", name, ["CSV (*.csv)"])
@@ -112,33 +130,23 @@ class Exports:
             )
 
     def report(self) -> None:
-        if self._settle_what_if():
-            self._lane.run(self._results(), self._write_report, self._refuse)
+        self._with_results(self._write_report, self._refuse)
 
     def _write_report(self, found: _Results) -> None:
         filters = ["PDF (*.pdf)", "Web page (*.html)"]
         if not (path := choosing.to_save(self._window, "Export report", self._stem(), filters)):
             return
-        document, outcome = found.study.document, self._session.outcome
-        inputs = as_tables(found.study, sections_of(document))
-        results: list[Block] = [table for table in found.solved.tables if table.shown]
-        swept = [b for b in found.swept.blocks if not isinstance(b, Table) or b.shown]
-        policies = outcome.policies if outcome else None
+        document = found.study.document
         sections: list[tuple[str, Sequence[Block]]] = [
             ("", [document.notes]),
-            ("Recommendation", found.lead),
-            (
-                "The file of cases",
-                [*policies.blocks, *(n.message for n in policies.notes)] if policies else [],
-            ),
-            ("Inputs", inputs),
-            ("Ranking", results),
-            ("Where the decision changes", swept),
+            ("Recommendation", [" ".join(found.recommendation)]),
+            ("Where the decision changes", found.swept.shown),
+            ("Results", [block for block in found.details.shown if isinstance(block, Table)]),
+            ("Inputs", as_tables(found.study, sections_of(document))),
         ]
         try:
             exporting.save_report(
-                lambda image: html_out.page(document.title or "Decision report", sections, image),
-                path,
+                partial(html_out.page, document.title or "Decision report", sections), path
             )
         except InputError as refusal:
             self._refuse(refusal)
@@ -147,7 +155,9 @@ class Exports:
 
     def copy_recommendation(self) -> None:
         if outcome := self._session.outcome:
-            QApplication.clipboard().setText(" ".join(outcome.answer.sentences))
+            QApplication.clipboard().setText(
+                self._session.premise + " ".join(outcome.answer.sentences)
+            )
             self._session.said.emit("The recommendation was copied.", False)
 
     def chart(self, copies: bool) -> None:

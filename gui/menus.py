@@ -97,8 +97,7 @@ def _toolbar(window: "MainWindow", entries: Sequence[Entry]) -> None:
         if isinstance(entry, QMenu):
             name = entry.title().replace("&", "")
             opener = described(QToolButton(bar), name, tips[name])
-            opener.setText(f"{name} ▾")
-            opener.setStyleSheet("QToolButton::menu-indicator { image: none }")
+            opener.setText(f"{name} ")
             opener.setMenu(entry)
             opener.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
             bar.addWidget(opener)
@@ -218,7 +217,7 @@ def _examples(window: "MainWindow") -> list[Entry]:
 def _commands(window: "MainWindow", additions: bool) -> list[Entry]:
     session = window.session
     return [
-        Item(command.label, command.tip, partial(session.edit, command.label, command.edit))
+        Item(command.label, command.tip, partial(window.inputs.run, command))
         for command in kind_of(session.document).commands(session.document)
         if command.label.startswith("Add") == additions
     ]

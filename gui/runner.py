@@ -105,43 +105,43 @@ class Runner(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._lanes: list[Lane] = []
+        self.lanes: list[Lane] = []
         self.is_closed = False
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
 
     def lane(self, is_silent: bool = False) -> Lane:
         """A silent lane shows no progress and cannot be cancelled."""
-        self._lanes.append(Lane(self, is_silent))
-        return self._lanes[-1]
+        self.lanes.append(Lane(self, is_silent))
+        return self.lanes[-1]
 
     @property
     def is_idle(self) -> bool:
-        return not any(lane.current for lane in self._lanes)
+        return not any(lane.current for lane in self.lanes)
 
     def watch(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
 
     def _poll(self) -> None:
-        for lane in list(self._lanes):
+        for lane in list(self.lanes):
             lane.poll()
         since = time.monotonic() - _PROGRESS_AFTER_SECONDS
-        requests = (lane.current for lane in self._lanes if not lane.is_silent)
+        requests = (lane.current for lane in self.lanes if not lane.is_silent)
         shares = [r.share_done or -1.0 for r in requests if r and r.started < since]
         self.progressed.emit(max(shares, default=None))
         if self.is_idle:
             self._timer.stop()
 
     def cancel(self) -> None:
-        for lane in self._lanes:
+        for lane in self.lanes:
             if (request := lane.current) and not lane.is_silent:
                 lane.drop()
                 request.refuse(InputError(CANCELLED))
 
     def close(self) -> None:
         self.is_closed = True
-        for lane in self._lanes:
+        for lane in self.lanes:
             lane.drop()
-        for lane in self._lanes:
+        for lane in self.lanes:
             lane.close()

@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from engine.analysis.tipping import first_to_plot
 from engine.kinds import kind_of, study_of
 from engine.model.answer import Answer, answer, first_answer
 from engine.model.document import Document
 from engine.model.findings import Cell, Finding, InputError
+from engine.model.numbers import shortened
 from engine.model.problem import Input, Problem
 from engine.model.report import Report
 from engine.model.sheet import Results, Section, variables_section
 from engine.model.study import Changes, Study
+from engine.model.wording import listed, number
 
 from .case_store import CaseStore
 from .runner import Runner
@@ -121,6 +124,17 @@ class Session(QObject):
         problem = self.study.problem if self.study else None
         return self.with_test and problem is not None and problem.with_test() is not None
 
+    @property
+    def premise(self) -> str:
+        """What the answer supposes that the tables do not say."""
+        study, outcome = self.study, self.outcome
+        if study and self.what_if:
+            inputs = ((study.input_at(cell), x) for cell, x in self.what_if.items())
+            parts = [f"{shortened(i.phrase, 50)} is {number(x, 6)}" for i, x in inputs if i]
+            return f"What if {listed(parts)}: "
+        is_invented = study and study.has_no_probabilities and outcome and not outcome.policies
+        return "For one case with equal probabilities: " if is_invented else ""
+
     def open(self, document: Document, origin: Origin) -> None:
         self.undo_stack.clear()
         self.origin, self.subject, self.absorber = origin, None, None
@@ -139,6 +153,7 @@ class Session(QObject):
             self.said.emit(str(refusal), True)
             return False
         if document != self.document:
+            self.subject = None if detaches else self.subject
             self.undo_stack.push(_Snapshot(self, label, document, detaches))
             if detaches:
                 self.replaced.emit()
@@ -162,15 +177,15 @@ class Session(QObject):
     def _read(self) -> None:
         self._answering.drop()
         self.study, self.outcome, self.refusals = None, None, ()
-        work = partial(study_of, self.document, self.cases.means)
+        work = partial(_studied, self.document, self.cases.means, self.subject)
         if not self._reading.run(work, self._on_study, self._on_refusal):
             self.study_changed.emit()
             self.outcome_changed.emit()
 
-    def _on_study(self, study: Study) -> None:
-        self.study = study
-        if study.problem and self.subject_input is None:
-            self.subject, self.absorber = next(study.input_cells()), None
+    def _on_study(self, found: tuple[Study, Cell | None]) -> None:
+        self.study, subject = found
+        if subject != self.subject:
+            self.subject, self.absorber = subject, None
         self._answer()
         self.study_changed.emit()
 
@@ -232,6 +247,16 @@ class Session(QObject):
             self._answer()
 
 
+def _studied(
+    document: Document, means: Mapping[str, float], subject: Cell | None
+) -> tuple[Study, Cell | None]:
+    """The study, and a subject for the plot that is one of its inputs."""
+    study = study_of(document, means)
+    if study.problem and (subject is None or study.input_at(subject) is None):
+        subject = first_to_plot(study)
+    return study, subject
+
+
 def _outcome(
     study: Study,
     at: Callable[[], Problem],
@@ -245,8 +270,9 @@ def _outcome(
     results = {sheet.key: sheet.results_for(problem) for s in sections for sheet in s.sheets}
     if loaded:
         policies = loaded.policies(study, what_if)
-        name = loaded.reader.source.path.name
+        lead, *remarks = policies.sentences
+        notes = [*policies.notes, *loaded.reader.notes]
         found = Answer(
-            f"{name}:", policies.sentences[0], None, notes=[*policies.notes, *loaded.reader.notes]
+            "The Bayes decisions", lead.removeprefix("The Bayes decisions "), None, remarks, notes
         )
     return Outcome(found, problem, results, policies)

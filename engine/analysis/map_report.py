@@ -47,7 +47,15 @@ def report(
     caption = " ".join(dict.fromkeys(filter(None, (x.rule, y.rule, method))))
     title = f"The best {problem.action_noun} over {x.phrase} and {y.phrase}"
     chart = Chart(
-        title, x.label, y.label, x_range, y_range, caption, areas=areas, now=(x.value, y.value)
+        title,
+        x.label,
+        y.label,
+        x_range,
+        y_range,
+        caption,
+        areas=areas,
+        now=(x.value, y.value),
+        log_x=x.is_rare and x_range[1] > 50 * x.value,
     )
     shares = {problem.name(action): found.shares[action] for action in by_size}
     borders: list[Row] = [

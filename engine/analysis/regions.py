@@ -70,12 +70,12 @@ def regions(
             exact = False
     if exact:
         shapes = _flat(at, domain)
-    elif y.role != "variable" or (
-        x.role == "variable" and not study.is_linear({x.cell: x_range}, with_test)
+    elif not (
+        (y.role == "variable" or x.is_rare) and study.is_linear({x.cell: x_range}, with_test)
     ):
         shapes = _traced(study, x, y, x_range, y_range, with_test)
     else:
-        # Sweeping along the linear input is exact and far quicker.
+        # Sweeping along a linear input is quick, and exact even for a very narrow region.
         turned = _traced(study, y, x, y_range, x_range, with_test)
         shapes = {action: [p[:, ::-1] for p in found] for action, found in turned.items()}
     areas = {

@@ -39,7 +39,9 @@ def dropped(document: Document, at: int) -> Document:
     return replace(document, scenarios=document.scenarios[:at] + document.scenarios[at + 1 :])
 
 
-def report(document: Document, study_of: Callable[[Document], Study]) -> Report:
+def report(
+    document: Document, study_of: Callable[[Document], Study], with_test: bool = False
+) -> Report:
     present = inputs_of(document)
     cases = list(document.scenarios)
     if all(scenario.document != present for scenario in cases):
@@ -48,7 +50,7 @@ def report(document: Document, study_of: Callable[[Document], Study]) -> Report:
     data = {}
     for scenario in cases:
         try:
-            found = answer(study_of(scenario.document).valid).data
+            found = answer(study_of(scenario.document).at({}, with_test=with_test)).data
         except InputError as refusal:
             rows.append((scenario.name, f"Invalid: {refusal.findings[0].message}", *[None] * 3))
             continue

@@ -54,6 +54,15 @@ def tipping_points(study: Study, with_test: bool = False) -> Tipping:
     return _joined(swept, closed) if closed else swept
 
 
+def first_to_plot(study: Study) -> Cell:
+    """The first input, unless it is known never to change the decision and another does."""
+    first = next(study.input_cells())
+    closed = study.valid.tipping_in_closed_form()
+    if closed is None or first.field not in closed.fields or study.valid.with_test():
+        return first
+    return closed.cells[int((~np.isnan(closed.below) | ~np.isnan(closed.above)).argmax())]
+
+
 def _joined(first: Tipping, second: Tipping) -> Tipping:
     def join(a: Any, b: Any) -> Any:
         if isinstance(a, np.ndarray):
@@ -142,43 +151,44 @@ def report(study: Study, with_test: bool = False) -> Report:
 
 
 def _chart(
-    study: Study, found: Tipping, shown: list[int], labels: list[str], tested: bool
+    study: Study, found: Tipping, shown: list[int], labels: list[str], with_test: bool
 ) -> Chart:
     """One bar per input, coloured by the action that wins at each change of it."""
-    problem = study.at({}, with_test=tested)
     values, scales = found.values[shown], found.scales[shown]
-    down, up = (100 * (side[shown] - values) / scales for side in (found.below, found.above))
-    reach = 1.6 * float(np.nanmax(np.fmin(-down, up))) or 10.0
-    decision = problem.name(problem.winners()[0])
-    boxes: dict[str, list[Floats]] = {decision: []}
-    for place, at in enumerate(shown):
-        subject = study.input_at(found.cells[at])
-        low, high = -reach, reach
-        if subject and subject.role == "probability":
+    nearest = np.fmin(values - found.below[shown], found.above[shown] - values) / scales
+    reach = 1.6 * float(nearest.max()) or 0.1
+    boxes: dict[tuple[str, int | None], list[Floats]] = {}
+    for height, at in enumerate(reversed(shown)):
+        subject, scale = study.input_at(found.cells[at]), float(found.scales[at])
+        assert subject is not None
+        low, high = subject.value - reach * scale, subject.value + reach * scale
+        if subject.role in ("probability", "weight"):
             low, high = (
-                max(low, -100 * subject.value),
-                min(high, 100 * (subject.high - subject.value)),
+                max(low, 0.0),
+                min(high, subject.high) if subject.role == "probability" else high,
             )
-        left, right = np.fmax(down[place], low), np.fmin(up[place], high)
-        top = len(shown) - 1 - place
-        for name, start, end in (
-            (decision, left, right),
-            (found.to_below[at], low, left),
-            (found.to_above[at], right, high),
-        ):
-            if end > start:
-                corners = [(start, -0.4), (end, -0.4), (end, 0.4), (start, 0.4)]
-                boxes.setdefault(name, []).append(np.array(corners) + np.array([0, top]))
-    known = {problem.name(a): problem.colour(a) for a in problem.plotted([])}
+        tested = with_test or study.valid.needs_test(subject.cell)
+        problem = study.at({}, with_test=tested)
+        for segment in segments_along(
+            study, subject.cell, (low, high), with_test=tested, coarse=True
+        )[1]:
+            for winner in segment.winners[:1]:
+                start, end = (
+                    100 * (x - subject.value) / scale for x in (segment.start, segment.end)
+                )
+                corners = np.c_[(start, end, end, start), height + np.array([-0.4, -0.4, 0.4, 0.4])]
+                boxes.setdefault((problem.contrast(winner), problem.colour(winner)), []).append(
+                    corners
+                )
     areas = [
-        Area(name, at if known.get(name) is None else known[name], polygons)
-        for at, (name, polygons) in enumerate(boxes.items())
+        Area(name, at if colour is None else colour, polygons)
+        for at, ((name, colour), polygons) in enumerate(boxes.items())
     ]
     return Chart(
         "What would change the decision",
         "Change in one input, as % of its scale",
         "",
-        (-reach, reach),
+        (-100 * reach, 100 * reach),
         (-0.6, len(shown) - 0.4),
         caption=MEASURE,
         marks=[Mark("now", 0.0)],

@@ -79,21 +79,22 @@ def policy_report(tally: Tally) -> Report:
             "or a recalibration."
         )
         notes.append(Finding("miscalibrated", message))
-    return Report([_summary(tally, policies), table, details], data | more, notes)
+    return Report([*_summary(tally, policies), table, details], data | more, notes)
 
 
-def _summary(tally: Tally, policies: dict[str, Policy]) -> str:
+def _summary(tally: Tally, policies: dict[str, Policy]) -> list[str]:
     measure, bayes, argmax = tally.decider.heads.measure, policies["bayes"], policies["argmax"]
-    lead = f"Over {counted(tally.cases, 'case')}, the Bayes decisions"
+    lead, cases = "The Bayes decisions", f"a case over {counted(tally.cases, 'case')}"
     expected = measure.amount(measure.sign * bayes.expected)
     if bayes.realised is None or argmax.saving is None:
-        return f"{lead} are expected to {measure.verb} {expected} a case."
+        return [f"{lead} are expected to {measure.verb} {expected} {cases}."]
     word = measure.better if argmax.saving >= 0 else measure.worse
     versus = f"{measure.amount(abs(argmax.saving))} {word} than" if argmax.saving else "the same as"
-    return (
-        f"{lead} {measure.verb} {measure.amount(measure.sign * bayes.realised)} a case "
-        f"({expected} expected), {versus} acting on the most probable truth."
-    )
+    realised = measure.amount(measure.sign * bayes.realised)
+    return [
+        f"{lead} {measure.verb} {realised} {cases} ({expected} expected).",
+        f"That is {versus} acting on the most probable truth.",
+    ]
 
 
 def _workload(tally: Tally) -> tuple[Table, dict[str, Any]]:

@@ -1,7 +1,7 @@
 """A file of cases held in memory, so that the window can sort, filter and re-decide it live."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..model.arrays import Floats, Integers
 from ..model.progress import checkpoint
 from ..model.report import Computed, Report, Row, Table
 from ..model.study import Changes, Study
-from ..model.wording import sum_written_out
+from ..model.wording import counted, sum_written_out
 from . import calibration
 from .batch import Batch
 from .deciding import Decided, Decider
@@ -45,7 +45,12 @@ class Loaded:
     def policies(self, study: Study, changes: Changes) -> Report:
         tally = Tally(Decider(study, changes))
         tally.add(self.batch)
-        return policy_report(tally)
+        report = policy_report(tally)
+        if not changes:
+            return report
+        before, after = (actions_of(d, self.batch) for d in (Decider(study), tally.decider))
+        flips = f"The what-if flips {counted(int((before != after).any(axis=0).sum()), 'case')}."
+        return replace(report, blocks=[report.blocks[0], flips, *report.blocks[1:]])
 
 
 def load(reader: CaseReader) -> Loaded:
@@ -94,13 +99,14 @@ def listing(
     assert found.runner_up is not None
     assert found.margin is not None
     runner_up, margin, expected = found.runner_up, found.margin, heads.measure.sign * found.risk
+    before = actions_of(base, batch) if show == FLIPPED else None
     if isinstance(show, int):
         cases = np.flatnonzero(found.actions[show] if heads.labels else found.actions[0] == show)
     elif show == DIFFERENT:
         argmax = _joined([decider.argmax(p, decider.own_costs(p)) for p in batch.parts(width)])
         cases = np.flatnonzero((found.actions != argmax).any(axis=0))
-    elif show == FLIPPED:
-        cases = np.flatnonzero((found.actions != actions_of(base, batch)).any(axis=0))
+    elif before is not None:
+        cases = np.flatnonzero((found.actions != before).any(axis=0))
     else:
         cases = np.arange(len(batch))
     shares = batch.probabilities[:, 1] if heads.labels else batch.probabilities[0]
@@ -113,6 +119,7 @@ def listing(
         *shares,
         *loaded.others,
     ]
+    keys[1:1] = [] if before is None else [before]
     if sort := sort or ((4, False) if show == CLOSEST else None):
         checkpoint()
         cases = cases[_order(keys[min(sort[0], len(keys) - 1)], cases, sort[1])]
@@ -122,6 +129,7 @@ def listing(
         is_alone = np.isnan(margin[case])
         return (
             str(batch.rows[case]),
+            *([] if before is None else [decision_name(heads, before[:, case].tolist())]),
             decision_name(heads, found.actions[:, case].tolist()),
             float(expected[case]),
             "" if is_alone else decision_name(heads, runner_up[:, case].tolist()),
@@ -132,7 +140,8 @@ def listing(
 
     others = [loaded.reader.source.columns[int(name)] for name in loaded.others.columns]
     probabilities = [f"P({name})" for name in heads.score_names]
-    columns = ("Row", "Decision", "Expected", "Runner-up", "Margin", *probabilities, *others)
+    was = ["Was"] * (before is not None)
+    columns = ("Row", *was, "Decision", "Expected", "Runner-up", "Margin", *probabilities, *others)
     return Listing(Table("", "Cases", columns, Computed(len(cases), row)), cases)
 
 

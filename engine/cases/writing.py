@@ -3,9 +3,9 @@
 import csv
 import io
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -36,76 +36,87 @@ class Target:
         return self.path.suffix.lower() in (".parquet", ".pq")
 
 
-def _names(heads: Heads, actions: Integers, guard: Callable[[str], str]) -> pl.Series:
+def _names(heads: Heads, actions: Integers, guards: bool) -> pl.Series:
+    names = pl.Series(heads.actions)
     if not heads.labels:
-        return pl.Series([*map(guard, heads.actions)]).gather(actions[0])
-    symbols, separator = (
-        pl.Series(heads.actions),
-        " " * any(len(name) > 1 for name in heads.actions),
-    )
-    names = pl.select(
-        pl.concat_str([symbols.gather(row) for row in actions], separator=separator)
-    ).to_series()
-    return names if guard("=") == "=" else _guarded(names)
+        return (_guarded(names) if guards else names).gather(actions[0])
+    separator = " " * any(len(name) > 1 for name in heads.actions)
+    joined = pl.select(pl.concat_str([names.gather(row) for row in actions], separator=separator))
+    return _guarded(joined.to_series()) if guards else joined.to_series()
 
 
-def decided_frames(
+@dataclass(frozen=True)
+class Selection:
+    """What the window adds to an export: a choice among the cases, and the costs before a what-if."""
+
+    kept: Flags | None = None
+    base: Decider | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return ["row"] * (self.kept is not None) + ["base_decision"] * (self.base is not None)
+
+
+def _decided_frames(
     reader: CaseReader,
     decider: Decider,
-    target: Target,
-    kept: Flags | None,
+    guards: bool,
+    chosen: Selection,
     bad: list[pl.DataFrame] | None,
 ) -> Iterator[pl.DataFrame]:
-    heads = decider.heads
-    guard = csv_out.guarded if target.guards_text and not target.is_parquet else str
-    start = 0
+    heads, start = decider.heads, 0
     for piece in reader.pieces():
         batch, frame = piece.batch, piece.frame
         if piece.bad is not None and bad is not None:
             bad.append(piece.bad)
-        if kept is not None:
-            if start + len(batch) > len(kept):
+        if chosen.kept is not None:
+            if start + len(batch) > len(chosen.kept):
                 raise InputError(f"{reader.source.path.name} has changed since it was loaded.")
-            wanted, start = kept[start : start + len(batch)], start + len(batch)
+            wanted, start = chosen.kept[start : start + len(batch)], start + len(batch)
             batch, frame = batch[wanted], frame.filter(wanted)
         if not len(batch):
             continue
-        found = decider.decide(calibration.adjusted(batch, reader.link, heads), with_runner_up=True)
+        batch = calibration.adjusted(batch, reader.link, heads)
+        found = decider.decide(batch, with_runner_up=True)
         assert found.runner_up is not None
         assert found.margin is not None
-        runner_up = _names(heads, found.runner_up, guard)
+        runner_up = _names(heads, found.runner_up, guards)
         if (is_alone := np.isnan(found.margin)).any():
             runner_up = runner_up.scatter(np.flatnonzero(is_alone), None)
-        yield frame.with_columns(
-            decision=_names(heads, found.actions, guard),
+        frame = frame.with_columns(
+            decision=_names(heads, found.actions, guards),
             expected=pl.Series(heads.measure.sign * found.risk + 0.0),
             runner_up=runner_up,
             margin=pl.Series(found.margin, nan_to_null=True),
         )
+        if chosen.kept is not None:
+            frame = frame.with_columns(row=pl.Series(batch.rows))
+        if chosen.base:
+            frame = frame.with_columns(
+                base_decision=_names(heads, chosen.base.decide(batch).actions, guards)
+            )
+        yield frame
 
 
 def write_decisions(
     reader: CaseReader,
     decider: Decider,
     target: Target,
-    kept: Flags | None = None,
+    chosen: Selection | None = None,
     bad_rows: Path | None = None,
 ) -> None:
-    """`kept` chooses among the cases. Skipped rows go to `bad_rows`, if that is given."""
+    """Skipped rows go to `bad_rows`, if that is given."""
+    chosen = chosen or Selection()
     bad: list[pl.DataFrame] | None = [] if bad_rows else None
     disk.require_distinct(target.path, reader.source.path)
-    safe = {*map(str, reader.numeric), *RESULT_COLUMNS}
+    added = [*RESULT_COLUMNS, *chosen.columns]
+    frames = _decided_frames(
+        reader, decider, target.guards_text and not target.is_parquet, chosen, bad
+    )
     with disk.replacing(target.path) as draft:
-        _write(
-            decided_frames(reader, decider, target, kept, bad),
-            reader,
-            RESULT_COLUMNS,
-            target,
-            draft,
-            safe,
-        )
+        _write(frames, reader, added, target, draft, safe={*map(str, reader.numeric), *added})
         if bad_rows:
-            write_bad_rows(reader, bad or [], Target(bad_rows, target.dialect, target.guards_text))
+            write_bad_rows(reader, bad or [], replace(target, path=bad_rows))
 
 
 def write_bad_rows(reader: CaseReader, frames: Sequence[pl.DataFrame], target: Target) -> None:

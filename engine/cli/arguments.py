@@ -64,10 +64,11 @@ def parser() -> argparse.ArgumentParser:
     for axis in "xy":
         plane.add_argument(f"--{axis}", required=True, metavar="INPUT", help=_INPUT)
         plane.add_argument(f"--{axis}-range", nargs=2, type=number, metavar=("LO", "HI"))
-    for command in (sweep, plane, each["tipping"]):
+    for command in (sweep, plane, each["tipping"], each["scenarios"]):
         command.add_argument(
             "--with-test", action="store_true", help='add "Test first" as an option'
         )
+    for command in (sweep, plane, each["tipping"]):
         command.add_argument(
             "--plot", type=Path, metavar="FILE", help="write the chart as PNG or SVG"
         )

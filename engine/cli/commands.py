@@ -116,7 +116,7 @@ def _run(options: Namespace, save_chart: SaveChart) -> None:
 
 def _report(document: Document, options: Namespace) -> Report:
     if options.command == "scenarios":
-        return scenarios.report(document, study_of)
+        return scenarios.report(document, study_of, options.with_test)
     study = study_of(document)
     if getattr(options, "with_test", False) and study.valid.with_test() is None:
         raise InputError("--with-test needs a problem that has a “test”.")

@@ -14,7 +14,8 @@ body { font-family: sans-serif; color: #1b1f24; background: white }
 body { max-width: 46em; margin: 2em auto }
 h1 { font-size: 18pt } h2 { font-size: 12pt; margin-top: 16px; margin-bottom: 6px }
 table { border-collapse: collapse; margin-bottom: 14px } img { max-width: 100% }
-th { background: #eef1f5 } th, td { border: 1px solid #c5ccd6; padding: 3px 8px }
+th { background: #eef1f5; white-space: nowrap }
+ th, td { border: 1px solid #c5ccd6; padding: 3px 8px }
 """
 
 

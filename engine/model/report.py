@@ -65,6 +65,10 @@ class Report:
     notes: Sequence[Finding] = ()
 
     @property
+    def shown(self) -> list[Block]:
+        return [block for block in self.blocks if not isinstance(block, Table) or block.shown]
+
+    @property
     def tables(self) -> list[Table]:
         return [block for block in self.blocks if isinstance(block, Table)]
 

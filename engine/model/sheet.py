@@ -9,7 +9,7 @@ from .findings import Cell
 from .problem import Problem
 from .report import Computed, Row, Table, Typed, Value
 from .study import Study
-from .wording import number
+from .wording import as_shown, number
 
 Edit = Callable[[Any], Document]
 Edits = Mapping[Cell, str]
@@ -103,11 +103,13 @@ def as_tables(study: Study, sections: Sequence[Section]) -> list[Table]:
             typed = document.text(cell)
             if not document.is_numeric(cell):
                 return typed
+            if not typed and study.value_at(cell) is None:
+                return "per case" if document.cases else "equal"
             if typed.startswith(("=", "#")) and not study.uses_columns(cell):
                 # A reader of the report needs the value, and # would mean nothing to them.
                 value = number(study.value_at(cell) or 0.0, 6)
                 return Typed(f"{value} ({typed})" if typed.startswith("=") else value)
-            return Typed(typed)
+            return Typed(as_shown(typed))
 
         def row(at: int) -> Row:
             names = [sheet.row_names[at]] if sheet.row_names else []

@@ -52,6 +52,10 @@ class Study:
         return notes
 
     @property
+    def has_no_probabilities(self) -> bool:
+        return any(note.code == "equal_probabilities" for note in self.reader.findings)
+
+    @property
     def valid(self) -> Problem:
         if self.problem is None:
             raise InputError(*self.errors)

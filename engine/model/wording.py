@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from .arrays import Floats
-from .numbers import shortened
+from .numbers import shortened, to_locale
 
 _PREFIX_UNITS = "$€£¥₹₩₽₺"
 
@@ -36,6 +36,13 @@ def number(value: float, digits: int = 4) -> str:
     if DISPLAY.decimal == ",":
         text = text.replace(",", "\u202f").replace(".", ",")
     return "−" + text[1:] if value < 0 else text
+
+
+def as_shown(typed: str) -> str:
+    """A numeric cell's text in the locale. A long whole number is grouped, as results are."""
+    if 3 < len(typed) < 15 and (digits := typed.removeprefix("-")).isdecimal() and digits[0] != "0":
+        return number(float(typed))
+    return to_locale(typed, DISPLAY.decimal)
 
 
 def share(value: float) -> str:

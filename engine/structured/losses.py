@@ -88,6 +88,16 @@ class Additive(Loss):
         return self.space.search(self.scores)
 
 
+def threshold(costs: Floats) -> float | str:
+    """The marginal above which a label is best called present, given its two-by-two costs."""
+    against, gain = float(costs[0, 1] - costs[0, 0]), float(costs[1, 0] - costs[1, 1])
+    if against >= 0 and gain >= 0 and against + gain > 0:
+        return against / (against + gain)
+    if against < 0 and gain < 0:
+        return "reversed"
+    return "always" if against < 0 or gain > 0 else "never"
+
+
 class ExactMatch(Loss):
     """R(a) = 1 - P(a). Outputs are compared by log P(a), since 1 - P(a) soon rounds to 1."""
 

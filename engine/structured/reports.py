@@ -14,7 +14,7 @@ from ..model.ties import without_noise
 from ..model.wording import number, sum_written_out
 from . import comparison, notes, scoring
 from .distributions import Independent, Joint
-from .losses import FMeasure
+from .losses import FMeasure, threshold
 from .problem import StructuredProblem
 
 _NEXT_BEST = 5
@@ -46,6 +46,7 @@ def solve(problem: StructuredProblem, priced: Sequence[str] = ()) -> Report:
     blocks: list[Block] = [
         *found.sentences,
         _ranking(problem, asked),
+        _decision(problem),
         comparison.table(problem),
         replace(_marginals(problem), shown=False),
     ]
@@ -58,7 +59,7 @@ def solve(problem: StructuredProblem, priced: Sequence[str] = ()) -> Report:
 
 def compare(problem: StructuredProblem, _typed: str = "") -> Report:
     remarks = [finding.message for finding in problem.notes()]
-    return Report([comparison.table(problem), *remarks, _ranking(problem)])
+    return Report([_decision(problem), comparison.table(problem), *remarks, _ranking(problem)])
 
 
 def _ranking(problem: StructuredProblem, asked: Sequence[Output] = ()) -> Table:
@@ -74,6 +75,34 @@ def _ranking(problem: StructuredProblem, asked: Sequence[Output] = ()) -> Table:
     expected = problem.measure.heading(f"Expected {problem.criterion}")
     columns = ("Output", expected, "Regret", f"Probability{assumed}", "Note")
     return Table("ranking", "The best outputs", columns, rows, {(0, 0)})
+
+
+def _decision(problem: StructuredProblem) -> Table:
+    """The best output, a row per position, for export."""
+    decision: Any = problem.winners()[0]
+    marginals, symbols = problem.distribution.marginals, problem.alphabet.symbols
+    costs = problem.position_costs if problem.is_additive else None
+    is_labels = problem.document.is_multilabel
+
+    def row(at: int) -> Row:
+        chosen = decision[at]
+        if not is_labels:
+            return problem.positions[at], symbols[chosen], float(marginals[at, chosen])
+        lead = problem.positions[at], ("absent", "present")[chosen], float(marginals[at, 1])
+        if costs is None:
+            return lead
+        return (
+            *lead,
+            threshold(costs[at]),
+            *map(without_noise, (marginals[at] @ costs[at]).tolist()),
+        )
+
+    columns = ["Label" if is_labels else "Position", "Decision", "Probability"]
+    columns += ["Threshold", "Expected if absent", "Expected if present"] * (
+        is_labels and costs is not None
+    )
+    title = f"The decision for each {columns[0].lower()}"
+    return Table("decision", title, columns, Computed(len(marginals), row), shown=False)
 
 
 def _marginals(problem: StructuredProblem) -> Table:

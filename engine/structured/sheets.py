@@ -14,6 +14,7 @@ from ..model.sheet import Choice, Command, Edits, Results, Section, Sheet
 from . import edits
 from .distributions import Joint
 from .document import LOSSES, Rule, StructuredDocument
+from .losses import threshold
 from .problem import StructuredProblem
 
 _SOURCES = {"marginals": "Marginals", "joint": "Joint table", "chain": "Markov chain"}
@@ -197,20 +198,10 @@ def _label_costs(document: StructuredDocument) -> Sheet:
     def results(problem: StructuredProblem) -> Results:
         costs = replace(problem, loss_name="costs" if calls else "hamming").position_costs
         risks = np.einsum("iy,iya->ai", problem.distribution.marginals, costs)
-        if_absent, if_present = (costs[:, :, 1] - costs[:, :, 0]).T
-
-        def threshold(row: int) -> Value:
-            against, gain = float(if_absent[row]), -float(if_present[row])
-            if against + gain > 0 and against >= 0 and gain >= 0:
-                return against / (against + gain)
-            if against < 0 and gain < 0:
-                return "reversed"
-            return "always" if against < 0 or gain > 0 else "never"
-
         decision: Any = problem.winners()[0]
         chosen = symbols_of(decision)
         return Results(
-            [Computed(len(chosen), threshold), *risks.tolist()],
+            [Computed(len(chosen), lambda row: threshold(costs[row])), *risks.tolist()],
             best=lambda row, column: column == 1 + chosen[row],
         )
 

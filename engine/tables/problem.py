@@ -196,6 +196,8 @@ class TableProblem(Problem):
         else:
             test = self.known_test
             label = f"P({test.results[cell.column or 0]} | {truth})"
+            if test.likelihoods.shape == (2, 2) and cell.column == row:
+                label = f"{('Sensitivity', 'Specificity')[row]}, {label}"
             shares, names, own = test.likelihoods[row], test.results, test.absorbers.get(row)
         absorber = own if absorber is None else absorber
         return distributions.as_input(name, label, cell, shares, names, absorber)

@@ -37,7 +37,9 @@ def solve(problem: TableProblem, priced: Sequence[str] = ()) -> Report:
     ]
     if problem.test:
         test = testing.report(problem)
-        blocks += test.blocks
+        blocks[:1] = [f"Without the test, {found.sentences[0]}"]
+        blocks[len(found.sentences) : len(found.sentences)] = test.sentences
+        blocks += test.tables
         data |= test.data
     return Report(blocks, data, found.notes)
 
@@ -79,7 +81,7 @@ def _ranking(problem: TableProblem, dominated: dict[int, int]) -> Table:
             rank = place + 1
         remark = f"dominated by {problem.name(dominated[action])}" if action in dominated else ""
         regret = ties.without_noise(regrets[action])
-        remark = remark if regret else "best"
+        remark = remark if regret else "best untested" if problem.test else "best"
         rows.append((rank, problem.name(action), problem.expected(action), regret, remark))
     columns = (
         "Rank",
@@ -88,7 +90,9 @@ def _ranking(problem: TableProblem, dominated: dict[int, int]) -> Table:
         problem.measure.heading("Regret"),
         "Note",
     )
-    return Table("ranking", "Ranking", columns, rows, {(0, 1)})
+    return Table(
+        "ranking", "Ranking" + " without the test" * bool(problem.test), columns, rows, {(0, 1)}
+    )
 
 
 def _regret_table(problem: TableProblem, shown: bool) -> Table:

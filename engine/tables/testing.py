@@ -117,7 +117,7 @@ class TestFirstProblem(TableProblem):
 
     def verdict(self) -> str:
         amount, gap = self.measure.amount, self.gap(self.decision, self.policy)
-        terms = f"worth {amount(self.value)} at a price of {amount(self.known_test.price)}"
+        terms = f"worth paying up to {amount(self.value)} for, and costs {amount(self.known_test.price)}"
         if gap.is_worse:
             return f"Test first: the test is {terms}, a net gain of {amount(gap.value)}."
         if not self.value:

@@ -1,5 +1,7 @@
 """The frame that dialogs share: labelled rows, a line for what is wrong, and OK and Cancel."""
 
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLayout, QWidget
 
 from ..widgets import Label, column, without_flags
@@ -34,6 +36,16 @@ class Form(QDialog):
         self.fault.say(without_flags(message)[:700], "error" if blocks else "warning")
         self.fault.setVisible(bool(message))
         self.ok.setEnabled(not (message and blocks))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Typing goes to the first field. The buttons were made first, so Qt would start there."""
+        super().showEvent(event)
+        fields = [w for w in self.findChildren(QWidget) if w.accessibleName() and w.isVisible()]
+        fields = [w for w in fields if w.focusPolicy() & Qt.FocusPolicy.TabFocus]
+        if fields and not event.spontaneous():
+            min(fields, key=lambda w: w.mapTo(self, QPoint()).y()).setFocus(
+                Qt.FocusReason.TabFocusReason
+            )
 
     def run(self) -> int:
         """The result code. The dialog's widgets can be read until control returns to Qt."""

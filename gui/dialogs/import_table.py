@@ -110,7 +110,13 @@ class ImportDialog(Form):
         self.preview.show_table(kind_of(document).to_table(document)[0])
         study = study_of(document)
         is_open = needs_objective and not objective
-        self.sentence.say(_reading(study) + "  Are these costs or payoffs?" * is_open)
+        sentence = _reading(study)
+        if is_open:
+            sentence = (
+                sentence.replace(", it costs ", ", the table gives ")
+                + " Is that a cost or a payoff?"
+            )
+        self.sentence.say(sentence)
         remarks = [
             note.message
             for note in (*found.notes, *study.errors[:2])
@@ -118,8 +124,6 @@ class ImportDialog(Form):
         ]
         self.show_fault("\n".join(remarks[:6]), blocks=False)
         self.ok.setEnabled(not is_open)
-        if is_open and self.isVisible():
-            self.objective.setFocus()
 
 
 def _reading(study: Study) -> str:

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QListWidget, QSpinBox, QWidget
 
 from engine.structured import edits
@@ -33,6 +34,7 @@ class RuleDialog(Form):
         )
         self.group.addItems(labels)
         self.group.setUniformItemSizes(True)
+        self.group.viewport().installEventFilter(self)
         self.first, self.second = (
             Combo(name, tip, labels, 16)
             for name, tip in (
@@ -71,6 +73,16 @@ class RuleDialog(Form):
         ):
             signal.connect(self._show)
         self._show()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A click anywhere on a label ticks it, not only on its box."""
+        if not isinstance(event, QMouseEvent) or event.button() != Qt.MouseButton.LeftButton:
+            return False
+        item = self.group.itemAt(event.position().toPoint())
+        if item and event.type() != QEvent.Type.MouseButtonRelease:
+            self.group.setCurrentItem(item)
+            item.setCheckState(_CLEAR if item.checkState() == _TICKED else _TICKED)
+        return True
 
     def _take(self, rule: Rule) -> None:
         least, most = (

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QLabel
 from engine.model.findings import Finding
 from engine.model.numbers import shortened
 from engine.model.study import Study
-from engine.model.wording import counted, listed, number
+from engine.model.wording import counted
 
 from .. import theme
 from ..session import Session
@@ -72,8 +72,7 @@ class AnswerBar(QFrame):
     def refresh(self) -> None:
         session, colours = self._session, theme.current()
         errors, outcome, study = session.errors, session.outcome, session.study
-        lead = "What if " + self._what_if() + ": " if session.what_if else ""
-        head = f'<span style="color:{colours.accent}">{escape(lead)}</span>'
+        head = f'<span style="color:{colours.accent}">{escape(session.premise)}</span>'
         if errors and study and all(_is_blank(study, error) for error in errors):
             self.headline.setText("Fill in the marked cells to see the best choice.")
             detail = errors[0].message
@@ -110,16 +109,6 @@ class AnswerBar(QFrame):
         self._show.setVisible(bool(errors and errors[0].cells and not session.what_if))
         self._apply.setVisible(bool(session.what_if and not errors))
         self._reset.setVisible(bool(session.what_if))
-
-    def _what_if(self) -> str:
-        study = self._session.study
-        inputs = (
-            (study.input_at(cell) if study else None, x)
-            for cell, x in self._session.what_if.items()
-        )
-        return listed(
-            [f"{shortened(found.phrase, 50)} is {number(x, 6)}" for found, x in inputs if found]
-        )
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_reset"):

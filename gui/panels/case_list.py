@@ -83,9 +83,12 @@ class CaseListPanel(CasePanel):
         what_if, order = self.session.what_if, self.table.source.sorted_by
 
         def work() -> Report:
-            decider = Decider(study, what_if)
-            found = cases.listing(loaded, decider, Decider(study), show, order)
-            return Report([found.table], {"listing": found, "loaded": loaded, "decider": decider})
+            decider, base = Decider(study, what_if), Decider(study)
+            found = cases.listing(loaded, decider, base, show, order)
+            return Report(
+                [found.table],
+                {"listing": found, "loaded": loaded, "decider": decider, "base": base},
+            )
 
         return work
 
@@ -117,11 +120,13 @@ class CaseListPanel(CasePanel):
         listing, loaded, decider = (
             self.report.data[key] for key in ("listing", "loaded", "decider")
         )
+        base = self.report.data["base"] if self.session.what_if else None
         if path := self._target(loaded, "decisions"):
             kept = np.zeros(len(loaded.batch), dtype=bool)
             kept[listing.cases] = True
             reader = CaseReader(loaded.reader.source, decider.heads, link, loaded.raw.variables)
-            work = partial(writing.write_decisions, reader, decider, writing.Target(path), kept)
+            chosen = writing.Selection(None if kept.all() else kept, base)
+            work = partial(writing.write_decisions, reader, decider, writing.Target(path), chosen)
             self._write(work, f"Exported {counted(len(listing.cases), 'case')} to {path}.")
 
     def _export_bad(self) -> None:

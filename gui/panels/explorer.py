@@ -5,8 +5,8 @@ from collections.abc import Callable
 from itertools import islice
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFocusEvent
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtGui import QFocusEvent, QMouseEvent
+from PySide6.QtWidgets import QSlider, QStyle, QWidget
 
 from engine.model.findings import Cell, InputError
 from engine.model.numbers import shortened
@@ -93,6 +93,24 @@ class InputPicker(Combo):
         super().focusInEvent(event)
 
 
+class _Slider(QSlider):
+    """Goes to wherever it is pressed and follows from there, where Qt's would step by a page."""
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(True)
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            handle = self.style().pixelMetric(QStyle.PixelMetric.PM_SliderLength)
+            self.setValue(
+                round(_STEPS * (event.position().x() - handle / 2) / (self.width() - handle))
+            )
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
+
+
 class Explorer(QWidget):
     """A slider and a box for the what-if value of the session's subject."""
 
@@ -102,7 +120,7 @@ class Explorer(QWidget):
         self._subject: Input | None = None
         self._ends, self._is_log = (0.0, 1.0), False
         self.slider = described(
-            QSlider(Qt.Orientation.Horizontal),
+            _Slider(Qt.Orientation.Horizontal),
             "What-if value",
             "Explore without changing the tables.",
         )

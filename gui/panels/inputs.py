@@ -7,7 +7,7 @@ from itertools import pairwise, product
 from typing import TypeVar
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QScrollArea, QWidget
 
@@ -15,7 +15,7 @@ from engine.kinds import kind_of
 from engine.model import editing
 from engine.model.findings import Cell
 from engine.model.numbers import shortened
-from engine.model.sheet import Section, Sheet
+from engine.model.sheet import Command, Section, Sheet
 from engine.model.wording import number
 
 from ..session import Session
@@ -43,6 +43,9 @@ def _arrange(
     shown.update(kept)
     for at, widget in enumerate(kept.values()):
         layout.insertWidget(at, widget)
+        # Qt would show it only later, and a hidden table cannot take the focus.
+        if widget.parentWidget():
+            widget.show()
 
 
 class _SheetBox(QWidget):
@@ -207,6 +210,14 @@ class Inputs(QScrollArea):
             view.setCurrentIndex(view.source.index(0, 0))
         first = self.views()[0]
         first.setFocus(Qt.FocusReason.PopupFocusReason)
+
+    def run(self, command: Command) -> None:
+        """If the command adds a table, typing goes on there."""
+        before = self.views()
+        self._session.edit(command.label, command.edit)
+        if added := [view for view in self.views() if view not in before]:
+            added[0].go_to(0, 0)
+            QTimer.singleShot(0, added[0], lambda: self.ensureWidgetVisible(added[0], 0, 120))
 
     def focus_last_row(self, key: str) -> None:
         view = self.view(key)

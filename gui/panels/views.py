@@ -120,7 +120,12 @@ class ScenariosPanel(ReportPanel):
         super().invalidate(is_drag)
 
     def work(self, study: Study) -> Work | None:
-        return partial(scenarios.report, study.document, partial(study_of, columns=study.given))
+        return partial(
+            scenarios.report,
+            study.document,
+            partial(study_of, columns=study.given),
+            self.session.with_test,
+        )
 
     def _keep(self) -> None:
         usual = f"Scenario {len(self.session.document.scenarios) + 1}"

@@ -20,7 +20,7 @@ from .frame import Frame
 
 _EMPTY = Chart("", "", "", (0.0, 1.0))
 _POSITIONS_AT_FIRST = 40
-_LONGEST_TICK = 34
+_LONGEST_TICK = 46
 
 
 class _Axis(pg.AxisItem):  # type: ignore[misc]
@@ -29,18 +29,19 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
     def tickValues(self, low: float, high: float, size: float) -> Any:
         if size < 1 or high <= low:
             return []
+        room = 34 if self.orientation == "left" else 70
         if self.logMode and high - low > 0.7:
             decades = range(
-                math.floor(low), math.floor(high) + 1, math.ceil(70 * (high - low) / size)
+                math.floor(low), math.floor(high) + 1, math.ceil(room * (high - low) / size)
             )
-            leads = (1, 2, 5) if size / (high - low) > 200 else (1,)
+            leads = (1, 2, 5) if size / (high - low) > 3 * room else (1,)
             ticks = [decade + math.log10(lead) for decade in decades for lead in leads]
             return [(1, [tick for tick in ticks if low <= tick <= high])]
         if self.logMode:
             return [(1, np.linspace(low, high, 5).tolist())]
         if not self.names:
             # One level only: pyqtgraph would label a second until the labels ran together.
-            least = (high - low) * (34 if self.orientation == "left" else 70) / max(1.0, size)
+            least = (high - low) * room / size
             unit = 10.0 ** math.floor(math.log10(least))
             spacing = next(unit * lead for lead in (1, 2, 5, 10, 20) if unit * lead >= least)
             steps = range(math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9) + 1)
@@ -109,7 +110,13 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
     @property
     def frame(self) -> Frame:
         across, up = self._box.viewRange()
-        return Frame(self._box.sceneBoundingRect(), tuple(across), tuple(up), self.chart.log_x)
+        return Frame(
+            self._box.sceneBoundingRect(),
+            tuple(across),
+            tuple(up),
+            self.chart.log_x,
+            bool(self._axes["left"].logMode),
+        )
 
     @property
     def outer(self) -> QRectF:
@@ -155,6 +162,7 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
         self._fit_heights(whole=True)
 
     def show_range(self, frame: Frame) -> None:
+        self._axes["left"].setLogMode(frame.is_log_y)
         self._box.setRange(xRange=frame.x_range, yRange=frame.y_range, padding=0)
         self._lay_out()
 
@@ -180,8 +188,11 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
 
     def _fit_heights(self, whole: bool = False) -> None:
         chart, frame = self.chart, self.frame
+        low, high, is_log = _heights(chart, frame)
+        if is_log != frame.is_log_y:
+            self._axes["left"].setLogMode(is_log)
         if chart.y_range is None:
-            self._box.setYRange(*_heights(chart, frame), padding=0)
+            self._box.setYRange(low, high, padding=0)
         elif whole:
             self._box.setYRange(*chart.y_range, padding=0)
         self._lay_out()
@@ -199,6 +210,11 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
         low, high = self._box.viewRange()[1]
         step = 10 ** math.floor(math.log10((high - low) / 12))
         ticks = [shortened(name, _LONGEST_TICK) for name in chart.y_ticks[:100]]
+        if self.frame.is_log_y:
+            ticks = [
+                number(10.0 ** round_to(end))
+                for end, round_to in ((low, math.floor), (high, math.ceil))
+            ]
         ticks = ticks or [
             number(round(end / step) * step + step, 10)
             for end in (low - 2 * step, high, high - step)
@@ -242,19 +258,29 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
             )
 
 
-def _heights(chart: Chart, frame: Frame) -> tuple[float, float]:
-    """The heights in view. An action that is far worse than the best may run off the chart."""
+def _heights(chart: Chart, frame: Frame) -> tuple[float, float, bool]:
+    """The heights in view, and whether they are logarithms.
+
+    An action that is far worse than the best may run off the chart.
+    """
 
     def finite(lines: Sequence[Any]) -> Any:
         values = np.concatenate([[], *(frame.visible(line.xs, line.ys)[1] for line in lines)])
         return values[np.isfinite(values)]
 
     values = finite([line for line in chart.lines if not line.faint])
-    if not len(values):
-        return 0.0, 1.0
+    if not len(values) or chart.y_range:
+        return 0.0, 1.0, False
     low, high = float(values.min()), float(values.max())
+    # For a rare event, the lines that cross would otherwise lie flat along the bottom.
+    if is_log := chart.log_x and low > 0 and high > 30 * low:
+        low, high = math.log10(low), math.log10(high)
     best = finite([line for line in chart.lines if line.bold and not line.name])
-    if len(best) and (reach := 4 * (float(np.ptp(best)) or float(np.abs(best).max()))):
+    if (
+        not is_log
+        and len(best)
+        and (reach := 4 * (float(np.ptp(best)) or float(np.abs(best).max())))
+    ):
         low, high = max(low, best.min() - reach), min(high, best.max() + reach)
     room = max(high - low, 1e-9 * abs(high)) or 1.0
-    return low - 0.12 * room, high + 0.05 * room
+    return low - 0.12 * room, high + 0.05 * room, is_log

@@ -120,7 +120,9 @@ class ChartView(Canvas):
             names = [
                 a.name
                 for a in chart.areas
-                if any(frame.polygon(p).containsPoint(point, rule) for p in a.polygons)
+                if any(
+                    frame.polygon(frame.outline(p)).containsPoint(point, rule) for p in a.polygons
+                )
             ]
             return [", ".join(place) or "Best here", *names[:1]] if names else []
         values = [

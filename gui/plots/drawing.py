@@ -128,7 +128,11 @@ class Drawing:
         self.painter.save()
         self.painter.translate(outer.left(), outer.bottom())
         self.painter.rotate(-90)
-        self.text(QRectF(0, 0, outer.height(), self.row), chart.y_label, self.theme.text)
+        self.text(
+            QRectF(0, 0, outer.height(), self.row),
+            chart.y_label + ", log scale" * self.frame.is_log_y,
+            self.theme.text,
+        )
         self.painter.restore()
 
     def _bands(self) -> list[tuple[float, float, Band]]:
@@ -182,7 +186,8 @@ class Drawing:
         for area in self.chart.areas:
             path = QPainterPath()
             path.setFillRule(Qt.FillRule.WindingFill)
-            for points in area.polygons:
+            outlines = [*map(self.frame.outline, area.polygons)]
+            for points in outlines:
                 path.addPolygon(self.frame.polygon(points))
                 path.closeSubpath()
             style = (
@@ -194,7 +199,7 @@ class Drawing:
             painter.setPen(QPen(QColor(self.theme.muted), 1))
             painter.drawPath(path.simplified() if len(area.polygons) > 1 else path)
             spots = sorted(
-                map(self._roomiest, area.polygons), key=lambda spot: -spot.width() * spot.height()
+                map(self._roomiest, outlines), key=lambda spot: -spot.width() * spot.height()
             )
             labels += [(spot, area.name) for spot in (spots if self.chart.y_ticks else spots[:1])]
         painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -281,7 +286,7 @@ class Drawing:
                 painter.setPen(QPen(self.theme.colour(line.colour), 8, c=Qt.PenCapStyle.RoundCap))
                 painter.drawPoints(frame.polygon(np.c_[line.xs, line.ys][np.isin(line.xs, xs)]))
             last = np.flatnonzero(is_finite)[-1]
-            if id(line) in named and ys[last] in frame.y_range and last < len(ys) - 1:
+            if id(line) in named and ys[last] in frame.heights and last < len(ys) - 1:
                 exits.append((QPointF(float(frame.x(xs[last])), float(frame.y(ys[last]))), line))
             elif id(line) in named:
                 ends.append((float(frame.y(ys[last])), line))

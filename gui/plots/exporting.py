@@ -115,7 +115,7 @@ def save(chart: Chart, path: Path, view: Frame | None = None) -> None:
 
 def save_report(page: Callable[[Callable[[Chart], str]], str], path: Path) -> None:
     """`page` makes the HTML, given what gives each chart's image attributes."""
-    if path.suffix.lower() != ".pdf":
+    if not path.name.lower().endswith(".pdf"):
         html = page(
             lambda chart: f'src="data:image/png;base64,{base64.b64encode(_png(chart)).decode()}"'
         )

@@ -20,6 +20,7 @@ class Frame:
     x_range: tuple[float, float]
     y_range: tuple[float, float]
     is_log: bool
+    is_log_y: bool = False
 
     def x(self, values: Any) -> Any:
         values = np.log10(np.maximum(values, 1e-300)) if self.is_log else np.asarray(values)
@@ -27,21 +28,35 @@ class Frame:
         return np.clip(self.rect.left() + share * self.rect.width(), -_FAR, _FAR)
 
     def y(self, values: Any) -> Any:
-        share = (np.asarray(values) - self.y_range[0]) / (self.y_range[1] - self.y_range[0])
+        values = np.log10(np.maximum(values, 1e-300)) if self.is_log_y else np.asarray(values)
+        share = (values - self.y_range[0]) / (self.y_range[1] - self.y_range[0])
         return np.clip(self.rect.bottom() - share * self.rect.height(), -_FAR, _FAR)
 
     def value_at(self, point: QPointF) -> tuple[float, float]:
         across = min(1.0, max(0.0, (point.x() - self.rect.left()) / self.rect.width()))
         up = min(1.0, max(0.0, (self.rect.bottom() - point.y()) / self.rect.height()))
         x = self.x_range[0] + across * (self.x_range[1] - self.x_range[0])
-        return 10**x if self.is_log else x, self.y_range[0] + up * (
-            self.y_range[1] - self.y_range[0]
-        )
+        y = self.y_range[0] + up * (self.y_range[1] - self.y_range[0])
+        return 10**x if self.is_log else x, 10**y if self.is_log_y else y
 
     @property
     def ends(self) -> tuple[float, float]:
         low, high = self.x_range
         return (10**low, 10**high) if self.is_log else (low, high)
+
+    @property
+    def heights(self) -> tuple[float, float]:
+        low, high = self.y_range
+        return (10**low, 10**high) if self.is_log_y else (low, high)
+
+    def outline(self, points: Floats) -> Floats:
+        """A polygon with enough points for its edges to curve on a log axis."""
+        if not self.is_log or len(points) > 40:
+            return points
+        shares = np.r_[0, np.geomspace(1e-7, 0.5, 30), 1 - np.geomspace(0.4, 1e-7, 30)][:, None]
+        return np.concatenate(
+            [a + shares * (b - a) for a, b in zip(points, np.roll(points, -1, 0), strict=True)]
+        )
 
     def visible(self, xs: Floats, ys: Floats) -> tuple[Floats, Floats]:
         """The part of a line that is in view. A straight piece is a curve on a log axis."""
@@ -58,7 +73,7 @@ class Frame:
 
     def within_height(self, xs: Floats, ys: Floats) -> tuple[Floats, Floats]:
         """The line cut where it leaves the plot, since not every SVG viewer clips."""
-        for edge, side in zip(self.y_range, (-1, 1), strict=True):
+        for edge, side in zip(self.heights, (-1, 1), strict=True):
             beyond = side * (ys - edge)
             if not (beyond > 0).any():
                 continue

@@ -195,7 +195,7 @@ class Grid(QTableView):
         super().changeEvent(event)
 
     def width_for(self, text: str, most: int = 28, least: int = 5) -> int:
-        width = self.fontMetrics().horizontalAdvance(text[:200]) + 2 * PADDING + 4
+        width = self.fontMetrics().horizontalAdvance(text[:200]) + 2 * PADDING + 7
         return max(least * self.digit_width, min(width, most * self.digit_width))
 
     def fit_height(self) -> None:

@@ -98,7 +98,8 @@ class ResultTable(Grid):
         self._widths = []
         for column, name in enumerate(table.columns[:40]):
             looks = [self.source.look(row, column) for row in sample]
-            longest = max((look.text for look in looks), key=len, default="")
+            texts = sorted((look.text[:200] for look in looks), key=len)[-3:]
+            longest = max(texts, key=self.fontMetrics().horizontalAdvance, default="")
             is_bold, is_last = any(look.is_bold for look in looks), column == len(table.columns) - 1
             own = self.width_for(longest, 150 if is_last else 46) * (1.14 if is_bold else 1)
             self._widths.append(max(self.width_for(name, 60 if is_last else 30), round(own)))

@@ -7,13 +7,14 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 
+from engine.files.number_style import NumberStyle
 from engine.model import editing, numbers
 from engine.model.document import Document
 from engine.model.findings import Cell, Finding
 from engine.model.reader import FINDINGS_KEPT
 from engine.model.report import Value, displayed
 from engine.model.sheet import Results, Sheet
-from engine.model.wording import DISPLAY, number
+from engine.model.wording import DISPLAY, as_shown, number
 
 from ..session import Session, sections_of
 from ..widgets import tooltip
@@ -26,7 +27,7 @@ _EDITABLE = _SHOWN | Qt.ItemFlag.ItemIsEditable
 
 
 def typed(text: str, is_numeric: bool) -> str:
-    return numbers.from_locale(text, DISPLAY.decimal) if is_numeric else text.strip()
+    return NumberStyle(DISPLAY.decimal).text(text.strip()) if is_numeric else text.strip()
 
 
 class SheetModel(QAbstractTableModel):
@@ -132,7 +133,7 @@ class SheetModel(QAbstractTableModel):
                 return Look(shown, True, is_formula=is_formula, is_invalid=is_invalid)
         if self._is_overrun and not is_formula and text != numbers.REMAINDER:
             is_invalid = is_invalid or (cell.field != "variables" and not numbers.is_number(text))
-        return Look(numbers.to_locale(text, DISPLAY.decimal), True, is_invalid=is_invalid)
+        return Look(as_shown(text), True, is_invalid=is_invalid)
 
     def result_value(self, row: int, column: int) -> Value:
         at = column - self.typed_columns

@@ -1,0 +1,99 @@
+"""Files of cases beside pandas, numpy, expected_cost and scikit-learn."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from expected_cost import ec
+from sklearn import metrics
+
+import engine
+from engine.cases.curves import threshold_curve
+
+from ..samples import THREE_CLASSES, as_json
+from .measuring import Figure, in_process, side_by_side
+
+COMMAND = "import main; assert not main.main()"
+PANDAS = """
+import sys, numpy as np, pandas as pd
+frame = pd.read_csv(sys.argv[1], dtype=str)
+shares = frame[["A", "B", "C"]].to_numpy(float)
+risks = shares / shares.sum(axis=1, keepdims=True) @ np.array([[0, 1, 4], [4, 0, 2], [1, 3, 0]])
+order, names = risks.argsort(axis=1), np.array(["Predict A", "Predict B", "Predict C"], dtype=object)
+least = np.take_along_axis(risks, order[:, :2], axis=1)
+frame["decision"], frame["expected"] = names[order[:, 0]], least[:, 0]
+frame["runner_up"], frame["margin"] = names[order[:, 1]], least[:, 1] - least[:, 0]
+frame.to_csv(sys.argv[2], index=False)
+"""
+
+
+def frame(count):
+    random = np.random.default_rng(0)
+    shares = random.dirichlet([1, 1, 1], count)
+    truths = (random.random(count)[:, None] > shares.cumsum(axis=1)[:, :2]).sum(axis=1)
+    return pl.DataFrame(shares, schema=["A", "B", "C"], orient="row").with_columns(
+        truth=pl.Series(["A", "B", "C"]).gather(truths)
+    )
+
+
+def streaming():
+    with tempfile.TemporaryDirectory() as folder:
+        problem, cases, packed, out = (
+            Path(folder, n) for n in ("p.json", "c.csv", "c.parquet", "out.csv")
+        )
+        problem.write_text(as_json(THREE_CLASSES))
+        frame(10_000_000).write_csv(cases, float_precision=6)
+        frame(10_000_000).write_parquet(packed)
+        ours, memory = sorted(
+            in_process(COMMAND, "decide", problem, cases, "-o", out) for _ in range(3)
+        )[1]
+        peer = in_process(PANDAS, cases, out)[0]
+        yield Figure(
+            "`decide`, 10M × 3, CSV to CSV", ours, "pandas", peer, least=12, megabytes=memory
+        )
+        for job, arguments in {
+            "`decide`, Parquet to Parquet": (
+                "decide",
+                problem,
+                packed,
+                "-o",
+                out.with_suffix(".parquet"),
+            ),
+            "`evaluate`, the same CSV": ("evaluate", problem, cases, "--truth", "truth"),
+        }.items():
+            taken, memory = in_process(COMMAND, *arguments)
+            yield Figure(job, taken, "`decide` above", ours, megabytes=memory)
+
+
+def in_memory():
+    random = np.random.default_rng(0)
+    for job, count, classes in (("10M × 3", 10_000_000, 3), ("1M × 10", 1_000_000, 10)):
+        shares, costs = (
+            random.dirichlet(np.ones(classes), count),
+            random.uniform(0, 5, (classes, classes)),
+        )
+        assert (engine.decide(shares, costs).actions == (shares @ costs).argmin(1)).all()
+        ours, *peers = side_by_side(
+            lambda p=shares, c=costs: engine.decide(p, c),
+            lambda p=shares, c=costs: (p @ c).argmin(1),
+            lambda p=shares, c=costs: ec.bayes_decisions(
+                p, ec.CostMatrix(c), score_type="posteriors"
+            ),
+            shares.max,
+            repeats=5,
+        )
+        names = ("`(P @ C).argmin(1)`", "expected_cost", "one pass over memory")
+        for name, peer, least in zip(names, peers, (2, 4, None), strict=True):
+            yield Figure(f"`engine.decide`, {job}", ours, name, peer, least=least)
+
+
+def thresholds():
+    random = np.random.default_rng(0)
+    scores = random.random(1_000_000)
+    truths = random.random(len(scores)) < scores
+    ours, peer = side_by_side(
+        lambda: threshold_curve(scores, truths, (-1.0, 5.0), 0.0),
+        lambda: metrics.roc_curve(truths, scores, drop_intermediate=False),
+    )
+    yield Figure("Threshold curve, 1M cases", ours, "scikit-learn", peer, least=3)

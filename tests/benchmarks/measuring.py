@@ -1,0 +1,85 @@
+"""Timing, and the shape of a benchmark's result."""
+
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+
+from ..samples import ROOT
+
+PEAK = "print(next(int(line.split()[1]) for line in open('/proc/self/status') if 'VmHWM' in line) / 1024)"
+
+
+@dataclass
+class Figure:
+    """`most` bounds ours / peer; `least` bounds peer / ours."""
+
+    job: str
+    ours: float
+    peer_name: str
+    peer: float
+    most: float | None = None
+    least: float | None = None
+    megabytes: float | None = None
+    allowance: float = 0.0
+
+    def __str__(self):
+        ratio = self.ours / self.peer
+        told = f"{ratio:.2g}× the time" if ratio >= 1 else f"{1 / ratio:.3g}× as fast"
+        told = (
+            f"{ratio:.0f}× the time"
+            if ratio >= 10
+            else f"{1 / ratio:,.0f}× as fast"
+            if ratio < 0.01
+            else told
+        )
+        target = (
+            f"within {self.most:g}×"
+            if self.most
+            else f"{self.least:g}× as fast"
+            if self.least
+            else ""
+        )
+        target += f" or {self.allowance:g} s more" * bool(self.allowance)
+        is_met = (
+            ratio <= (self.most or 1 / (self.least or 1e-9))
+            or self.ours - self.peer <= self.allowance > 0
+        )
+        memory = f", {self.megabytes:.0f} MB" if self.megabytes else ""
+        cells = (
+            self.job,
+            shown(self.ours) + memory,
+            f"{self.peer_name}: {shown(self.peer)}",
+            told,
+            target + ": **missed**" * (not is_met),
+        )
+        return f"| {' | '.join(cells)} |"
+
+
+def shown(seconds):
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+
+
+def side_by_side(*jobs, repeats=9):
+    """The median time of each job, run in turn after one warm-up round."""
+    times = [[] for _ in jobs]
+    for _ in range(repeats + 1):
+        for job, taken in zip(jobs, times, strict=True):
+            start = time.perf_counter()
+            job()
+            taken.append(time.perf_counter() - start)
+    return [statistics.median(taken[1:]) for taken in times]
+
+
+def in_process(code, *arguments):
+    """The seconds that a fresh Python takes to run `code`, and its peak memory in megabytes."""
+    script = f"{code}\n{PEAK if sys.platform == 'linux' else 'print(0)'}\nimport os, sys; sys.stdout.flush(); os._exit(0)"
+    start = time.perf_counter()
+    ran = subprocess.run(
+        [sys.executable, "-c", script, *map(str, arguments)],
+        cwd=ROOT,
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    return time.perf_counter() - start, float(ran.stdout.split()[-1])

@@ -1,0 +1,227 @@
+"""The window beside bare pyqtgraph. Each timing ends when the result has been painted."""
+
+import compileall
+import gc
+import statistics
+import tempfile
+import time
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import clevercsv
+import numpy as np
+import pyqtgraph as pg
+import python_calamine
+from PySide6.QtCore import QStandardPaths
+from PySide6.QtWidgets import QApplication
+
+from engine.files import grids, table_import
+from engine.model.document import CasesLink
+from engine.model.findings import Cell
+from engine.model.reader import _parsed
+from gui.main_window import MainWindow
+from gui.session import Origin
+
+from .. import samples
+from ..engine.test_import import joined, workbook
+from . import cases, problems
+from .measuring import Figure, in_process, side_by_side
+
+START = """
+from PySide6.QtCore import QStandardPaths
+from PySide6.QtWidgets import QApplication
+QStandardPaths.setTestModeEnabled(True)
+def shown(application):
+    while not any(w.isVisible() and w.windowHandle().isExposed() for w in application.topLevelWidgets()):
+        application.processEvents()
+    application.processEvents()
+QApplication.exec = shown
+"""
+BARE = """
+import pyqtgraph as pg
+from PySide6.QtWidgets import QSplitter, QTableWidget
+application, window, plot = QApplication([]), QSplitter(), pg.PlotWidget()
+window.addWidget(QTableWidget(3, 3)); window.addWidget(plot); plot.plot([0, 1], [0, 1])
+window.resize(1360, 730); window.show(); application.exec()
+"""
+
+
+class Bench:
+    def __init__(self):
+        QStandardPaths.setTestModeEnabled(True)
+        self.application = QApplication.instance() or QApplication([])
+        self.application.setStyle("Fusion")
+        gc.disable()
+        self.window = MainWindow(samples.example("11"))
+        self.window.resize(1360, 730)
+        self.window.show()
+        self.session, self.steps = self.window.session, count(1)
+        # The longest that the window's thread has gone without handling events.
+        self.longest_pause = 0.0
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.session.set_origin(Origin(saved=self.session.document))
+        self.window.close()
+        gc.enable()
+
+    def settle(self, act=lambda: None):
+        lanes = [lane for lane in self.session.runner.lanes if not lane.is_silent]
+        while True:
+            start = time.perf_counter()
+            act()
+            self.application.processEvents()
+            self.longest_pause, act = (
+                max(self.longest_pause, time.perf_counter() - start),
+                lambda: None,
+            )
+            if not any(lane.current for lane in lanes):
+                self.application.processEvents()
+                return
+            time.sleep(0.001)
+
+    def open(self, document):
+        self.settle(lambda: self.session.open(document, Origin(saved=document)))
+
+    def edit(self, key, row, column, text=None):
+        model = self.window.inputs.view(key).source
+        self.settle(lambda: model.setData(model.index(row, column), text or str(next(self.steps))))
+        assert self.session.outcome
+
+    def drag(self, *cells):
+        value = 0.1 + next(self.steps) % 97 / 300
+        self.settle(lambda: self.session.explore(dict.fromkeys(cells, value)))
+        assert self.session.outcome
+
+
+def start_up():
+    for package in ("engine", "gui"):
+        compileall.compile_dir(samples.ROOT / package, quiet=1)
+    runs = [
+        (in_process(START + "import main; main.main()"), in_process(START + BARE)) for _ in range(8)
+    ]
+    ours, peer = (statistics.median(run[at][0] for run in runs[1:]) for at in (0, 1))
+    yield Figure(
+        "Start to a visible window",
+        ours,
+        "bare table and plot",
+        peer,
+        most=1.5,
+        megabytes=runs[-1][0][1],
+    )
+
+
+def editing():
+    with Bench() as bench:
+        plot, random = pg.PlotWidget(), np.random.default_rng(0)
+        curves = [plot.plot(pen=at) for at in range(20)]
+        plot.resize(780, 450)
+        plot.show()
+
+        def bare():
+            for curve in curves:
+                curve.setData([0, 1], random.random(2))
+            bench.settle()
+
+        plot.move(0, 0)
+        (peer,) = side_by_side(bare, repeats=60)
+        plot.close()
+
+        def timed(act):
+            return side_by_side(act, repeats=40)[0]
+
+        bench.open(samples.document(problems.table(20, 20)))
+        plain = timed(lambda: bench.edit("matrix", 0, 0))
+        yield Figure(
+            "Edit to repaint, 20 × 20", plain, "pyqtgraph redraws 20 lines", peer, most=2.5
+        )
+        bench.window.tabs.reveal("map")
+        taken = timed(lambda: bench.drag(Cell("probabilities", 0), Cell("probabilities", 1)))
+        yield Figure("Drag the point on the map", taken, "that edit", plain, most=2)
+        fed = problems.table(20, 20) | {"variables": [{"name": "x", "value": 1}]}
+        fed["matrix"] = [
+            [f"={cost} + x*{at}" for at, cost in enumerate(row)] for row in fed["matrix"]
+        ]
+        bench.open(samples.document(fed))
+        yield Figure(
+            "Drag a variable in all 400 cells",
+            timed(lambda: bench.drag(Cell("variables", 0, 1))),
+            "that edit",
+            plain,
+            most=2,
+        )
+        bench.open(samples.document(problems.table(200, 200)))
+        yield Figure(
+            "Edit, 200 × 200", timed(lambda: bench.edit("matrix", 0, 0)), "that edit", plain
+        )
+        yield Figure(
+            "Drag, 200 × 200",
+            timed(lambda: bench.drag(Cell("probabilities", 0))),
+            "that edit",
+            plain,
+        )
+        sentence = problems.tokens(50)
+        sentence["marginals"][0] = [0.05] * 8 + ["#"]
+        bench.open(samples.document(sentence))
+        taken = timed(lambda: bench.edit("marginals", 0, 1, f"0.{next(bench.steps) % 400:03}"))
+        yield Figure("Edit a 50-token sentence", taken, "that edit", plain)
+
+
+def importing():
+    problem = problems.table(200, 200)
+    body = zip(problem["truths"], problem["probabilities"], problem["matrix"], strict=True)
+    rows = [
+        ["truth", "probability", *problem["actions"]],
+        *([y, p, *costs] for y, p, costs in body),
+    ]
+    with Bench() as bench, tempfile.TemporaryDirectory() as folder:
+        path, text = Path(folder, "t.xlsx"), joined(rows, "\t")
+        path.write_bytes(workbook(S=rows))
+        for job, read, name, bare in (
+            (
+                "workbook",
+                lambda: grids.from_file(path)["S"],
+                "calamine",
+                lambda: python_calamine.load_workbook(path).get_sheet_by_index(0).to_python(),
+            ),
+            (
+                "paste",
+                lambda: grids.from_text(text),
+                "clevercsv's reader",
+                lambda: [*clevercsv.reader(text.splitlines(), delimiter="\t")],
+            ),
+        ):
+
+            def shown(read=read):
+                _parsed.cache_clear()
+                bench.open(table_import.from_grid(read(), table_import.Choices()).document)
+
+            ours, peer = side_by_side(shown, bare, repeats=5)
+            yield Figure(
+                f"Read and show a 200 × 200 {job}", ours, name, peer, most=5, allowance=0.25
+            )
+
+
+def dragging_cases():
+    with Bench() as bench, tempfile.TemporaryDirectory() as folder:
+        frame = cases.frame(1_000_000)
+        frame.write_parquet(path := Path(folder, "c.parquet"))
+        bench.open(
+            replace(
+                samples.document(samples.THREE_CLASSES), cases=CasesLink(str(path), truth="truth")
+            )
+        )
+        shares, costs = (
+            np.ascontiguousarray(frame[:, :3].to_numpy()),
+            np.array(samples.THREE_CLASSES["matrix"], dtype=float),
+        )
+        ours, peer = side_by_side(
+            lambda: bench.drag(Cell("matrix", 0, 1)), lambda: (shares @ costs).argmin(1)
+        )
+        assert bench.session.outcome.policies
+        yield Figure(
+            "Drag a cost over 1M cases, to all figures", ours, "`(P @ C).argmin(1)` alone", peer
+        )
