@@ -15,7 +15,6 @@ from .files import problem_file, text_out
 from .kinds import kind_of, study_of
 from .model import fields, limits
 from .model.arrays import Floats, Integers
-from .model.distributions import RESCALED_GAP, ROUNDING
 from .model.findings import InputError
 from .model.study import Study
 from .model.wording import Measure
@@ -116,23 +115,7 @@ def decide(probabilities: ArrayLike, matrix: ArrayLike, *, objective: str = "cos
         raise InputError(
             f"Every entry of the matrix must be a number within ±{limits.MAGNITUDE:g}."
         )
-    found = Decisions(np.empty(len(shares), dtype=np.int32), np.empty(len(shares)))
-    ones = np.ones(len(costs))
-    for part in kernel.blocks(len(shares), max(costs.shape)):
-        block = shares[part]
-        sums = block @ ones
-        gap = max(sums.max() - 1, 1 - sums.min())
-        if not (gap <= RESCALED_GAP and block.min() >= 0):
-            row = part.start + int(
-                ((np.abs(sums - 1) <= RESCALED_GAP) & (block >= 0).all(axis=1)).argmin()
-            )
-            raise InputError(
-                f"Row {row} is {shares[row].tolist()}; expected probabilities that sum to 1."
-            )
-        choice = kernel.choose(block.T, costs)
-        found.actions[part] = choice.action
-        np.divide(choice.risk, sign * sums if gap > ROUNDING else sign, out=found.expected[part])
-    return found
+    return Decisions(*kernel.decide_rows(shares, costs, sign))
 
 
 def report(problem: Mapping[str, Any] | str | os.PathLike[str]) -> dict[str, Any]:

@@ -29,6 +29,10 @@ class CaseStore(QObject):
         self.means: Mapping[str, float] = {}
         self._is_following = False
 
+    @property
+    def is_loading(self) -> bool:
+        return self._lane.current is not None
+
     def follow(self, document: Document) -> None:
         self.loaded = self.refusal = None
         if document.cases is None:

@@ -13,6 +13,7 @@ from engine.model.findings import InputError
 
 from .dialogs import choosing, messages
 from .session import Origin, Session
+from .tables.sheet_view import SheetView
 
 _RECENT_KEPT = 10
 _PROBLEMS = "MinRisk problems (*.json)"
@@ -44,8 +45,10 @@ class Documents:
 
     def finish_typing(self) -> None:
         """Text still in a cell's editor belongs to the document too."""
-        if (editor := self._window.focusWidget()) and (owner := editor.parentWidget()):
-            owner.setFocus()
+        focus = self._window.focusWidget()
+        for view in self._window.findChildren(SheetView):
+            if focus and focus is not view and view.isAncestorOf(focus):
+                view.setFocus()
 
     def may_discard(self) -> bool:
         self.finish_typing()

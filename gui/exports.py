@@ -22,6 +22,7 @@ from engine.model.wording import DISPLAY
 
 from .dialogs import choosing, messages
 from .dialogs.export_csv import ExportDialog
+from .documents import Documents
 from .panels.tabs import Tabs
 from .plots import exporting
 from .session import Session, sections_of
@@ -72,15 +73,14 @@ def _for_cases(study: Study, subject: Input, loaded: "Loaded") -> _Results:
 class Exports:
     """They describe the base case, since that is what the inputs beside them hold."""
 
-    def __init__(
-        self, session: Session, tabs: Tabs, window: QWidget, stem: Callable[[], str]
-    ) -> None:
-        self._session, self._tabs, self._window, self._stem = session, tabs, window, stem
+    def __init__(self, session: Session, tabs: Tabs, window: QWidget, documents: Documents) -> None:
+        self._session, self._tabs, self._window, self._documents = session, tabs, window, documents
         self._lane = session.runner.lane()
 
     def _with_results(
         self, deliver: Callable[[_Results], None], refuse: Callable[[InputError], None]
     ) -> None:
+        self._documents.finish_typing()
         session = self._session
         if session.what_if:
             question = "A what-if is showing. Exports describe the inputs in the tables."
@@ -120,7 +120,7 @@ class Exports:
         tables.insert(1, inputs := csv_out.inputs_table(document, DISPLAY.decimal))
         dialog = ExportDialog(self._window, tables)
         is_accepted, table, dialect = dialog.run(), dialog.table, dialog.dialect
-        name = f"{self._stem()} {table.key}"
+        name = f"{self._documents.stem} {table.key}"
         if is_accepted and (
             path := choosing.to_save(self._window, "Export CSV", name, ["CSV (*.csv)"])
         ):
@@ -134,7 +134,9 @@ class Exports:
 
     def _write_report(self, found: _Results) -> None:
         filters = ["PDF (*.pdf)", "Web page (*.html)"]
-        if not (path := choosing.to_save(self._window, "Export report", self._stem(), filters)):
+        if not (
+            path := choosing.to_save(self._window, "Export report", self._documents.stem, filters)
+        ):
             return
         document = found.study.document
         sections: list[tuple[str, Sequence[Block]]] = [

@@ -55,7 +55,7 @@ class MainWindow(QMainWindow):
     def exports(self) -> "Exports":
         from .exports import Exports  # Not needed to get the window up.
 
-        return Exports(self.session, self.tabs, self, lambda: self.documents.stem)
+        return Exports(self.session, self.tabs, self, self.documents)
 
     def show_manual(self) -> None:
         from .dialogs.manual import Manual

@@ -219,7 +219,7 @@ def _commands(window: "MainWindow", additions: bool) -> list[Entry]:
     return [
         Item(command.label, command.tip, partial(window.inputs.run, command))
         for command in kind_of(session.document).commands(session.document)
-        if command.label.startswith("Add") == additions
+        if command.adds == additions
     ]
 
 

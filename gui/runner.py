@@ -1,5 +1,6 @@
 """Runs work off the window's thread. In each lane, only the latest request counts."""
 
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -105,6 +106,8 @@ class Runner(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
+        # Painting re-enters Python for every cell, and each time waits this long for a worker.
+        sys.setswitchinterval(0.0002)
         self.lanes: list[Lane] = []
         self.is_closed = False
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)

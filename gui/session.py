@@ -45,6 +45,7 @@ class Outcome:
     problem: Problem | None = None
     results: Mapping[str, Results | None] = field(default_factory=dict)
     policies: Report | None = None
+    what_if: Changes = field(default_factory=dict)
 
 
 def sections_of(document: Document) -> list[Section]:
@@ -109,6 +110,12 @@ class Session(QObject):
 
     @property
     def errors(self) -> Sequence[Finding]:
+        if self.study and self.study.reader.unknown and self.document.cases:
+            # The unknown names may be columns of a file that is still loading, or cannot be read.
+            if self.cases.is_loading:
+                return ()
+            if self.cases.refusal:
+                return [*self.cases.refusal.findings, *self.study.errors]
         return (self.study.errors if self.study else ()) or self.refusals
 
     @property
@@ -128,8 +135,9 @@ class Session(QObject):
     def premise(self) -> str:
         """What the answer supposes that the tables do not say."""
         study, outcome = self.study, self.outcome
-        if study and self.what_if:
-            inputs = ((study.input_at(cell), x) for cell, x in self.what_if.items())
+        # During a slow drag, the answer on show may be for an earlier value.
+        if study and (what_if := outcome.what_if if outcome else self.what_if):
+            inputs = ((study.input_at(cell), x) for cell, x in what_if.items())
             parts = [f"{shortened(i.phrase, 50)} is {number(x, 6)}" for i, x in inputs if i]
             return f"What if {listed(parts)}: "
         is_invented = study and study.has_no_probabilities and outcome and not outcome.policies
@@ -191,12 +199,19 @@ class Session(QObject):
 
     def _answer(self, is_drag: bool = False) -> None:
         study = self.study
-        if study is None or study.problem is None:
+        if (
+            study is None
+            or study.problem is None
+            or (self.is_about_cases and self.cases.is_loading)
+        ):
+            self._answering.drop()
+            self.outcome = None
             self.outcome_changed.emit()
             return
         loaded = self.cases.loaded if self.is_about_cases else None
-        at = partial(study.at, self.what_if, self.absorber)
-        full = partial(_outcome, study, at, self.what_if, self.sections, self.with_test, loaded)
+        what_if = self.what_if
+        at = partial(study.at, what_if, self.absorber)
+        full = partial(_outcome, study, at, what_if, self.sections, self.with_test, loaded)
 
         def then_in_full(first: Outcome) -> None:
             self._on_outcome(first)
@@ -204,7 +219,7 @@ class Session(QObject):
 
         if study.problem.is_slow and not is_drag and not loaded:
             is_done = self._answering.run(
-                lambda: Outcome(first_answer(at())), then_in_full, self._on_refusal
+                lambda: Outcome(first_answer(at()), what_if=what_if), then_in_full, self._on_refusal
             )
         else:
             is_done = self._answering.run(full, self._on_outcome, self._on_refusal, is_drag)
@@ -275,4 +290,4 @@ def _outcome(
         found = Answer(
             "The Bayes decisions", lead.removeprefix("The Bayes decisions "), None, remarks, notes
         )
-    return Outcome(found, problem, results, policies)
+    return Outcome(found, problem, results, policies, what_if)

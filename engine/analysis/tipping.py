@@ -93,7 +93,7 @@ def _nearest(study: Study, subject: Input, direction: int, with_test: bool) -> t
                 return math.nan, ""
             if segment.winners[0] != decision:
                 edge = segment.start if direction > 0 else segment.end
-                return edge, problem.name(segment.winners[0])
+                return edge, problem.brief(segment.winners[0])
         near = far
     return math.nan, ""
 

@@ -1,15 +1,21 @@
 """Least-risk actions for many cases at once, under the same tie rule as a single case."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..model import ties
 from ..model.arrays import Floats, Integers
+from ..model.distributions import RESCALED_GAP, ROUNDING
+from ..model.findings import InputError
 
 # Small enough for a block of risks to stay in the processor's cache.
 _BLOCK_NUMBERS = 100_000
+# Above this many multiplications, OpenBLAS starts threads that would fight with ours.
+_UNTHREADED_PRODUCT = 250_000
 
 
 @dataclass(frozen=True)
@@ -27,49 +33,85 @@ def blocks(cases: int, width: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, cases, step))
 
 
-def choose(
-    weights: Floats, costs: Floats, with_runner_up: bool = False, largest: float = 1.0
-) -> Choice:
-    """Minimise costs.T @ weights. `weights` is terms by cases.
+class _Chooser:
+    """`largest` bounds the sum of the sizes of one case's weights."""
 
-    `largest` bounds the sum of the sizes of one case's weights.
-    """
-    (terms, cases), actions = weights.shape, costs.shape[1]
-    index = np.uint8 if actions < 256 else np.uint16 if actions < 65536 else np.uint32
-    extra = cases * with_runner_up
-    found = Choice(
-        np.empty(cases, index), np.empty(cases), np.zeros(extra, index), np.full(extra, np.nan)
-    )
-    by_action = np.ascontiguousarray(costs.T)
-    numbered = np.arange(actions, dtype=index)[:, None]
-    # No pair further apart than this can tie, so only the few nearer ones need the full rule.
-    reach = ties.slack(2.1 * largest * float(np.abs(costs).max()), terms)
+    def __init__(self, costs: Floats, largest: float) -> None:
+        self.by_action = np.ascontiguousarray(costs.T)
+        self.index = np.min_scalar_type(costs.shape[1])
+        self._numbered = np.arange(costs.shape[1], dtype=self.index)[:, None]
+        # No pair further apart than this can tie, so only the few nearer ones need the full rule.
+        self.reach = ties.slack(2.1 * largest * float(np.abs(costs).max()), len(costs))
 
-    def slacks(block: Floats, at: Integers) -> Floats:
-        return ties.slack(np.abs(by_action) @ np.abs(block[:, at]), terms)
+    def slacks(self, weights: Floats, cases: Integers) -> Floats:
+        return ties.slack(np.abs(self.by_action) @ np.abs(weights[:, cases]), len(weights))
 
-    def first_least(risks: Floats, block: Floats) -> tuple[Integers, Floats]:
+    def first_least(self, risks: Floats, weights: Floats) -> tuple[Integers, Floats]:
         least = risks.min(axis=0)
-        near = (risks <= least + reach).view(np.uint8)
-        action = (near * numbered).max(axis=0)
+        near = (risks <= least + self.reach).view(np.uint8)
+        action = (near * self._numbered).max(axis=0)
         if np.count_nonzero(near) > len(least):
-            at = np.flatnonzero(near.sum(axis=0, dtype=index) > 1)
-            close, slack, each = risks[:, at], slacks(block, at), np.arange(len(at))
+            at = np.flatnonzero(near.sum(axis=0, dtype=self.index) > 1)
+            close, slack, each = risks[:, at], self.slacks(weights, at), np.arange(len(at))
             tied = ties.tied(close - least[at], slack + slack[close.argmin(axis=0), each])
             action[at] = tied.argmax(axis=0)
         return action, least
 
+
+def choose(
+    weights: Floats, costs: Floats, with_runner_up: bool = False, largest: float = 1.0
+) -> Choice:
+    """Minimise costs.T @ weights, where `weights` is terms by cases."""
+    (terms, cases), actions = weights.shape, costs.shape[1]
+    chooser, extra = _Chooser(costs, largest), cases * with_runner_up
+    index = chooser.index
+    found = Choice(
+        np.empty(cases, index), np.empty(cases), np.zeros(extra, index), np.full(extra, np.nan)
+    )
     for part in blocks(cases, max(actions, terms)):
         block = weights[:, part]
-        risks = by_action @ block
-        action, least = found.action[part], found.risk[part] = first_least(risks, block)
+        risks = chooser.by_action @ block
+        action, least = found.action[part], found.risk[part] = chooser.first_least(risks, block)
         if with_runner_up and actions > 1:
             risks[action, np.arange(len(action))] = np.inf
-            second, next_least = first_least(risks, block)
+            second, next_least = chooser.first_least(risks, block)
             margin = next_least - least
-            if len(at := np.flatnonzero(margin <= reach)):
-                slack, each = slacks(block, at), np.arange(len(at))
+            if len(at := np.flatnonzero(margin <= chooser.reach)):
+                slack, each = chooser.slacks(block, at), np.arange(len(at))
                 is_tie = ties.tied(margin[at], slack[action[at], each] + slack[second[at], each])
                 margin[at[is_tie]] = 0.0
             found.runner_up[part], found.margin[part] = second, margin
     return found
+
+
+def decide_rows(shares: Floats, costs: Floats, sign: float) -> tuple[Integers, Floats]:
+    """Check and decide each row of probabilities, on several cores. Gives signed risks."""
+    chooser = _Chooser(costs, 1 + RESCALED_GAP)
+    actions, expected = np.empty(len(shares), dtype=np.int32), np.empty(len(shares))
+    # A row of ones makes the one product give each case's sum as well.
+    factors = np.r_[chooser.by_action, np.ones((1, len(costs)))]
+    step = max(64, _UNTHREADED_PRODUCT // factors.size)
+
+    def decide(parts: Iterable[slice]) -> None:
+        for part in parts:
+            block = shares[part]
+            products = np.empty((len(factors), len(block)))
+            for at in range(0, len(block), step):
+                np.matmul(factors, block[at : at + step].T, out=products[:, at : at + step])
+            sums = products[-1]
+            gap = max(sums.max() - 1, 1 - sums.min())
+            if not (gap <= RESCALED_GAP and block.min() >= 0):
+                is_valid = (np.abs(sums - 1) <= RESCALED_GAP) & (block >= 0).all(axis=1)
+                row = part.start + int(is_valid.argmin())
+                raise InputError(
+                    f"Row {row} is {shares[row].tolist()}; expected probabilities that sum to 1."
+                )
+            actions[part], least = chooser.first_least(products[:-1], block.T)
+            np.multiply(least / sums if gap > ROUNDING else least, sign, out=expected[part])
+
+    parts = list(blocks(len(shares), max(1, max(costs.shape) // 2)))
+    workers = max(1, min(os.cpu_count() or 1, 4, len(parts)))
+    share = -(-len(parts) // workers)
+    with ThreadPoolExecutor(workers) as pool:
+        list(pool.map(decide, (parts[at * share : (at + 1) * share] for at in range(workers))))
+    return actions, expected

@@ -183,7 +183,10 @@ def _parsed(separator: str, width: int, trims: bool, piece: bytes, row: int) -> 
     if not trims and not has_odd_quote:
         header = (separator.join(map(str, range(width))) + "\n").encode()
         with suppress(pl.exceptions.PolarsError):
-            return pl.read_csv(header + piece, separator=separator, infer_schema=False)
+            frame = pl.read_csv(header + piece, separator=separator, infer_schema=False)
+            # What polars makes of stray quotes is undefined, so it must have seen every line.
+            if b'"' not in piece or len(frame) == piece.count(b"\n") + (not piece.endswith(b"\n")):
+                return frame
     # The slower reader allows a quote inside a value, and can say which row is at fault.
     rows = grids.split_lines(io.StringIO(piece.decode(), newline=""), separator, trims)[0]
     for at, cells in enumerate(rows, row):

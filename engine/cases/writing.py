@@ -47,7 +47,7 @@ def _names(heads: Heads, actions: Integers, guards: bool) -> pl.Series:
 
 @dataclass(frozen=True)
 class Selection:
-    """What the window adds to an export: a choice among the cases, and the costs before a what-if."""
+    """What the window adds to an export: which cases, and the costs before a what-if."""
 
     kept: Flags | None = None
     base: Decider | None = None

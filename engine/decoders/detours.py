@@ -78,8 +78,8 @@ class Separate(_Detours):
         if self._is_binary:
             with np.errstate(invalid="ignore"):
                 difference = unary[:, 1] - unary[:, 0]
-            both = ties.tied(difference, slack[:, 0] + slack[:, 1])
-            if not both.any() and not np.isnan(difference).any():
+            # Where both symbols are ruled out the difference is NaN, which fails this too.
+            if np.abs(difference, out=difference).min() > 2 * slack.max():
                 return [self._best]
         if not self._is_possible():
             return []

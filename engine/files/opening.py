@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
-from ..model.document import Document
-from ..model.findings import Cell, InputError
 from . import disk, grids, layout, problem_file, table_import
 from .grids import Raw, RawGrid
 from .table_import import Choices, Imported
@@ -23,16 +21,8 @@ def opened(path: Path, choices: Choices) -> Imported:
         return table_import.from_file(path, choices)
     document = problem_file.load(path)
     return Imported(
-        with_objective(document, choices.objective) if choices.objective else document, ()
+        document.with_objective(choices.objective) if choices.objective else document, ()
     )
-
-
-def with_objective(document: Document, objective: str) -> Document:
-    if hasattr(document, "objective"):
-        return document.edited({Cell("objective"): objective})
-    if objective != "cost":
-        raise InputError("Only a table can hold payoffs; labels and sequences have losses.")
-    return document
 
 
 def sheets_unless_cases(path: Path) -> dict[str, RawGrid] | None:

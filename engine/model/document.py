@@ -63,6 +63,7 @@ class CasesLink:
 class Document(ABC):
     kind: ClassVar[str]
     numeric_fields: ClassVar[tuple[str, ...]]
+    cost_fields: ClassVar[tuple[str, ...]]
     axes: ClassVar[Mapping[str, Axis]] = {
         "variables": Axis("variable", limits.VARIABLES, ("variables",), least=0, stem="x")
     }
@@ -80,6 +81,11 @@ class Document(ABC):
         name, part = self.variables[cell.row or 0][0], cell.column or 0
         subject = f"variable {name or (cell.row or 0) + 1}"
         return f"the {('name', 'value', 'low end', 'high end')[part]} of {subject}"
+
+    def with_objective(self, objective: str) -> Self:
+        if objective != "cost":
+            raise InputError("Only a table can hold payoffs; labels and sequences have losses.")
+        return self
 
     def is_numeric(self, cell: Cell) -> bool:
         return cell.field in self.numeric_fields or (cell.field == "variables" and cell.column != 0)

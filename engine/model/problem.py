@@ -129,6 +129,10 @@ class Problem(ABC):
     def is_linear_in(self, cells: Collection[Cell]) -> bool:
         """Whether every risk stays linear while all these cells move linearly."""
 
+    def input_alias(self, cell: Cell) -> str | None:
+        """Another id by which the input may be asked for."""
+        return None
+
     def expected_of(self, actions: Sequence[Action]) -> Floats:
         return np.array([self.expected(action) for action in actions])
 
@@ -143,6 +147,10 @@ class Problem(ABC):
     def contrast(self, action: Action) -> str:
         """Like `label`, but a long output is told by how it differs from the decision."""
         return self.label(action)
+
+    def brief(self, action: Action) -> str:
+        """The name, unless it is too long to repeat for every input."""
+        return self.name(action)
 
     def option(self, action: Action) -> Action:
         """What the user sees the action as. Several policies are all "Test first"."""

@@ -46,6 +46,11 @@ class Sheet:
     # How edits reach the document, where setting the text is not all there is to it.
     write: Callable[[Any, Edits], Document] = Document.edited
 
+    @property
+    def is_one_line(self) -> bool:
+        """Whether it is a single row that grows sideways, as a list of symbols is."""
+        return self.rows == 1 and self.column_axis is not None and not self.corner
+
     def results_for(self, problem: Problem) -> Results | None:
         return self.results(problem) if self.results else None
 
@@ -55,6 +60,8 @@ class Command:
     label: str
     tip: str
     edit: Edit
+    # Whether it brings in an optional part, and so belongs in the Add menu.
+    adds: bool = False
 
 
 @dataclass(frozen=True)

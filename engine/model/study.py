@@ -107,6 +107,9 @@ class Study:
     ) -> tuple[Input, int | None]:
         """The input with this id, and the index of the named absorber."""
         cells = [cell for cell in self.input_cells() if self.input_id(cell) == wanted]
+        cells = cells or [
+            c for c in self.valid.input_cells() if self.valid.input_alias(c) == wanted
+        ]
         found = self.input_at(cells[0]) if len(cells) == 1 else None
         if len(cells) > 1:
             raise InputError(f"“{wanted}” names more than one input; rename one of them.")
@@ -116,7 +119,7 @@ class Study:
             raise InputError(f"There is no input “{wanted}”. Expected one such as {known}.")
         if absorber_name is None:
             return found, None
-        others = [self.input_id(cell) != wanted for cell in self.valid.distribution_of(found.cell)]
+        others = [cell != found.cell for cell in self.valid.distribution_of(found.cell)]
         choices = {name: at for at, name in enumerate(found.absorbers) if others[at]}
         if absorber_name not in choices:
             expected = f"; expected {listed([*choices], 'or', most=8)}" if choices else ""

@@ -65,6 +65,7 @@ class StructuredDocument(Document):
         "marginals", "joint_probabilities", "start", "transitions", "evidence",
         "costs", "shared_costs", "scores",
     )  # fmt: skip
+    cost_fields = ("costs", "shared_costs")
     axes: ClassVar[Mapping[str, Axis]] = {
         **Document.axes,
         "positions": Axis(

@@ -160,7 +160,7 @@ def separate_tipping(problem: "StructuredProblem") -> Tipping | None:
     def flipped(at: int) -> str:
         output = bytearray(decision)
         output[at // width] ^= 1
-        return problem.name(bytes(output))
+        return problem.brief(bytes(output))
 
     scales = np.where(np.arange(now.size) % width, float(np.ptp(costs)) or 1.0, 1.0)
     below, above = (np.where(rises == up, edges, np.nan).ravel() for up in (False, True))

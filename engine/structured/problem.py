@@ -24,6 +24,7 @@ from .document import LOSSES, StructuredDocument
 from .losses import Additive, ExactMatch, FMeasure, Loss
 
 _SPELLED_OUT = 28
+_NAMED_IN_FULL = 200
 
 
 def chain_or_refusal(start: Floats, transitions: Floats, evidence: Floats, names: Column) -> Chain:
@@ -146,6 +147,9 @@ class StructuredProblem(Problem):
             ]
         return f"the output {listed(changes, most=3)}" if changes else "the present output"
 
+    def brief(self, action: Any) -> str:
+        return self.name(action) if len(action) <= _NAMED_IN_FULL else self.contrast(action)
+
     def action_named(self, name: str) -> Output:
         try:
             return self.alphabet.parse(name, self.space.length)
@@ -162,6 +166,14 @@ class StructuredProblem(Problem):
 
     def input_id(self, cell: Cell) -> str:
         return inputs.naming(self, cell)[0]
+
+    def input_alias(self, cell: Cell) -> str | None:
+        if cell.field != "marginals" or self.space.symbols != 2:
+            return None
+        short = f"p:{self.positions[cell.row or 0]}"
+        if len(self.document.marginals[0]) == 1:
+            return f"{short}:{self.alphabet.symbols[1]}"
+        return short if cell.column else None
 
     def input_at(self, cell: Cell, absorber: int | None = None) -> Input | None:
         return inputs.at(self, cell, absorber)

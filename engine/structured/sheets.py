@@ -45,7 +45,7 @@ def commands(document: StructuredDocument) -> list[Command]:
         return []
     blanks = ("",) * len(document.positions)
     tip = "Hold a model's estimates against the true marginals."
-    return [Command("Add scores", tip, partial(replace, scores=blanks))]
+    return [Command("Add scores", tip, partial(replace, scores=blanks), adds=True)]
 
 
 def _by_position(document: StructuredDocument, field: str, hint: str, caption: str = "") -> Sheet:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from ..model import limits
 from ..model.document import Axis, Column, Document, Grid
@@ -13,6 +13,7 @@ from ..model.findings import Cell
 class TableDocument(Document):
     kind = "table"
     numeric_fields = ("probabilities", "matrix", "likelihoods", "test_cost")
+    cost_fields = ("matrix",)
     axes: ClassVar[Mapping[str, Axis]] = {
         **Document.axes,
         "truths": Axis(
@@ -42,6 +43,9 @@ class TableDocument(Document):
     @property
     def has_probabilities(self) -> bool:
         return not self.probabilities_optional or any(self.probabilities)
+
+    def with_objective(self, objective: str) -> Self:
+        return replace(self, objective=objective)
 
     def describe(self, cell: Cell) -> str:
         row, column = cell.row or 0, cell.column or 0

@@ -24,7 +24,10 @@ _ZERO_ONE = Command(
     edits.with_zero_one_loss,
 )
 _ADD_TEST = Command(
-    "Add a test", "Find out whether a test is worth its price before deciding.", edits.with_test
+    "Add a test",
+    "Find out whether a test is worth its price before deciding.",
+    edits.with_test,
+    adds=True,
 )
 _REMOVE_TEST = Command("Remove the test", "Decide without a test.", edits.without_test)
 _ACCURACIES = (Cell("likelihoods", 0, 0), Cell("likelihoods", 1, 1))

@@ -117,7 +117,8 @@ class TestFirstProblem(TableProblem):
 
     def verdict(self) -> str:
         amount, gap = self.measure.amount, self.gap(self.decision, self.policy)
-        terms = f"worth paying up to {amount(self.value)} for, and costs {amount(self.known_test.price)}"
+        price = amount(self.known_test.price)
+        terms = f"worth up to {amount(self.value)} and costs {price}"
         if gap.is_worse:
             return f"Test first: the test is {terms}, a net gain of {amount(gap.value)}."
         if not self.value:

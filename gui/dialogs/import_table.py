@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from engine.files import table_import
 from engine.files.grids import RawGrid
-from engine.files.opening import with_objective
 from engine.files.table_import import Choices, Imported, OrientationUnknown
 from engine.kinds import kind_of, study_of
 from engine.model.findings import InputError
@@ -101,7 +100,7 @@ class ImportDialog(Form):
         if "number_style_assumed" in codes:
             self._ask(self.decimal)
         document = (
-            with_objective(found.document, objective)
+            found.document.with_objective(objective)
             if needs_objective and objective
             else found.document
         )
@@ -130,16 +129,10 @@ def _reading(study: Study) -> str:
     """One cell as a sentence: off the diagonal, where a transposition shows."""
     document = study.document
     kind = kind_of(document)
-    sheets = [
-        sheet
-        for section in kind.sections(document)
-        for sheet in section.sheets
-        if sheet.rows and sheet.columns
-    ]
-    sheet = next((s for s in sheets if s.corner), None) or next(
-        s for s in sheets if s.key not in ("symbols", "positions")
-    )
-    cell = sheet.cell(0, min(1, len(sheet.columns) - 1))
+    sheets = [s for part in kind.sections(document) for s in part.sheets if s.rows and s.columns]
+    sheets.sort(key=lambda sheet: not sheet.corner)
+    cells = (sheet.cell(0, min(1, len(sheet.columns) - 1)) for sheet in sheets)
+    cell = next(filter(document.is_numeric, cells))
     return (
         kind.sentence(study, cell)
         or f"{capitalised(document.describe(cell))} is {document.text(cell) or 'blank'}."

@@ -8,7 +8,6 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from engine.analysis.sweep import checked_range
-from engine.kinds import kind_of
 from engine.model.findings import Cell, InputError
 from engine.model.numbers import shortened
 from engine.model.study import Study
@@ -22,12 +21,7 @@ from .explorer import Explorer, InputPicker, RangeEdit
 
 
 def _is_cost(study: Study, cell: Cell) -> bool:
-    found = study.input_at(cell)
-    return (
-        found is not None
-        and found.role in ("cost", "variable")
-        and not study.valid.needs_test(cell)
-    )
+    return cell.field in (*study.document.cost_fields, "variables")
 
 
 class CasesPanel(QWidget):
@@ -99,12 +93,8 @@ class CasesPanel(QWidget):
             self.explorer.follow(None, (0.0, 1.0))
             return
         if session.subject is None or not _is_cost(study, session.subject):
-            fields = kind_of(study.document).distribution_fields(study.document)
-            cells = [
-                c
-                for c in islice(study.input_cells((*fields, "marginals")), 200)
-                if _is_cost(study, c)
-            ]
+            others = {*study.document.numeric_fields} - {*study.document.cost_fields}
+            cells = [c for c in islice(study.input_cells(others), 200) if _is_cost(study, c)]
             if cells:
                 plain = (c for c in cells if study.value_at(c) and c not in study.reader.formulas)
                 session.select(next(plain, cells[0]))

@@ -77,6 +77,8 @@ class Panel(QWidget):
             is_usable = study.problem is not None or self.keeps_controls
             self._controls.setVisible(self._has_controls and is_usable)
         try:
+            if study is not None and study.problem is None and not self.session.errors:
+                study = None
             if study is not None and study.problem is None:
                 raise InputError(
                     "Results appear here once the marked cells are filled in or corrected."

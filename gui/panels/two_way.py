@@ -117,7 +117,8 @@ class MapPanel(Panel):
             across = round(across, 3)
             up = min(round(up, 3), round(1 - across, 3))
         if self._axes:
-            self.session.absorber = None
+            # The map was drawn with no chosen absorber.
+            self.session.select(self.session.subject or self._axes[0].cell)
             self.session.explore({self._axes[0].cell: across, self._axes[1].cell: up})
 
     def _show_marker(self) -> None:

@@ -143,7 +143,7 @@ class SheetView(Grid):
         model, index = self.source, self.currentIndex()
         if not index.isValid():
             return model.index(0, 0)
-        width = model.typed_columns if self.sheet.key == "symbols" else len(self.sheet.columns)
+        width = model.typed_columns if self.sheet.is_one_line else len(self.sheet.columns)
         is_forward = action == _Move.MoveNext
         if not width or (is_forward and index.row() >= self.sheet.rows):
             return QModelIndex()

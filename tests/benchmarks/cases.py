@@ -20,7 +20,8 @@ import sys, numpy as np, pandas as pd
 frame = pd.read_csv(sys.argv[1], dtype=str)
 shares = frame[["A", "B", "C"]].to_numpy(float)
 risks = shares / shares.sum(axis=1, keepdims=True) @ np.array([[0, 1, 4], [4, 0, 2], [1, 3, 0]])
-order, names = risks.argsort(axis=1), np.array(["Predict A", "Predict B", "Predict C"], dtype=object)
+order = risks.argsort(axis=1)
+names = np.array(["Predict A", "Predict B", "Predict C"], dtype=object)
 least = np.take_along_axis(risks, order[:, :2], axis=1)
 frame["decision"], frame["expected"] = names[order[:, 0]], least[:, 0]
 frame["runner_up"], frame["margin"] = names[order[:, 1]], least[:, 1] - least[:, 0]

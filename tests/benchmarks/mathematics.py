@@ -9,7 +9,6 @@ from hmmlearn import hmm
 
 from engine.analysis import tipping
 from engine.analysis.sweep import sweep
-from engine.model.findings import Cell
 from engine.structured.chain import Chain
 
 from ..samples import study
@@ -82,7 +81,7 @@ def rules():
     ours, peer = side_by_side(
         lambda: replace(problem).best(), lambda: direct_highs(problem), repeats=5
     )
-    code = "from tests.benchmarks.problems import labels; import engine; engine.report(labels(1000, True))"
+    code = "import engine, tests.benchmarks.problems as p; engine.report(p.labels(1000, True))"
     yield Figure(
         "1,000 labels under rules: the optimum",
         ours,
@@ -91,8 +90,8 @@ def rules():
         most=2,
         megabytes=in_process(code)[1],
     )
-    found, cell = study(problems.labels(50, has_rules=True)), Cell("marginals", 20, 0)
-    assert sweep(found, found.input_at(cell)).switch_points
+    found = study(problems.labels(50, has_rules=True))
+    cell = next(c for c in found.input_cells() if sweep(found, found.input_at(c)).switch_points)
     ours, peer = side_by_side(
         lambda: sweep(found, found.input_at(cell)),
         lambda: [found.at({cell: x}).best() for x in np.linspace(0, 1, 1000).tolist()],

@@ -8,7 +8,12 @@ from dataclasses import dataclass
 
 from ..samples import ROOT
 
-PEAK = "print(next(int(line.split()[1]) for line in open('/proc/self/status') if 'VmHWM' in line) / 1024)"
+EPILOGUE = """
+import os, sys
+status = open("/proc/self/status").read() if sys.platform == "linux" else "VmHWM: 0"
+print(int(status.partition("VmHWM:")[2].split()[0]) / 1024, flush=True)
+os._exit(0)
+"""
 
 
 @dataclass
@@ -74,10 +79,9 @@ def side_by_side(*jobs, repeats=9):
 
 def in_process(code, *arguments):
     """The seconds that a fresh Python takes to run `code`, and its peak memory in megabytes."""
-    script = f"{code}\n{PEAK if sys.platform == 'linux' else 'print(0)'}\nimport os, sys; sys.stdout.flush(); os._exit(0)"
     start = time.perf_counter()
     ran = subprocess.run(
-        [sys.executable, "-c", script, *map(str, arguments)],
+        [sys.executable, "-c", code + EPILOGUE, *map(str, arguments)],
         cwd=ROOT,
         stdout=subprocess.PIPE,
         check=True,

@@ -33,7 +33,7 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QApplication
 QStandardPaths.setTestModeEnabled(True)
 def shown(application):
-    while not any(w.isVisible() and w.windowHandle().isExposed() for w in application.topLevelWidgets()):
+    while not any(window.isExposed() for window in application.topLevelWindows()):
         application.processEvents()
     application.processEvents()
 QApplication.exec = shown

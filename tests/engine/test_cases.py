@@ -174,6 +174,7 @@ FORMS = {
     "titled.csv": "Run 4,,,\n\n" + CLEAN.replace("\né", "\n\n,,,\né") + "\n\n",
     "spaced.csv": CLEAN.replace(",", ", ").replace(" cat\n", ' "CAT"\n'),
     "inches.csv": CLEAN.replace("x", '5" disk'),
+    "more inches.csv": CLEAN.replace("x", '5"').replace("007", '3"'),
     "percent.csv": transformed(lambda p: f"{100 * p:.0f} %"),
     "one column.csv": joined([[i, dog, y] for i, dog, _, y in ROWS]),
     **{

@@ -173,7 +173,8 @@ def test_html_keeps_names_as_text():
 
 
 def test_commands_import_neither_qt_nor_the_slow_libraries():
-    code = "import main, sys; main.main(); print({'PySide6', 'polars', 'highspy', 'bs4'} & {*sys.modules})"
+    slow = {"PySide6", "polars", "highspy", "bs4"}
+    code = f"import main, sys; main.main(); print({slow} & set(sys.modules))"
     assert python(code, "solve", samples.EXAMPLES[0]).stdout.endswith("set()\n")
 
 

@@ -324,3 +324,10 @@ def test_a_chain_input_is_refined_numerically(minrisk):
         for x in (F(segment["from"]) + F(1, 10**8), F(segment["to"]) - F(1, 10**8)):
             problem["chain"]["transitions"][0] = [x, 1 - x]
             assert segment["best"] == oracle.winners(oracle.structured_risks(problem))
+
+
+@pytest.mark.parametrize("marginals", [[0.3], [[0.7, 0.3]]])
+@pytest.mark.parametrize("name", ["p:Y0", "p:Y0:1"])
+def test_a_marginal_goes_by_either_name(marginals, name, minrisk):
+    found = minrisk("sweep", labels(marginals), "--vary", name).json
+    assert [segment["best"] for segment in found["segments"]] == [["0"], ["1"]]

@@ -32,6 +32,7 @@ def test_save_reopen_and_export_show_the_same_numbers(user, edited, tmp_path):
     user.type("Still typing")
     user.paths += [tmp_path / "p.json", tmp_path / "r.csv"]
     user.press("Ctrl+S")
+    assert user.window.inputs.view("truths").hasFocus()
     user.open("12")
     user.menu("p.json")
     assert (user.document.truths[0], user.document.matrix) == ("Still typing", edited.matrix)
