@@ -1,7 +1,6 @@
 """How far each input can move, alone, before the decision changes."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -132,7 +131,9 @@ def report(study: Study, with_test: bool = False) -> Report:
 
     columns = ("Input", "Now", "Down to", "Then", "Up to", "Then", "Change %")
     subjects: Computed[Cell] = Computed(len(order), lambda place: found.cells[int(order[place])])
-    table = Table("tipping", "Tipping points", columns, Computed(len(order), row))
+    table = Table(
+        "tipping", "Tipping points", columns, Computed(len(order), row), subjects=subjects
+    )
     fragile = [int(at) for at in order[:_BARS_DRAWN] if not math.isnan(fragility[at])]
     data = {"inputs": lambda: {study.input_id(c): entry(at) for at, c in enumerate(found.cells)}}
     if not fragile:
@@ -147,7 +148,7 @@ def report(study: Study, with_test: bool = False) -> Report:
         f"{shortened(str(rival), 60)} best."
     )
     chart = _chart(study, found, fragile, [label(at) for at in fragile], with_test)
-    return Report([lead, chart, replace(table, subjects=subjects)], data)
+    return Report([lead, chart, table], data)
 
 
 def _chart(

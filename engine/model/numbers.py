@@ -16,7 +16,9 @@ class NumberError(ValueError):
 
 
 def shortened(text: str, length: int = 40) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+    """The end is kept too, since that is where similar names differ."""
+    tail = min(8, length // 4)
+    return text if len(text) <= length else f"{text[: length - 1 - tail]}…{text[-tail:]}"
 
 
 def percent(digits: str) -> float:

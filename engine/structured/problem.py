@@ -127,7 +127,7 @@ class StructuredProblem(Problem):
         return self.alphabet.spell(action)
 
     def label(self, action: Any) -> str:
-        text = self.name(action[: 2 * _SPELLED_OUT + 1])
+        text = self.name(action)
         if not self.document.is_multilabel:
             return shortened(text, 2 * _SPELLED_OUT)
         present = [self.positions[at] for at in np.flatnonzero(symbols_of(action))]

@@ -15,50 +15,13 @@ from engine.model.numbers import shortened
 from engine.model.wording import number
 
 from ..theme import Theme
-from .drawing import Drawing, end_labelled, legend_places
+from . import fills, strokes
+from .axis import LONGEST_TICK, Axis
+from .drawing import Drawing
 from .frame import Frame
 
 _EMPTY = Chart("", "", "", (0.0, 1.0))
 _POSITIONS_AT_FIRST = 40
-_LONGEST_TICK = 46
-
-
-class _Axis(pg.AxisItem):  # type: ignore[misc]
-    names: Sequence[str] = ()
-
-    def tickValues(self, low: float, high: float, size: float) -> Any:
-        if size < 1 or high <= low:
-            return []
-        room = 34 if self.orientation == "left" else 70
-        if self.logMode and high - low > 0.7:
-            decades = range(
-                math.floor(low), math.floor(high) + 1, math.ceil(room * (high - low) / size)
-            )
-            leads = (1, 2, 5) if size / (high - low) > 3 * room else (1,)
-            ticks = [decade + math.log10(lead) for decade in decades for lead in leads]
-            return [(1, [tick for tick in ticks if low <= tick <= high])]
-        if self.logMode:
-            return [(1, np.linspace(low, high, 5).tolist())]
-        if not self.names:
-            # One level only: pyqtgraph would label a second until the labels ran together.
-            least = (high - low) * room / size
-            unit = 10.0 ** math.floor(math.log10(least))
-            spacing = next(unit * lead for lead in (1, 2, 5, 10, 20) if unit * lead >= least)
-            steps = range(math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9) + 1)
-            return [(spacing, [step * spacing for step in steps])]
-        first, last = max(0, math.ceil(low)), min(len(self.names) - 1, math.floor(high))
-        longest = max(map(len, self.names[first : first + 50]), default=1)
-        room = 16 if self.orientation == "left" else 8 * min(longest, 14) + 6
-        step = max(1, math.ceil(room * (high - low) / max(1.0, size)))
-        return [(step, list(range(first + -first % step, last + 1, step)))]
-
-    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
-        if self.names:
-            most = _LONGEST_TICK if self.orientation == "left" else 14
-            return [shortened(self.names[int(value)], most) for value in values]
-        if self.logMode:
-            return [number(10.0**value, 4) for value in values]
-        return [number(round(value / spacing) * spacing, 10) for value in values]
 
 
 class _Layer(QGraphicsItem):
@@ -81,7 +44,7 @@ class _Layer(QGraphicsItem):
 
 class Canvas(pg.PlotWidget):  # type: ignore[misc]
     def __init__(self, theme: Theme) -> None:
-        axes = {side: _Axis(side) for side in ("left", "bottom")}
+        axes = {side: Axis(side) for side in ("left", "bottom")}
         super().__init__(axisItems=axes, enableMenu=False)
         self.chart, self.theme, self._axes = _EMPTY, theme, axes
         # Room that an exported chart keeps for its title and its caption.
@@ -201,15 +164,15 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
     def _lay_out(self) -> None:
         chart, metrics, outer = self.chart, QFontMetricsF(self.font()), self.outer
         row = metrics.height() + 4
-        names = [metrics.horizontalAdvance(line.name) + 14 for line in end_labelled(chart)]
-        legend = legend_places(chart, metrics, outer.width() - row)
+        names = [metrics.horizontalAdvance(line.name) + 14 for line in strokes.end_labelled(chart)]
+        legend = strokes.legend_places(chart, metrics, outer.width() - row)
         rows_above = bool(chart.bands) + (
             bool(chart.bands) or any(m.y is None for m in chart.marks)
         )
         rows_above += legend[-1][0] + 1 if legend else 0
         low, high = self._box.viewRange()[1]
         step = 10 ** math.floor(math.log10((high - low) / 12))
-        ticks = [shortened(name, _LONGEST_TICK) for name in chart.y_ticks[:100]]
+        ticks = [shortened(name, LONGEST_TICK) for name in chart.y_ticks[:100]]
         if self.frame.is_log_y:
             ticks = [
                 number(10.0 ** round_to(end))
@@ -248,7 +211,16 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
     def _paint_contents(self, painter: QPainter) -> None:
         if self.frame.rect.width() > 1 and self.frame.rect.height() > 1:
             drawing = self.drawing(painter)
-            drawing.contents(self.outer)
+            painter.save()
+            painter.setClipRect(self.frame.rect)
+            for fill in (fills.heat_map, fills.areas, fills.band_tints):
+                fill(drawing)
+            ends = strokes.lines(drawing)
+            painter.restore()
+            fills.band_names(drawing)
+            drawing.marks(self.outer)
+            strokes.end_names(drawing, ends, self.outer)
+            strokes.legend(drawing, self.outer)
             drawing.axis_names(self.outer)
 
     def _paint_overlay(self, painter: QPainter) -> None:

@@ -14,6 +14,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.model.numbers import shortened
+
 from .. import theme
 from ..theme import tinted
 
@@ -23,7 +25,11 @@ BOX_WIDTH = 22
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _SELECTED, _FOCUSED = QStyle.StateFlag.State_Selected, QStyle.StateFlag.State_HasFocus
-_ELIDE = Qt.TextElideMode.ElideRight
+
+
+def _fitted(painter: QPainter, text: str, width: int, keeps_end: bool) -> str:
+    mode = Qt.TextElideMode.ElideMiddle if keeps_end else Qt.TextElideMode.ElideRight
+    return painter.fontMetrics().elidedText(shortened(text, 300), mode, width)
 
 
 @dataclass(slots=True)
@@ -76,7 +82,7 @@ class Delegate(QStyledItemDelegate):
         if look.text:
             painter.setFont(view.bold_font if look.is_bold else view.plain_font)
             painter.setPen(view.muted_pen if look.is_muted else view.text_pen)
-            text = painter.fontMetrics().elidedText(look.text[:300], _ELIDE, inner.width())
+            text = _fitted(painter, look.text, inner.width(), keeps_end=not look.is_number)
             painter.drawText(inner, _RIGHT if look.is_number else _LEFT, text)
         if state & _FOCUSED:
             painter.setPen(QPen(QColor(colours.accent), 2))
@@ -149,7 +155,7 @@ class Header(QHeaderView):
         painter.setFont(view.plain_font)
         inner = rect.adjusted(PADDING, 0, -PADDING, 0)
         text, is_number = view.source.heading(at, orientation)
-        text = painter.fontMetrics().elidedText(text[:300], _ELIDE, inner.width())
+        text = _fitted(painter, text, inner.width(), keeps_end=True)
         painter.drawText(inner, _RIGHT if is_number else _LEFT, text)
 
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QToolTip
 
 from engine.model import limits
 from engine.model.numbers import shortened
-from engine.model.report import Row, Table, Typed, displayed
+from engine.model.report import Row, Table, Typed, Value, displayed
 from engine.model.wording import number
 
 from ..menu_items import Item, fill
@@ -19,6 +19,10 @@ from .painting import Grid, Index, Look
 
 _ROOT = QModelIndex()
 _SAMPLED = 14
+
+
+def _is_number(value: Value) -> bool:
+    return isinstance(value, int | float | Typed)
 
 
 class ResultModel(QAbstractTableModel):
@@ -32,6 +36,9 @@ class ResultModel(QAbstractTableModel):
     def _take(self, table: Table) -> None:
         self.table, self._length = table, len(table.rows)
         self.row = lru_cache(maxsize=200)(table.rows.__getitem__)
+        # A word among numbers, such as "never", is aligned with them.
+        rows = map(self.row, range(min(self._length, _SAMPLED)))
+        self._numeric = {at for row in rows for at, x in enumerate(row[:40]) if _is_number(x)}
 
     def show(self, table: Table) -> None:
         if (len(table.rows), len(table.columns)) == (self._length, len(self.table.columns)):
@@ -49,8 +56,8 @@ class ResultModel(QAbstractTableModel):
 
     def look(self, row: int, column: int) -> Look:
         value, is_best = self.row(row)[column], (row, column) in self.table.best
-        is_number = not isinstance(value, str) or isinstance(value, Typed)
-        return Look("✓ " * (is_best and is_number) + displayed(value), is_number, is_bold=is_best)
+        text = "✓ " * (is_best and _is_number(value)) + displayed(value)
+        return Look(text, _is_number(value) or column in self._numeric, is_bold=is_best)
 
     def heading(self, at: int, _orientation: Qt.Orientation) -> tuple[str, bool]:
         arrow = " ▲▼"[1 + self.sorted_by[1]] if self.sorted_by and self.sorted_by[0] == at else ""
