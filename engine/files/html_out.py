@@ -34,7 +34,9 @@ def page(
             parts.append(f"<h2>{_text(heading)}</h2>")
         for block in blocks:
             if isinstance(block, Chart):
-                parts.append(f'<p><img alt="{escape(block.title)}" {image_attributes(block)}></p>')
+                parts.append(
+                    f'<p style="margin-bottom: 12px"><img alt="{escape(block.title)}" {image_attributes(block)}></p>'
+                )
             elif isinstance(block, Table):
                 parts.append(_table(block, block.title != heading))
             elif block:

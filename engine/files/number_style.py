@@ -83,6 +83,8 @@ def settled(cells: Iterable[Raw], likely: str = ".", stated: str = "") -> Number
             f"The table mixes decimal marks: “{proof['.']}” has a point and “{proof[',']}” a "
             "comma. Use one throughout."
         )
+    # Whatever the separator suggests, $1,200 and £1,200 are written with decimal points.
+    likely = "." if ambiguous.lstrip("(-−")[:1] in ("$", "£") else likely
     style = NumberStyle(stated or next(iter(proof), likely), "".join(currencies))
     if not ambiguous or proof or stated:
         return style

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 
@@ -92,7 +93,11 @@ class Study:
         if self.problem is None or not self.document.has(cell):
             return None
         if cell.field != "variables":
-            return self.problem.input_at(cell, absorber)
+            found = self.problem.input_at(cell, absorber)
+            if found and found.role == "cost" and found.value >= 0 and self.has_no_probabilities:
+                # The range was stretched to reach a switch that only the stand-in shares have.
+                return replace(found, low=0.0)
+            return found
         _, value, low, high = self.reader.values["variables"][cell.row].tolist()
         name, cell = self.document.variables[cell.row or 0][0], cell._replace(column=1)
         usual_low, usual_high = default_range(value, 0.0)

@@ -60,22 +60,37 @@ class Loss(ABC):
         return all(search.ties_in_order for search in list(self._searches.values()))
 
 
-class Additive(Loss):
-    """R(a) = sum over i and y of P(Y_i = y) costs[i, y, a_i]. Hamming loss if `costs` is None."""
+class CostTable:
+    """Costs by position, truth and action, or one matrix for all positions."""
 
-    def __init__(self, distribution: Distribution, space: Space, costs: Floats | None) -> None:
-        super().__init__(distribution, space)
-        marginals = distribution.marginals
-        if costs is None:
-            costs = 1 - np.eye(space.symbols)
+    def __init__(self, values: Floats) -> None:
+        # Position by position in memory, like the marginals.
+        self.values = values = np.asfortranarray(values)
+        self._sizes = np.abs(values) if values.min() < 0 else None
+        is_plain = values.shape[1:] == (2, 2) and not values[:, (0, 1), (0, 1)].any()
+        # With correct calls free, each call's risk is a single product.
+        self._mistakes = np.array([values[:, 1, 0], values[:, 0, 1]]) if is_plain else None
 
-        def expected(table: Floats) -> Floats:
+    def expected(self, marginals: Floats) -> tuple[Floats, Floats]:
+        """By position and action: the risk, and the sum of the sizes of its terms."""
+
+        def summed(table: Floats) -> Floats:
             if table.ndim == 2:
                 return np.asarray((table.T @ marginals.T).T)
             return np.asarray(np.einsum("yi,ayi->ai", marginals.T, table.T).T)
 
-        risks = expected(costs)
-        sizes = expected(np.abs(costs)) if costs.min() < 0 else risks
+        mistakes = self._mistakes
+        risks = summed(self.values) if mistakes is None else (marginals.T[::-1] * mistakes).T
+        return risks, risks if self._sizes is None else summed(self._sizes)
+
+
+class Additive(Loss):
+    """R(a) = sum over i and y of P(Y_i = y) costs[i, y, a_i]. Hamming loss if `costs` is None."""
+
+    def __init__(self, distribution: Distribution, space: Space, costs: CostTable | None) -> None:
+        super().__init__(distribution, space)
+        costs = costs or CostTable(1 - np.eye(space.symbols))
+        risks, sizes = costs.expected(distribution.marginals)
         self.scores = Scores(risks, ties.slack(sizes, space.symbols + distribution.terms))
 
     def risk(self, output: Output) -> float:

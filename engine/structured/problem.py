@@ -21,7 +21,7 @@ from .alphabet import Alphabet, OutputError
 from .chain import Chain, ImpossibleEvidence
 from .distributions import Distribution, Independent, Joint
 from .document import LOSSES, StructuredDocument
-from .losses import Additive, ExactMatch, FMeasure, Loss
+from .losses import Additive, CostTable, ExactMatch, FMeasure, Loss
 
 _SPELLED_OUT = 28
 _NAMED_IN_FULL = 200
@@ -51,8 +51,7 @@ class StructuredProblem(Problem):
     alphabet: Alphabet
     distribution: Distribution
     loss_name: str
-    # By position, truth and action; or one matrix for all positions.
-    costs: Floats | None
+    cost_table: CostTable | None
     space: Space
     scores: Floats | None
     absorbers: Mapping[str, Mapping[int, int]]
@@ -69,9 +68,13 @@ class StructuredProblem(Problem):
             elif key[0] == "f1":
                 self._losses[key] = FMeasure(self.distribution, space)
             else:
-                costs = self.costs if key[0] == "costs" else None
+                costs = self.cost_table if key[0] == "costs" else None
                 self._losses[key] = Additive(self.distribution, space, costs)
         return self._losses[key]
+
+    @property
+    def costs(self) -> Floats | None:
+        return self.cost_table.values if self.cost_table else None
 
     @property
     def criterion(self) -> str:
@@ -205,7 +208,7 @@ class StructuredProblem(Problem):
         touched, distribution, costs = (
             {cell.field for cell in changes},
             self.distribution,
-            self.costs,
+            self.cost_table,
         )
         if "marginals" in touched:
             rows = moved("marginals")
@@ -217,9 +220,9 @@ class StructuredProblem(Problem):
         elif touched.intersection(inputs.CHAIN):
             start, transitions, evidence = map(moved, inputs.CHAIN)
             distribution = chain_or_refusal(start, transitions, evidence, self.positions)
-        if costs is not None and (name := touched.intersection(inputs.COSTS)):
-            costs = np.asfortranarray(moved(name.pop()).reshape(costs.shape))
-        return replace(self, distribution=distribution, costs=costs)
+        if costs and (name := touched.intersection(inputs.COSTS)):
+            costs = CostTable(moved(name.pop()).reshape(costs.values.shape))
+        return replace(self, distribution=distribution, cost_table=costs)
 
     def is_linear_in(self, cells: Collection[Cell]) -> bool:
         touched = {cell.field for cell in cells}

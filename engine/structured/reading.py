@@ -16,6 +16,7 @@ from ..model.wording import Measure, listed
 from .alphabet import Alphabet, OutputError
 from .distributions import Distribution, Independent, Joint
 from .document import Rule, StructuredDocument
+from .losses import CostTable
 from .problem import StructuredProblem, chain_or_refusal
 
 
@@ -35,7 +36,7 @@ def read(reader: Reader) -> StructuredProblem | None:
     if document.shared_costs:
         costs = reader.numbers("shared_costs")
     elif document.costs:
-        costs = np.asfortranarray(reader.numbers("costs").reshape(-1, len(symbols), len(symbols)))
+        costs = reader.numbers("costs").reshape(-1, len(symbols), len(symbols))
     scores = reader.probabilities("scores") if document.scores else None
     if reader.failed or distribution is None:
         return None
@@ -47,7 +48,7 @@ def read(reader: Reader) -> StructuredProblem | None:
         alphabet=Alphabet(symbols),
         distribution=distribution,
         loss_name=document.loss,
-        costs=costs,
+        cost_table=None if costs is None else CostTable(costs),
         space=space,
         scores=scores,
         absorbers={field: reader.absorbers(field) for field in fields},

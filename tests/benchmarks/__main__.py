@@ -11,7 +11,7 @@ from . import cases, growth, mathematics, window
 BENCHMARKS = (
     window.start_up, window.editing, window.importing,
     mathematics.labels, mathematics.rules, mathematics.tipping_points, mathematics.chains,
-    cases.streaming, cases.in_memory, cases.thresholds, window.dragging_cases,
+    cases.streaming, cases.in_memory, cases.thresholds, window.dragging_cases, window.ten_million,
     growth.ten_times, growth.at_limits,
 )  # fmt: skip
 

@@ -225,3 +225,29 @@ def dragging_cases():
         yield Figure(
             "Drag a cost over 1M cases, to all figures", ours, "`(P @ C).argmin(1)` alone", peer
         )
+
+
+def ten_million():
+    with Bench() as bench, tempfile.TemporaryDirectory() as folder:
+        frame = cases.frame(10_000_000)
+        frame.write_parquet(path := Path(folder, "c.parquet"))
+        bench.open(
+            replace(
+                samples.document(samples.THREE_CLASSES), cases=CasesLink(str(path), truth="truth")
+            )
+        )
+        panel = bench.window.tabs.panel
+        bench.settle(lambda: panel.pages.setCurrentWidget(panel.listing))
+        table, margins = panel.listing.table, frame["A"].to_numpy()
+        bench.longest_pause = 0
+        ours, peer = side_by_side(
+            lambda: bench.settle(lambda: panel.listing.sort_by(4)), margins.argsort, repeats=2
+        )
+        assert table.source.rowCount() == len(frame)
+        yield Figure("Decide and sort 10M cases in the window", ours, "numpy's argsort alone", peer)
+        bar = table.verticalScrollBar()
+        bench.settle(table.selectAll)
+        (taken,) = side_by_side(
+            lambda: bench.settle(lambda: bar.setValue(next(bench.steps) * 400_000))
+        )
+        yield Figure("Scroll them, all selected", taken, "that sort", ours)

@@ -184,6 +184,7 @@ def test_a_lone_ambiguous_number_says_how_it_was_read(minrisk, tmp_path):
     content = 'truth,probability,a\nx,1,"1,200"\n'
     ran = solve(minrisk, tmp_path, content)
     assert (ran.json["expected"], ran.codes[0]) == (1200, "number_style_assumed")
+    assert solve(minrisk, tmp_path, "truth;probability;a\nx;1;$1,200\n").json["expected"] == 1200
     assert solve(minrisk, tmp_path, content, "--input-decimal", "comma").json["expected"] == 1.2
 
 
