@@ -69,6 +69,7 @@ def _loaded_for(document: Document, held: "tuple[Any, Loaded] | None") -> "tuple
     key = (
         plain,
         path.stat().st_mtime_ns,
+        [row[0] for row in document.variables],
         heads.labels,
         heads.truths,
         linking.column_variables(document),

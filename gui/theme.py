@@ -31,7 +31,7 @@ LIGHT = Theme(
     ("#0072b2", "#d55e00", "#008a65", "#b8559a", "#b07d00", "#3a9bd5", "#6a4fb3", "#555555"),
 )  # fmt: skip
 DARK = Theme(
-    "#32363d", "#1c1e22", "#e6e8eb", "#aab2bd", "#4b515a", "#6cb6ff", "#ff8a80", "#f0c05a",
+    "#2a2d33", "#1c1e22", "#e6e8eb", "#aab2bd", "#4b515a", "#6cb6ff", "#ff8a80", "#f0c05a",
     ("#56b4e9", "#f08a3c", "#2fc79a", "#e08fc0", "#e6c229", "#a5d8f5", "#ad98f0", "#c0c0c0"),
 )  # fmt: skip
 

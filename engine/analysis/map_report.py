@@ -11,9 +11,9 @@ from ..model.problem import Input
 from ..model.report import Report, Row, Table
 from ..model.study import Study
 from ..model.wording import listed, share
+from .colours import palette
 from .regions import Range, regions, shared_total
 from .sweep import checked_range
-from .sweep_report import palette
 
 # Takes (first probability, second probability) to a triangle whose corners are the three truths.
 TO_TRIANGLE = np.array([(1.0, 0.0), (0.5, 3**0.5 / 2)])

@@ -98,7 +98,7 @@ def checked_range(subject: Input, low: float | None, high: float | None) -> tupl
             f"{subject.label} can only go from 0 to {number(highest, 10)}, "
             f"not from {number(low)} to {number(high)}. {subject.rule}".rstrip()
         )
-    return low, high
+    return float(low), float(high)
 
 
 def segments_along(

@@ -1,27 +1,20 @@
 """A sweep as a sentence, a chart and tables."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..model.chart import Band, Chart, Line, Mark
 from ..model.findings import InputError
-from ..model.problem import Action, Problem
 from ..model.report import Computed, Report, Row, Table
 from ..model.wording import digits_to_tell_apart, listed, number, with_fraction
+from .colours import palette
 from .envelope import Segment
 from .sweep import Curves, Sweep
 
 _SERIES_STEPS = 100
 _LINES_NAMED = 10
 _SEGMENTS_TOLD = 5
-
-
-def palette(problem: Problem, actions: Sequence[Action]) -> dict[Action, int]:
-    """Actions without a lasting colour take one in order of appearance."""
-    colours = {action: problem.colour(action) for action in actions}
-    return {a: at if own is None else own for at, (a, own) in enumerate(colours.items())}
 
 
 def report(sweep: Sweep) -> Report:

@@ -10,12 +10,13 @@ from ..model.arrays import Floats
 from ..model.chart import Area, Chart, Mark
 from ..model.findings import Cell
 from ..model.numbers import shortened
-from ..model.problem import Input, Tipping
+from ..model.problem import Action, Input, Tipping
 from ..model.progress import checkpoint
 from ..model.report import Computed, Report, Row, Table
 from ..model.study import Study
 from ..model.ties import without_noise
 from ..model.wording import number, share
+from .colours import palette
 from .sweep import segments_along
 
 _BARS_DRAWN = 8
@@ -158,7 +159,7 @@ def _chart(
     values, scales = found.values[shown], found.scales[shown]
     nearest = np.fmin(values - found.below[shown], found.above[shown] - values) / scales
     reach = 1.6 * float(nearest.max()) or 0.1
-    boxes: dict[tuple[str, int | None], list[Floats]] = {}
+    boxes: dict[Action, list[Floats]] = {}
     for height, at in enumerate(reversed(shown)):
         subject, scale = study.input_at(found.cells[at]), float(found.scales[at])
         assert subject is not None
@@ -169,7 +170,6 @@ def _chart(
                 min(high, subject.high) if subject.role == "probability" else high,
             )
         tested = with_test or study.valid.needs_test(subject.cell)
-        problem = study.at({}, with_test=tested)
         for segment in segments_along(
             study, subject.cell, (low, high), with_test=tested, coarse=True
         )[1]:
@@ -178,12 +178,11 @@ def _chart(
                     100 * (x - subject.value) / scale for x in (segment.start, segment.end)
                 )
                 corners = np.c_[(start, end, end, start), height + np.array([-0.4, -0.4, 0.4, 0.4])]
-                boxes.setdefault((problem.contrast(winner), problem.colour(winner)), []).append(
-                    corners
-                )
+                boxes.setdefault(winner, []).append(corners)
+    problem = study.at({}, with_test=True)
+    colours = palette(problem, boxes)
     areas = [
-        Area(name, at if colour is None else colour, polygons)
-        for at, ((name, colour), polygons) in enumerate(boxes.items())
+        Area(problem.contrast(action), colours[action], bars) for action, bars in boxes.items()
     ]
     return Chart(
         "What would change the decision",

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..kinds import kind_of, study_of
 from ..model.document import CasesLink, Document
-from ..model.findings import InputError
+from ..model.findings import Finding, InputError
 from ..model.heads import Heads
 from ..model.study import Study
 from . import calibration, source
@@ -49,6 +49,9 @@ def linked(document: Document, link: CasesLink) -> Linked:
         typical = dict.fromkeys(names, 1e6 * _PLACEHOLDER)
         study = retry if (retry := study_of(document, typical)).problem else study
     reader = CaseReader(found, kind_of(document).heads(study.valid), link, names)
+    for name in {row[0] for row in document.variables}.intersection(found.columns):
+        message = f"“{name}” is both a variable and a column. Formulas use the variable."
+        reader.remarks.append(Finding("variable_hides_column", message))
     if names:
         first = next((piece.batch for piece in reader.pieces() if len(piece.batch)), None)
         if first is None:

@@ -110,6 +110,8 @@ def matched(
     scores: list[int | None] = []
     for name, found in zip(names, candidates(columns, names, taken), strict=True):
         found = [given[name]] if name in given else [] if name in chosen else found
+        if len({columns[at] for at in found}) < len(found):
+            raise InputError(f"More than one column is called “{columns[found[0]]}”; rename one.")
         if len(found) > 1:
             options = listed([f"“{columns[at]}”" for at in found], "or")
             raise InputError(

@@ -49,12 +49,16 @@ class CaseReader:
         self.numeric = {*found.scores, found.weight, *found.variables.values()} - {None}
         texts = [source.head[str(at)] for at in self.numeric]
         cells = (x.strip() for c in texts if c.dtype == pl.String for x in c.drop_nulls().head(200))
-        self.style = number_style.settled(cells, "," if source.separator == ";" else ".")
+        try:
+            self.style = number_style.settled(cells, "," if source.separator == ";" else ".")
+        except InputError as refusal:
+            raise InputError(f"{source.path.name}: {refusal}") from None
         self.cases = self.skipped = self.rescaled = 0
+        self.remarks: list[Finding] = []
 
     @property
     def notes(self) -> list[Finding]:
-        notes = list(self.style.notes)
+        notes = [*self.style.notes, *self.remarks]
         if self.rescaled:
             rows = counted(self.rescaled, "row")
             notes.append(Finding("rescaled", f"{rows} summed to nearly 1, and so rescaled to 1."))
@@ -128,8 +132,7 @@ class CaseReader:
         values = plain.cast(pl.Float64, strict=False)
         if values.null_count() > column.null_count():
             odd = column.filter(values.is_null()).drop_nulls().unique()
-            texts = [self.style.text(text.strip()) for text in odd]
-            read = [numbers.parse(text) if numbers.is_number(text) else None for text in texts]
+            read = [*map(self.style.value, odd)]
             careful = column.replace_strict(odd, pl.Series(read, dtype=pl.Float64), default=None)
             values = values.zip_with(values.is_not_null(), careful)
         return values.to_numpy()
@@ -147,7 +150,9 @@ class CaseReader:
         if len(values) and not (values.min() >= ends[0] and values.max() <= ends[1]):
 
             def explain(case: int) -> str:
-                advice = "" if np.isnan(values[case]) else hint
+                is_odd = np.isnan(values[case]) and number_style.looks_numeric(str(frame[case, at]))
+                style = "Its decimal mark or currency differs from the first rows'."
+                advice = f" {style}" * bool(is_odd) if np.isnan(values[case]) else hint
                 return f"{self._cell(frame, at, case)}; expected {expected}.{advice}"
 
             faults.append((~((values >= ends[0]) & (values <= ends[1])), explain))
@@ -188,7 +193,9 @@ class CaseReader:
             names = listed([f"“{self.source.columns[at or 0]}”" for at in columns])
 
             def explain(case: int) -> str:
-                total = number(sums[case], 8) or "nothing"
+                if np.isnan(sums[case]):
+                    return f"the logits in {names} are infinite; expected finite ones."
+                total = number(sums[case], 8)
                 return f"the probabilities in {names} sum to {total}; expected 1.{_OTHER_SCORES}"
 
             faults.append((~(gaps <= RESCALED_GAP), explain))

@@ -15,10 +15,11 @@ import polars as pl
 
 from ..files import disk, grids
 from ..files.layout import name_of
+from ..files.number_style import looks_numeric
 from ..model import limits
 from ..model.findings import InputError
 from ..model.progress import checkpoint
-from ..model.wording import listed
+from ..model.wording import counted, listed
 
 _HEAD_BYTES = 1 << 20
 # Polars would map a whole CSV file into memory, so it is handed one piece at a time.
@@ -79,7 +80,7 @@ def _workbook(path: Path, sheet: str) -> Source:
             f"{path.name} has the sheets {names}; choose one with --cases-sheet.", [*sheets]
         )
     rows = next(iter(sheets.values())).rows
-    top = grids.header_row(rows)
+    top = grids.header_row(rows, has_names=False)
     frame = _framed(rows[top + 1 :], len(rows[top]))
     columns = [*map(name_of, rows[top])]
     return Source(path, columns, lambda: iter([frame]), frame.head(200), top + 2, needs_mark=True)
@@ -134,8 +135,18 @@ def _delimited(path: Path) -> Source:
     rows, ends = grids.split_lines(lines, separator)
     if not any(map(any, rows)):
         raise InputError(f"{path.name} has no row of column names within its first megabyte.")
-    top = grids.header_row([[cell.strip() for cell in row] for row in rows])
+    top = grids.header_row([[cell.strip() for cell in row] for row in rows], has_names=False)
     columns, skipped = rows[top], ends[top] + bool(start)
+    body = [row for row in rows[top + 1 :] if any(row)]
+    if separator == "," and len(columns) == 1 and all(looks_numeric(",".join(r)) for r in body):
+        # In a lone column of numbers, a comma can only be the decimal mark.
+        separator, body = (
+            (";", [[",".join(row)] for row in body]) if any(r[1:] for r in body) else (",", body)
+        )
+    elif separator != "," and body and all(len(r) == len(columns) + 1 and r[-1] for r in body):
+        # R's write.table gives the column of row names no heading.
+        columns = ["", *columns]
+    _require_named(body[:1], len(columns), skipped + 1)
     is_direct = encoding in ("utf-8", "ascii") and "\n" in text
     codec = None if is_direct else encoding
     # Polars does not see a quote that has a space before it.
@@ -145,7 +156,7 @@ def _delimited(path: Path) -> Source:
     )
     frames = partial(_pieces, path, codec, parse, skipped)
     needs_mark = head.startswith(b"\xef\xbb\xbf") or not is_direct
-    sample = _framed([row for row in rows[top + 1 :] if any(row)], len(columns))
+    sample = _framed(body, len(columns))
     return Source(path, columns, frames, sample, skipped + 1, separator, needs_mark)
 
 
@@ -189,11 +200,14 @@ def _parsed(separator: str, width: int, trims: bool, piece: bytes, row: int) -> 
                 return frame
     # The slower reader allows a quote inside a value, and can say which row is at fault.
     rows = grids.split_lines(io.StringIO(piece.decode(), newline=""), separator, trims)[0]
-    for at, cells in enumerate(rows, row):
-        if any(cells[width:]):
-            raise InputError(
-                f"Row {at:,} has {len(cells)} values, but there are {width} column names."
-            )
+    _require_named(rows, width, row)
     if has_odd_quote and rows[-1] and "\n" in rows[-1][-1]:
         raise InputError(f"Row {row + len(rows) - 1:,} opens a quote that is never closed.")
     return _framed(rows, width)
+
+
+def _require_named(rows: Sequence[Sequence[str]], width: int, first_row: int) -> None:
+    for at, cells in enumerate(rows, first_row):
+        if any(cells[width:]):
+            names = counted(width, "column name")
+            raise InputError(f"Row {at:,} has {len(cells)} values under {names}.")

@@ -155,8 +155,11 @@ def _raw(value: Any) -> Raw:
     return float(value) if type(value) is int else str(value).upper()
 
 
-def header_row(rows: Sequence[Sequence[Raw]]) -> int:
-    """The first row that is as full as most are. Whatever stands above it is a title."""
+def header_row(rows: Sequence[Sequence[Raw]], has_names: bool = True) -> int:
+    """The first row that is as full as most are. Whatever stands above it is a title.
+
+    `has_names` is for a table of inputs, whose headings may be numbers like those below them.
+    """
     sample = rows[:200]
     counts = [sum(cell != "" for cell in row) for row in sample]
     tally = Counter(filter(None, counts))
@@ -170,4 +173,18 @@ def header_row(rows: Sequence[Sequence[Raw]]) -> int:
         count and count + (start > margin) >= typical
         for count, start in zip(counts, starts, strict=True)
     )
-    return next((at for at, fit in enumerate(fits) if fit), 0)
+    top = next((at for at, fit in enumerate(fits) if fit), 0)
+    # Rows that are longer than their header must not make that header a title.
+    is_below_header = top and counts[top - 1] and _is_data(sample[top : top + 2])
+    return top - 1 if is_below_header and not has_names else top
+
+
+def _is_data(rows: Sequence[Sequence[Raw]]) -> bool:
+    """Whether the first row has a fraction, or whole numbers just where the next has."""
+
+    def sort(cell: Raw) -> int:
+        text = cell if isinstance(cell, str) else str(cell).removesuffix(".0")
+        return 1 if text.isdecimal() else 2 if re.fullmatch(r"-?\d+[.,]\d+", text) else 0
+
+    sorts = [[*map(sort, row)] for row in rows]
+    return 2 in sorts[0] or (any(sorts[0]) and sorts[1:] == sorts[:1])

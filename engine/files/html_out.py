@@ -34,9 +34,8 @@ def page(
             parts.append(f"<h2>{_text(heading)}</h2>")
         for block in blocks:
             if isinstance(block, Chart):
-                parts.append(
-                    f'<p style="margin-bottom: 12px"><img alt="{escape(block.title)}" {image_attributes(block)}></p>'
-                )
+                image = f'<img alt="{escape(block.title)}" {image_attributes(block)}>'
+                parts.append(f'<p style="margin-bottom: 12px">{image}</p>')
             elif isinstance(block, Table):
                 parts.append(_table(block, block.title != heading))
             elif block:

@@ -1,7 +1,7 @@
 """Finds the labelled table in a grid, and leaves out, with a note, what only surrounds it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -14,16 +14,10 @@ _PROBABILITY = re.compile(
     r"(?:prior )?(?:probabilit(?:y|ies|é|à)|probs?\.?|priors?|likelihood|chance|marginal"
     r"|wahrscheinlichkeit|probabilidad)(?: ?(?:\(.*\)|\[.*\]|%|in %))?|p|pr|p ?\(.*\)"
 )
-_TOTAL = re.compile(
-    r"(?:grand |sub-?)?totals?|sum|summe|gesamt|somme|σ|emv|ev|eol"
-    r"|expected(?: monetary)?(?: value| cost| payoff| loss| profit| utility)?s?"
-    r"|(?:row|column) (?:total|sum|min|max|mean|average)\w*"
-)
-# These are left out only where the numbers bear the name out: a plan may be called Max.
-_SUMMARIES = re.compile(r"average|mean|avg|min|max|minimum|maximum|worst|best")
-_NOTES = re.compile(r"notes?|comments?|remarks?|description|sources?|bemerkung(?:en)?")
+NOTES = re.compile(r"notes?|comments?|remarks?|description|sources?|bemerkung(?:en)?")
 _NAME_HEADINGS = re.compile(r"truths?|states?|name|label|output|actions?|token|word|position")
 _TOKENS = re.compile(r"tokens?|words?|positions?")
+_PROSE = re.compile(r"^[*#]|:|\s.*\s")
 _INDEX = re.compile(r"|#|id|no\.?|nr\.?|index|row|unnamed: 0")
 
 
@@ -84,7 +78,8 @@ def _told(row: Sequence[Raw]) -> str:
 
 def labelled(grid: Sequence[Sequence[Raw]], is_exact: bool = False) -> Labelled:
     """With `is_exact`, the names are known to be in the first row and column."""
-    rows = [list(row) for row in grid if any(cell != "" for cell in row)]
+    grid, footer = (grid, []) if is_exact else _without_footer(grid)
+    rows = [list(row) for row in grid if _filled(row)]
     if not rows:
         raise InputError("The table is empty.")
     width = max(map(len, rows))
@@ -102,8 +97,10 @@ def labelled(grid: Sequence[Sequence[Raw]], is_exact: bool = False) -> Labelled:
             table.title = next(name_of(cell) for cell in row if cell != "").lstrip("# ")
         else:
             table.note_left_out(f"The row “{_told(row)}” above the table")
+    for line in footer:
+        table.note_left_out(f"The line “{_told(line)}” below the table")
     if not is_exact:
-        header = _without_extra_rows(table, header)
+        header = _as_one_header(table, header)
     if not body or len(header) < 2:
         raise InputError(
             "No table was found: expected names in the first row and column, with numbers."
@@ -129,34 +126,47 @@ def _top(rows: list[list[Raw]]) -> int:
     return top
 
 
-def _without_extra_rows(table: Labelled, header: list[Raw]) -> list[Raw]:
-    body = table.body
-    while (
-        len(body) > 1
-        and sum(cell != "" for cell in body[-1]) == 1
-        and not any(map(looks_numeric, body[-1]))
-    ):
-        table.note_left_out(f"The line “{_told(body.pop())}” below the table")
-    if (
-        len(body) > 1
-        and not any(map(looks_numeric, body[0]))
-        and any(cell != "" for cell in body[0][1:])
-    ):
-        second = body.pop(0)
-        # A merged heading leaves blanks beside it, and the names in the row below.
-        if any(upper == "" != lower for upper, lower in zip(header[1:], second[1:], strict=True)):
-            table.note_left_out(f"The upper header row “{_told(header)}”")
-            return [
-                upper if lower == "" or is_probability(upper) else lower
-                for upper, lower in zip(header, second, strict=True)
-            ]
+def _filled(row: Sequence[Raw]) -> int:
+    return sum(cell != "" for cell in row)
+
+
+def _without_footer(
+    grid: Sequence[Sequence[Raw]],
+) -> tuple[Sequence[Sequence[Raw]], list[Sequence[Raw]]]:
+    """Short lines at the end that a blank row sets apart, or that read as sentences."""
+    widest, end = max(map(_filled, grid[:200]), default=0), len(grid)
+    is_prose = True
+    for at in reversed(range(1, len(grid))):
+        count, text = _filled(grid[at]), _told(grid[at])
+        if count > (2 if widest > 3 else 1) or looks_numeric(text):
+            break
+        is_prose = is_prose and (not count or bool(_PROSE.search(text)))
+        if is_prose or not count:
+            end, is_prose = at, True
+    return grid[:end], [row for row in grid[end:] if _filled(row)]
+
+
+def _as_one_header(table: Labelled, header: list[Raw]) -> list[Raw]:
+    if len(table.body) < 2 or not _filled((second := table.body[0])[1:]):
+        return header
+    # A merged heading leaves blanks beside it, and the names in the row below.
+    is_merged = any(
+        upper == "" != lower for upper, lower in zip(header[1:], second[1:], strict=True)
+    )
+    if any(map(looks_numeric, second)) and not (is_merged and second[0] == ""):
+        return header
+    del table.body[0]
+    if not is_merged:
         table.note_left_out(f"The second header row “{_told(second)}”")
-    return header
+        return header
+    table.note_left_out(f"The upper header row “{_told(header)}”")
+    pairs = zip(header, second, strict=True)
+    return [upper if lower == "" or is_probability(upper) else lower for upper, lower in pairs]
 
 
 def _name_column(header: Sequence[Raw], body: Sequence[Sequence[Raw]]) -> int:
     def is_text(at: int) -> bool:
-        return not any(looks_numeric(row[at]) for row in body) and not _NOTES.fullmatch(
+        return not any(looks_numeric(row[at]) for row in body) and not NOTES.fullmatch(
             keyword(header[at])
         )
 
@@ -175,73 +185,3 @@ def _name_column(header: Sequence[Raw], body: Sequence[Sequence[Raw]]) -> int:
     if is_probability(header[0]):
         return next((at for at in range(1, len(header)) if is_text(at)), 1)
     return 0
-
-
-def drop_notes(table: Labelled, noun: str) -> None:
-    """Leave out each column of words."""
-    for at in reversed(range(len(table.column_names))):
-        name, cells = table.column_names[at], (row[at] for row in table.body)
-        if is_probability(name):
-            continue
-        has_words = any(row[at] != "" for row in table.body)
-        if _NOTES.fullmatch(keyword(name)) or (has_words and not any(map(looks_numeric, cells))):
-            table.take_column(at)
-            table.note_left_out(f"The {noun} “{name}”, which holds notes and not costs,")
-
-
-def _values(cells: Sequence[Raw]) -> list[float]:
-    texts = map(name_of, cells)
-    return [numbers.parse(text) if numbers.is_number(text) else float("nan") for text in texts]
-
-
-def is_total(name: str) -> bool:
-    return bool(_TOTAL.fullmatch(keyword(name)))
-
-
-def drop_totals(
-    table: Labelled, noun: str, shares: list[Raw] | None = None, by_name: bool = False
-) -> None:
-    """Leave out each row that sums up the others. `shares` are the rows' probabilities, if any."""
-    for at in reversed(range(len(table.row_names))):
-        name = table.row_names[at]
-        is_summary = bool(_SUMMARIES.fullmatch(keyword(name)))
-        is_suspect = is_total(name) or (not by_name and (is_summary or at == len(table.body) - 1))
-        if len(table.body) < 2 or not is_suspect:
-            continue
-        if by_name:
-            is_dropped = is_doubtful = True
-        elif shares is None:
-            summary = _summary_at(table.body, at)
-            is_dropped = is_total(name) or (is_summary and summary != "")
-            is_doubtful = summary == "sum" and len(table.body) > 2
-        else:
-            # A truth called "Total" (as in a total loss) has a probability like any other.
-            others = _values(shares)
-            own, is_doubtful = others.pop(at), is_total(name)
-            is_sum = abs(sum(others) - own) < 1e-6 and abs(own - 1) <= 0.02
-            is_dropped = is_sum or ((is_doubtful or is_summary) and not sum(others) + own <= 1.02)
-        if is_dropped:
-            table.take_row(at)
-            if shares is not None:
-                del shares[at]
-            table.note_left_out(f"The {noun} “{name}”, which sums up the others,")
-        elif is_doubtful:
-            message = f"The {noun} “{name}” was kept, but it may be a total of the others."
-            table.notes.append(Finding("possible_total", message))
-
-
-def _summary_at(body: Sequence[Sequence[Raw]], at: int) -> str:
-    """Which summary of the other rows this row is, if any."""
-    fitting: dict[str, Callable[[list[float]], float]] = {
-        "sum": sum,
-        "min": min,
-        "max": max,
-        "mean": lambda xs: sum(xs) / len(xs),
-    }
-    for column in zip(*body, strict=True):
-        others = _values(column)
-        own = others.pop(at)
-        fitting = {k: f for k, f in fitting.items() if abs(f(others) - own) <= 5e-3 * abs(own)}
-        if not fitting:
-            break
-    return next(iter(fitting), "")

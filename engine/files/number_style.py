@@ -57,6 +57,12 @@ class NumberStyle:
             return numbers.from_locale(cell, self.decimal)
         return numbers.ungrouped(_bare(cell)[0], self.decimal) or cell
 
+    def value(self, cell: str) -> float | None:
+        """For cells that the style was not settled on. None if one goes against it."""
+        bare, currency = _bare(cell.strip())
+        text = numbers.ungrouped(bare, self.decimal) if currency in ("", self.currency) else None
+        return numbers.parse(text) if text and numbers.is_number(text) else None
+
 
 def settled(cells: Iterable[Raw], likely: str = ".", stated: str = "") -> NumberStyle:
     """The style that the cells show. Where they do not, `likely` is used, with a note."""

@@ -11,6 +11,7 @@ from ..model.findings import InputError
 from ..model.report import Report, Row, Table, Value
 from ..model.ties import without_noise
 from ..model.wording import capitalised, counted, listed
+from .alphabet import BINARY
 from .distributions import Independent
 from .problem import StructuredProblem
 
@@ -35,7 +36,8 @@ class Decoded:
 
 
 def _losses(problem: StructuredProblem) -> list[str]:
-    return [name for name in _DECODERS if name != "f1" or problem.space.symbols == 2]
+    has_f1 = problem.alphabet.symbols == BINARY or problem.loss_name == "f1"
+    return [name for name in _DECODERS if name != "f1" or has_f1]
 
 
 def decoded(problem: StructuredProblem) -> Iterator[Decoded]:

@@ -100,7 +100,7 @@ def _distribution(
         return None if reader.failed else chain_or_refusal(start, transitions, evidence, positions)
     if len(document.marginals[0]) == 1:
         return Independent.of_labels(reader.probabilities("marginals")[:, 0])
-    return Independent(reader.distributions("marginals", "The probabilities at {}", positions))
+    return Independent(reader.distributions("marginals", "The probabilities at “{}”", positions))
 
 
 def _outputs(

@@ -61,6 +61,8 @@ def working(problem: TableProblem, _typed: str = "") -> Report:
         f"{_information(problem)} That is the expected regret of {problem.name(order[0])}: "
         f"{sum_written_out(problem.probabilities, regrets)}.",
     ]
+    if problem.test:
+        blocks.insert(0, "These sums are for deciding without the test; the Test tab has the rest.")
     if dominated := downside.dominated_by(problem):
         pairs = [f"{problem.name(a)} by {problem.name(b)}" for a, b in dominated.items()]
         blocks.append(f"Dominated, so never better whatever the probabilities: {listed(pairs)}.")

@@ -35,6 +35,8 @@ class Drawing:
     ) -> None:
         self.painter.setPen(QColor(colour))
         shown = self.metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, rect.width())
+        if shown != text and len(shown) < 12:
+            shown = self.metrics.elidedText(text, Qt.TextElideMode.ElideRight, rect.width())
         self.painter.drawText(rect, align, shown if len(shown) > 2 or shown == text else "")
 
     def tag(self, centre: QPointF, text: str, colour: QColor | str, within: QRectF) -> QRectF:

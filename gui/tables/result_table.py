@@ -105,7 +105,7 @@ class ResultTable(Grid):
         self._widths = []
         for column, name in enumerate(table.columns[:40]):
             looks = [self.source.look(row, column) for row in sample]
-            texts = sorted((look.text[:200] for look in looks), key=len)[-3:]
+            texts = (look.text[:200] for look in looks)
             longest = max(texts, key=self.fontMetrics().horizontalAdvance, default="")
             is_bold, is_last = any(look.is_bold for look in looks), column == len(table.columns) - 1
             own = self.width_for(longest, 150 if is_last else 46) * (1.14 if is_bold else 1)

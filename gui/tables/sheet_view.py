@@ -86,7 +86,11 @@ class SheetView(Grid):
             width = self.width_for(heading, 22, 6 if heading != "+" else 4)
             if column < len(sheet.columns):
                 looks = [model.look(row, column) for row in rows]
-                longest = max((look.text for look in looks), key=len, default="")
+                longest = max(
+                    (look.text[:200] for look in looks),
+                    key=self.fontMetrics().horizontalAdvance,
+                    default="",
+                )
                 is_name = not (
                     looks and (looks[0].is_number or sheet.column_axis or sheet.style == "ticks")
                 )

@@ -175,6 +175,7 @@ FORMS = {
     "spaced.csv": CLEAN.replace(",", ", ").replace(" cat\n", ' "CAT"\n'),
     "inches.csv": CLEAN.replace("x", '5" disk'),
     "more inches.csv": CLEAN.replace("x", '5"').replace("007", '3"'),
+    "row names.tsv": joined(ROWS, "\t").removeprefix("id\t"),
     "percent.csv": transformed(lambda p: f"{100 * p:.0f} %"),
     "one column.csv": joined([[i, dog, y] for i, dog, _, y in ROWS]),
     **{
@@ -201,6 +202,17 @@ def test_logs_and_logits_are_read_only_when_declared(kind, change, run):
     assert "--scores" in run("evaluate", PETS, transformed(change)).error
 
 
+def test_a_lone_column_may_have_decimal_commas(run):
+    problem = PETS | {"truths": ["0", "1"], "matrix": [[0, 1], [1, 0]]}
+    found = run("evaluate", problem, "p_1\n0,9\n0,25\n0,7\n0,85\n").json
+    assert found["bayes"]["counts"] == {"cat": 1, "dog": 3}
+
+
+def test_a_variable_that_hides_a_column_is_noted(run):
+    problem = PETS | {"variables": [{"name": "id", "value": 1}]}
+    assert "variable_hides_column" in run("evaluate", problem, CLEAN).codes
+
+
 def test_one_logit_goes_through_the_sigmoid(run):
     found = run("evaluate", PETS, f"cat\n{math.log(9)}\n", "--scores", "logit").json
     assert found["bayes"]["expected"] == pytest.approx(0.3)
@@ -218,6 +230,8 @@ def test_one_logit_goes_through_the_sigmoid(run):
         (CLEAN.replace("0.3", "0.2"), "row 3: the probabilities in “cat” and “dog” sum to 0.9"),
         (CLEAN.replace("0.2,dog", "0.2,fox"), "row 4: the column “y” holds “fox”"),
         (CLEAN.replace("0.7,cat", "0.7,cat,extra"), "Row 3 has 5 values"),
+        ("id,cat,y\n1,0.1,1,200\n2,0.1,1,300\n", "Row 2 has 4 values"),
+        ("cat;y\n" + "0,5;cat\n" * 999 + "0.5;cat\n", "row 1,001: the column “cat” holds “0.5”"),
         (CLEAN.replace("id", "p_cat"), "“p_cat” or “cat”"),
         (CLEAN.replace("dog,cat,y", "a,b,y"), "The columns are “id”, “a”, “b” and “y”"),
         (CLEAN.replace("é", '"é'), "quote"),

@@ -66,6 +66,10 @@ LEFT_OUT = {
     "footer": CLEAN + "\nSource: the bank\n",
     "index": joined([[at or "", *row] for at, row in enumerate(ROWS)]),
     "textbook totals": joined(zip(*ROWS, ["EMV", "", 235, 150.66, 1022], strict=True)),
+    "total with probability": beside("Sum", 913.35, 570.1, 11500.8),
+    "id column": beside("ID", 1, 2, 3),
+    "running total": beside("Cumulative probability", 0.85, 0.95, 1),
+    "setting below": CLEAN + "\nDiscount rate,0.05\n",
     "textbook notes row": TEXTBOOK + "Comment,most,some,rare\n",
 }
 
@@ -142,7 +146,12 @@ REFUSED = {
     "dash.csv": (CLEAN.replace("150", "-"), "“-”"),
     "error.csv": (CLEAN.replace("150", "#N/A"), "#N/A"),
     "short.csv": (CLEAN[:-10], "blank"),
-    "unquoted.csv": (CLEAN.replace("1200", "1,200"), "no name"),
+    "unquoted.csv": (CLEAN.replace("1200", "1,200"), "Row 2 has 6 values"),
+    "spilled.csv": (beside("Notes", "", "", "ok").replace("1200", "1,200"), "Row 2 has 7 values"),
+    "false total.csv": (beside("Total", 20, 5, 1), "“Total” is named like a total"),
+    "numeric notes.csv": (beside("Source", 20, 5, 1), "“Source” is named like notes"),
+    "dashes.csv": (beside("Defer", "-", "-", "-"), "Defer when the truth is Good"),
+    "last blank.csv": (TEXTBOOK + "Defer,,,\n", "Defer when the truth is Good"),
     "marks.csv": (EUROPEAN.replace("12,5", "12.5"), "mixes decimal marks"),
     "currencies.csv": (CLEAN.replace("400", "€400").replace("150", "$150"), "mixes currencies"),
     "orientation.csv": (",a,b\nx,0,5\ny,1,0\n", "--truths"),
@@ -205,11 +214,19 @@ def test_names_that_only_sound_like_totals_are_kept(minrisk, tmp_path):
         ("label;probability\ncat;0,7\ndog;0,1\n", "10"),
         ("label,probability,fp,fn\nA,0.5,1,3\nB,0.5,3,1\nC,1,1,1\n", "101"),
         ("output,probability\n001,0.6\n110,0.4\nTotal,1\n", "001"),
+        ("label,probability,fp,fn\na,0.3,1,4\nb,0.6,4,1\nAverage,0.45,2.5,2.5\n", "10"),
+        ("output,count,probability\n00,3,0.3\n11,7,0.7\n", "11"),
+        (",a,b,probability\n0,0,0,0.1\n1,0,1,0.2\n2,1,0,0.3\n3,1,1,0.4\n", "11"),
+        ("a,b,probability\n0,0,0.3\n1,1,0.7\nTotal,,1\n", "11"),
+        ("truth,probability,A,B\n0,0.3,0,1\n1,0.7,1,0\n", "B"),
+        ("token,N,V,Total\nthe,0.9,0.1,1\ndog,0.4,0.6,1\n", "NV"),
+        ("demand,probability,Order,\n,,100,200\n100,0.6,10,20\n200,0.4,50,5\n", "200"),
+        ("Stock\ndemand,75,125\n75,10,20\n125,50,5\nprobability,0.6,0.4\n", "75"),
         ("a,b,probability\n0,0,0.1\n0,1,0.6\n1,1,0.3\n", "01"),
         ("token\tO\tB\nthe\t0.9\t0.1\ntotal\t0.2\t0.8\nthe\t1\t0\n,\t1\t0\n", "OBOO"),
     ],
 )
-def test_labels_joints_and_tokens(content, best, minrisk, tmp_path):
+def test_each_shape_of_table_is_recognised(content, best, minrisk, tmp_path):
     assert solve(minrisk, tmp_path, content).json["best"] == [best]
 
 
