@@ -17,7 +17,7 @@ _PROBABILITY = re.compile(
 NOTES = re.compile(r"notes?|comments?|remarks?|description|sources?|bemerkung(?:en)?")
 _NAME_HEADINGS = re.compile(r"truths?|states?|name|label|output|actions?|token|word|position")
 _TOKENS = re.compile(r"tokens?|words?|positions?")
-_PROSE = re.compile(r"^[*#]|:|\s.*\s")
+_PROSE = re.compile(r"^[*#`]|:|\s.*\s")
 _INDEX = re.compile(r"|#|id|no\.?|nr\.?|index|row|unnamed: 0")
 
 
@@ -183,5 +183,8 @@ def _name_column(header: Sequence[Raw], body: Sequence[Sequence[Raw]]) -> int:
     if counts_rows and _INDEX.fullmatch(keyword(header[0])) and is_text(1):
         return 1
     if is_probability(header[0]):
-        return next((at for at in range(1, len(header)) if is_text(at)), 1)
-    return 0
+        if (at := next(filter(is_text, range(1, len(header))), None)) is None:
+            raise InputError("The table has no column of names; add one, headed “truth”.")
+        return at
+    # With truths in columns, the word "probability" stands among the names.
+    return next((at for row in body for at, cell in enumerate(row[:50]) if is_probability(cell)), 0)

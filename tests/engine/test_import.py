@@ -44,6 +44,9 @@ SAME = {
     "margin": joined([["", *row, ""] for row in ROWS]),
     "spaces and capitals": CLEAN.replace(",", " , ").replace("probability", "PROBABILITY"),
     "textbook": TEXTBOOK,
+    "names last": joined(
+        [*column[1:], column[0] * (column[0] != "truth")] for column in zip(*ROWS, strict=True)
+    ),
     "accounting": CLEAN.replace("-300", "$ (300)")
     .replace("1200", '"$1,200"')
     .replace(",0\n", ",$ -\n"),
@@ -150,6 +153,7 @@ REFUSED = {
     "spilled.csv": (beside("Notes", "", "", "ok").replace("1200", "1,200"), "Row 2 has 7 values"),
     "false total.csv": (beside("Total", 20, 5, 1), "“Total” is named like a total"),
     "numeric notes.csv": (beside("Source", 20, 5, 1), "“Source” is named like notes"),
+    "nameless.csv": (joined(row[1:] for row in ROWS), "no column of names"),
     "dashes.csv": (beside("Defer", "-", "-", "-"), "Defer when the truth is Good"),
     "last blank.csv": (TEXTBOOK + "Defer,,,\n", "Defer when the truth is Good"),
     "marks.csv": (EUROPEAN.replace("12,5", "12.5"), "mixes decimal marks"),
