@@ -117,18 +117,18 @@ def _flat(at: Callable[[Floats], Problem], domain: Floats) -> Shapes:
 
     cells = {problems[0].best(): domain}
     settled: set[tuple[float, ...]] = set()
-    while True:
-        corners = ((owner, point) for owner, polygon in cells.items() for point in polygon)
-        for owner, point in corners:
-            if (key := tuple(point.round(13))) in settled:
-                continue
-            settled.add(key)
-            problem = at(point)
-            best = problem.best()
-            if best not in cells and problem.gap(owner, best).is_worse:
-                break
-        else:
-            break
+
+    def newcomer() -> Action | None:
+        for owner, polygon in cells.items():
+            for point in polygon:
+                if (key := tuple(point.round(13))) not in settled:
+                    settled.add(key)
+                    problem = at(point)
+                    if (best := problem.best()) not in cells and problem.gap(owner, best).is_worse:
+                        return best
+        return None
+
+    while (best := newcomer()) is not None:
         limits.require_at_most(len(cells), limits.CURVED_SWITCHES, "regions on this map")
         own = domain
         for rival in cells:

@@ -64,8 +64,13 @@ class Separate(_Detours):
             unary[:, 1] < unary[:, 0] if self._is_binary else unary.argmin(axis=1)
         )
 
+    def total(self, output: Output) -> float:
+        # Taking the least at each position is quicker than picking out the chosen symbols.
+        is_best = output is self._best
+        return float(self.scores.unary.min(axis=1).sum()) if is_best else super().total(output)
+
     def _is_possible(self) -> bool:
-        return self.scores.total(self._best) < np.inf
+        return self.total(self._best) < np.inf
 
     def _continued(self, prefix: bytes) -> Output:
         return prefix + self._best[len(prefix) :]

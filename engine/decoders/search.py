@@ -81,6 +81,9 @@ class Search(ABC):
     def __init__(self, scores: Scores) -> None:
         self.scores = scores
 
+    def total(self, output: Output) -> float:
+        return self.scores.total(output)
+
     @abstractmethod
     def ranked(self, count: int) -> list[Output]:
         """Up to `count` outputs, cheapest first. Tied ones come in any order."""

@@ -121,6 +121,9 @@ def _top(rows: list[list[Raw]]) -> int:
         heads_a_column = any(map(is_probability, filled[1:])) or (
             len(filled) > 1 and is_probability(filled[0]) and not any(map(looks_numeric, filled))
         )
+        if heads_a_column and at and all(map(looks_numeric, filled[:-1])) and at <= top:
+            # A row of probabilities, with the names last: the header is above it.
+            return at - 1
         if heads_a_column and (at <= top or not any(map(looks_numeric, filled))):
             return at
     return top

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
+from ..model import limits
 from . import disk, grids, layout, problem_file, table_import
 from .grids import Raw, RawGrid
 from .table_import import Choices, Imported
@@ -34,7 +35,8 @@ def sheets_unless_cases(path: Path) -> dict[str, RawGrid] | None:
     if size > _LARGE_BYTES and path.suffix.lower() not in grids.WORKBOOKS:
         with disk.explained("read", path), path.open("rb") as file:
             top = grids.from_text(grids.decoded(file.read(_HEAD_BYTES), path.name)[0]).rows
-        if len(top) > _MANY_ROWS and not _names_a_table(top):
+        is_too_long = len(top) * size / _HEAD_BYTES > 2 * limits.JOINT_ROWS
+        if is_too_long or (len(top) > _MANY_ROWS and not _names_a_table(top)):
             return None
     sheets = grids.from_file(path)
     rows = sheets[table_import.likely_sheets(sheets)[0]].rows
@@ -43,4 +45,6 @@ def sheets_unless_cases(path: Path) -> dict[str, RawGrid] | None:
 
 def _names_a_table(rows: Sequence[Sequence[Raw]]) -> bool:
     edges = [*chain(*rows[:6]), *(row[0] for row in rows if row)]
-    return any(layout.is_probability(cell) or layout.is_token_heading(cell) for cell in edges)
+    # Several columns such as P(cat) and P(dog) are a model's predictions.
+    probabilities = {cell for cell in edges if layout.is_probability(cell)}
+    return len(probabilities) == 1 or any(map(layout.is_token_heading, chain(*rows[:6])))

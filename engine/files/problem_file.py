@@ -17,7 +17,6 @@ from . import disk
 FORMAT = 1
 SCORE_TYPES = ("probability", "log", "logit")
 _TEXTS = ("title", "notes", "unit")
-_LINE_WIDTH = 100
 
 
 def load(path: Path) -> Document:
@@ -178,15 +177,18 @@ def _relative(path: str, folder: Path | None) -> str:
         return path
 
 
+def _is_flat(value: Any) -> bool:
+    parts = value.values() if isinstance(value, dict) else value
+    is_nested = isinstance(value, dict | list | tuple)
+    return not is_nested or not any(isinstance(part, dict | list | tuple) for part in parts)
+
+
 def dumps(value: Any, indent: str = "") -> str:
     """One row of a table to a line, so that a change to a cell is a change to one line."""
     is_object = isinstance(value, dict)
     parts = value.values() if is_object else value if isinstance(value, list | tuple) else ()
-    is_flat = not any(isinstance(part, dict | list | tuple) for part in parts)
-    if is_flat or (indent and len(parts) < 5):
-        line = json.dumps(value, ensure_ascii=False)
-        if is_flat or len(line) < _LINE_WIDTH - 30:
-            return line
+    if _is_flat(value) or (is_object and len(parts) < 4 and all(map(_is_flat, parts))):
+        return json.dumps(value, ensure_ascii=False)
     inner = indent + "  "
     keys = [f"{json.dumps(key, ensure_ascii=False)}: " for key in value] if is_object else None
     lines = [f"{inner}{keys[at] if keys else ''}{dumps(x, inner)}" for at, x in enumerate(parts)]

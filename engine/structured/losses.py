@@ -94,7 +94,7 @@ class Additive(Loss):
         self.scores = Scores(risks, ties.slack(sizes, space.symbols + distribution.terms))
 
     def risk(self, output: Output) -> float:
-        return self.scores.total(output)
+        return (self._search() if self.space.is_free else self.scores).total(output)
 
     def gap(self, output: Output, other: Output) -> Gap:
         return self.scores.gap(output, other)

@@ -91,7 +91,6 @@ class ResultTable(Grid):
 
     def __init__(self, tip: str = "Select cells and press Ctrl+C to copy them.") -> None:
         super().__init__(ResultModel())
-        self._tip = tip
         described(self, "Results", tip)
         self.shows_selection = True
         self.side.hide()

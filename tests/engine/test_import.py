@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from odf import opendocument, table, text
 
 from engine import InputError
-from engine.files import grids, pasting, table_import
+from engine.files import grids, opening, pasting, table_import
 from engine.files.table_import import Choices
 from engine.kinds import study_of
 from engine.model import limits
@@ -299,3 +299,17 @@ def test_any_bytes_give_a_problem_or_a_clear_error(data):
             grids.from_text(grids.decoded(data, "t")[0]), Choices("rows")
         )
         assert found.document.kind
+
+
+@pytest.mark.parametrize(
+    ("heading", "line", "rows", "is_cases"),
+    [
+        ("P (y=cat),P (y=dog)", "0.5,0.5", 200, True),
+        ("id,probability", "1,0.5", 500_000, True),
+        ("output,probability", "01,0.005", 200, False),
+        ("token,O,B", "the,0.5,0.5", 200, False),
+    ],
+)
+def test_a_file_of_cases_is_told_from_a_table(heading, line, rows, is_cases, tmp_path):
+    (tmp_path / "t.csv").write_text(heading + f"\n{line}" * rows)
+    assert (opening.sheets_unless_cases(tmp_path / "t.csv") is None) == is_cases
