@@ -1,4 +1,5 @@
 import math
+import threading
 from copy import deepcopy
 from fractions import Fraction as F
 from itertools import product
@@ -12,6 +13,7 @@ import engine
 from engine.analysis.sweep import sweep
 from engine.model import editing, limits
 from engine.model.findings import Cell
+from engine.model.progress import Cancelled, Job, running
 from engine.structured import comparison, edits
 
 from .. import oracle, samples
@@ -190,13 +192,18 @@ def test_conflicting_rules_are_named_and_no_others():
     assert [cell.row for cell in refusal.value.findings[0].cells] == [1, 3, 4]
 
 
-def test_a_solve_that_runs_out_of_time_says_so(monkeypatch):
+def hard_rules():
     random = Random(0)
     problem = labels([random.uniform(0.6, 0.9) for _ in range(300)])
     problem["rules"] = [
         {"of": random.sample(problem["positions"], 12), "at_most": 3} for _ in range(400)
     ]
-    monkeypatch.setattr(limits, "SOLVER_SECONDS", 0.5)
+    return problem
+
+
+def test_a_solve_that_runs_out_of_time_says_so(monkeypatch):
+    problem = hard_rules()
+    monkeypatch.setattr(limits, "SOLVER_SECONDS", 2)
     solved = samples.study(problem).valid
     assert oracle.is_feasible(problem, solved.name(solved.winners()[0]))
     assert "not_proven" in [note.code for note in solved.notes()]
@@ -331,3 +338,12 @@ def test_a_chain_input_is_refined_numerically(minrisk):
 def test_a_marginal_goes_by_either_name(marginals, name, minrisk):
     found = minrisk("sweep", labels(marginals), "--vary", name).json
     assert [segment["best"] for segment in found["segments"]] == [["0"], ["1"]]
+
+
+def test_a_solve_under_way_can_be_cancelled():
+    solved, job = samples.study(hard_rules()).valid, Job()
+    timer = threading.Timer(0.3, setattr, (job, "cancelled", True))
+    timer.start()
+    with running(job), pytest.raises(Cancelled):
+        solved.best()
+    timer.join()
