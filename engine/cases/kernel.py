@@ -1,7 +1,7 @@
 """Least-risk actions for many cases at once, under the same tie rule as a single case."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -14,8 +14,8 @@ from ..model.findings import InputError
 
 # Small enough for a block of risks to stay in the processor's cache.
 _BLOCK_NUMBERS = 100_000
-# Above this many multiplications, OpenBLAS starts threads that would fight with ours.
-_UNTHREADED_PRODUCT = 250_000
+# Well below the size at which OpenBLAS starts threads, which would fight with ours.
+_UNTHREADED_PRODUCT = 100_000
 
 
 @dataclass(frozen=True)
@@ -84,34 +84,48 @@ def choose(
     return found
 
 
+def _multiply(factors: Floats, block: Floats, products: Floats) -> None:
+    """products = factors @ block.T, as a stack of small products in one call that frees the GIL."""
+    step = max(64, _UNTHREADED_PRODUCT // factors.size)
+    stacked = len(block) // step * step
+    np.matmul(
+        factors,
+        block[:stacked].reshape(-1, step, block.shape[1]).transpose(0, 2, 1),
+        out=products[:, :stacked].reshape(len(factors), -1, step).transpose(1, 0, 2),
+    )
+    np.matmul(factors, block[stacked:].T, out=products[:, stacked:])
+
+
 def decide_rows(shares: Floats, costs: Floats, sign: float) -> tuple[Integers, Floats]:
     """Check and decide each row of probabilities, on several cores. Gives signed risks."""
     chooser = _Chooser(costs, 1 + RESCALED_GAP)
     actions, expected = np.empty(len(shares), dtype=np.int32), np.empty(len(shares))
     # A row of ones makes the one product give each case's sum as well.
     factors = np.r_[chooser.by_action, np.ones((1, len(costs)))]
-    step = max(64, _UNTHREADED_PRODUCT // factors.size)
+    parts = list(blocks(len(shares), max(1, max(costs.shape) * 2 // 3)))
+    waiting = iter(parts)
 
-    def decide(parts: Iterable[slice]) -> None:
-        for part in parts:
+    def decide() -> int:
+        """Take blocks until none is left. Gives the first bad row, or the number of rows."""
+        room = np.empty((len(factors), len(shares[parts[0]])))
+        for part in waiting:
             block = shares[part]
-            products = np.empty((len(factors), len(block)))
-            for at in range(0, len(block), step):
-                np.matmul(factors, block[at : at + step].T, out=products[:, at : at + step])
+            lowest, products = block.min(), room[:, : len(block)]
+            _multiply(factors, block, products)
             sums = products[-1]
             gap = max(sums.max() - 1, 1 - sums.min())
-            if not (gap <= RESCALED_GAP and block.min() >= 0):
+            if not (gap <= RESCALED_GAP and lowest >= 0):
                 is_valid = (np.abs(sums - 1) <= RESCALED_GAP) & (block >= 0).all(axis=1)
-                row = part.start + int(is_valid.argmin())
-                raise InputError(
-                    f"Row {row} is {shares[row].tolist()}; expected probabilities that sum to 1."
-                )
+                return int(part.start + is_valid.argmin())
             actions[part], least = chooser.first_least(products[:-1], block.T)
             np.multiply(least / sums if gap > ROUNDING else least, sign, out=expected[part])
+        return len(shares)
 
-    parts = list(blocks(len(shares), max(1, max(costs.shape) // 2)))
-    workers = max(1, min(os.cpu_count() or 1, 4, len(parts)))
-    share = -(-len(parts) // workers)
-    with ThreadPoolExecutor(workers) as pool:
-        list(pool.map(decide, (parts[at * share : (at + 1) * share] for at in range(workers))))
+    workers = min(os.cpu_count() or 1, 4, len(parts))
+    with ThreadPoolExecutor(max(1, workers)) as pool:
+        jobs = [pool.submit(decide) for _ in range(workers)]
+    if (row := min((job.result() for job in jobs), default=0)) < len(shares):
+        raise InputError(
+            f"Row {row} is {shares[row].tolist()}; expected probabilities that sum to 1."
+        )
     return actions, expected

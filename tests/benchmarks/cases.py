@@ -75,18 +75,22 @@ def in_memory():
             random.uniform(0, 5, (classes, classes)),
         )
         assert (engine.decide(shares, costs).actions == (shares @ costs).argmin(1)).all()
-        ours, *peers = side_by_side(
+        jobs = (
             lambda p=shares, c=costs: engine.decide(p, c),
             lambda p=shares, c=costs: (p @ c).argmin(1),
             lambda p=shares, c=costs: ec.bayes_decisions(
                 p, ec.CostMatrix(c), score_type="posteriors"
             ),
             shares.max,
-            repeats=5,
         )
+        ours, *peers = side_by_side(*jobs)
         names = ("`(P @ C).argmin(1)`", "expected_cost", "one pass over memory")
         for name, peer, least in zip(names, peers, (2, 4, None), strict=True):
             yield Figure(f"`engine.decide`, {job}", ours, name, peer, least=least)
+        # Taken in turn, ours starts while a peer's OpenBLAS thread still spins on the other core.
+        ours, *peers = (side_by_side(each)[0] for each in jobs[:3])
+        for name, peer in zip(names, peers, strict=False):
+            yield Figure(f"`engine.decide`, {job}, each repeated alone", ours, name, peer)
 
 
 def thresholds():

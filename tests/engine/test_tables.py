@@ -180,3 +180,21 @@ def test_the_api_takes_arrays_and_fractions():
     found = engine.solve([F(1, 3), F(2, 3)], np.array([[3, 0], [0, 3]], dtype=np.float32))
     assert (found.best, found.expected) == (("0",), 1)
     assert engine.solve(np.float32([0.5, 0.5]), [np.arange(2), (np.int64(3), 0)]).best == ("1",)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("cases", [0, 1, 70_001])
+def test_decide_agrees_across_blocks_and_layouts(order, cases):
+    random = np.random.default_rng(0)
+    shares = np.array(random.dirichlet(np.ones(7), cases), order=order)
+    costs = random.uniform(-5, 5, (7, 4))
+    found = engine.decide(shares, costs)
+    assert found.actions.tolist() == (shares @ costs).argmin(axis=1).tolist()
+    assert np.allclose(found.expected, (shares @ costs).min(axis=1))
+
+
+def test_decide_names_the_first_bad_row_whichever_core_finds_one():
+    shares = np.full((500_000, 2), 0.5)
+    shares[[199_999, 200_000, 499_999]] = np.nan
+    with pytest.raises(engine.InputError, match="Row 199999 "):
+        engine.decide(shares, [[0, 1], [1, 0]])
