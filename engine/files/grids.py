@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,8 +17,8 @@ from . import disk
 # A workbook's numbers arrive as floats, and so need no guess at their style.
 Raw = str | float
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 25, 6000
 
 csv.field_size_limit(limits.FILE_BYTES)
@@ -96,12 +95,14 @@ def from_file(path: Path, sheet: str = "", most_cells: int = limits.CELLS) -> di
 def _sheets(data: bytes, name: str, wanted: str, most_cells: int) -> dict[str, RawGrid]:
     import python_calamine as calamine
 
+    from . import archives
+
     locked = InputError(f"{name} is password-protected; save a copy without the password.")
     if "EncryptedPackage".encode("utf-16-le") in data:
         raise locked
     try:
         if not name.lower().endswith(".xls"):
-            _check_archive(data, name, most_cells)
+            archives.require_within_limits(data, name, most_cells)
         workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = workbook.sheet_names
         chosen = [n for n in names if n == wanted] or [
@@ -127,26 +128,6 @@ def _sheets(data: bytes, name: str, wanted: str, most_cells: int) -> dict[str, R
     if not grids:
         raise InputError(f"{f'The sheet “{wanted}” of ' * bool(wanted)}{name} is empty.")
     return grids
-
-
-def _check_archive(data: bytes, name: str, most_cells: int) -> None:
-    """Calamine allocates the whole rectangle around a sheet's cells, so measure that first."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        limits.require_at_most(size, limits.UNPACKED_BYTES, f"bytes in {name} once unpacked")
-        for member in archive.namelist():
-            if "worksheets/" not in member:
-                continue
-            with archive.open(member) as sheet:
-                rows = columns = 0
-                while part := sheet.read(1 << 22):
-                    if found := _FILLED_CELL.findall(part):
-                        widest = max({letters for letters, _ in found}, key=lambda x: (len(x), x))
-                        width = sum((c - 64) * 26**at for at, c in enumerate(widest[::-1]))
-                        rows, columns = max(rows, int(found[-1][1])), max(columns, width)
-                    limits.require_at_most(
-                        rows * columns, most_cells, f"cells in a sheet of {name}"
-                    )
 
 
 def _raw(value: Any) -> Raw:
