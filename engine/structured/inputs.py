@@ -8,10 +8,11 @@ import numpy as np
 from ..decoders.search import symbols_of
 from ..model import distributions
 from ..model.arrays import Floats
-from ..model.findings import Cell
+from ..model.findings import Cell, InputError
 from ..model.numbers import shortened
 from ..model.problem import Input, Tipping, default_range
 from ..model.report import Computed
+from ..model.wording import number
 from .distributions import Independent
 from .document import CALL_NAMES, CALLS
 
@@ -88,6 +89,14 @@ def naming(problem: "StructuredProblem", cell: Cell) -> tuple[str, str]:
         f"{CALLS[column]}:{position}" if len(symbols) == 2 else f"cost:{position}:{truth}:{action}"
     )
     return name, problem.measure.heading(label)
+
+
+def require_possible(problem: "StructuredProblem", cell: Cell, value: float) -> None:
+    """For an input that is part of no sum, which would otherwise bound it."""
+    if cell.field not in COSTS and (value < 0 or (value > 1 and cell.field != "evidence")):
+        allowed = "that is not negative" if cell.field == "evidence" else "from 0 to 1"
+        label = naming(problem, cell)[1]
+        raise InputError(f"{label} cannot be {number(value, 10)}; expected a number {allowed}.")
 
 
 def distribution_of(problem: "StructuredProblem", cell: Cell) -> Sequence[Cell]:

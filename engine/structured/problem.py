@@ -189,15 +189,14 @@ class StructuredProblem(Problem):
 
     def varied(self, changes: Mapping[Cell, float], absorber: int | None = None) -> Problem:
         def moved(name: str) -> Floats:
-            values, own = (
-                inputs.values(self, name),
-                {c: x for c, x in changes.items() if c.field == name},
-            )
+            values = inputs.values(self, name)
+            own = {c: x for c, x in changes.items() if c.field == name}
             if not own:
                 return values
             if len(self.distribution_of(next(iter(own)))) == 1:
                 values = values.copy()
                 for cell, value in own.items():
+                    inputs.require_possible(self, cell, value)
                     values[cell.indices] = value
                 return values
             if values.ndim == 2:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from engine import InputError
 from engine.analysis import sweep_report, tipping
 from engine.analysis.sweep import sweep
 from engine.files import csv_out, problem_file, table_import
@@ -102,3 +103,13 @@ def test_unfinished_work_can_be_saved(blank, tmp_path):
     problem_file.save(document, tmp_path / "draft.json")
     assert study_of(document).errors
     assert problem_file.load(tmp_path / "draft.json") == document
+
+
+def test_a_what_if_is_refused_where_the_same_value_typed_would_be(study):
+    for cell in study.input_cells():
+        if (role := study.input_at(cell).role) in ("probability", "weight"):
+            for value in (-0.5, 1.5) if role == "probability" else (-0.5,):
+                typed = study.document.edited({cell: str(value)})
+                assert study_of(typed, study.given).problem is None
+                with pytest.raises(InputError, match="cannot"):
+                    study.at({cell: value})

@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint, QPointF
 
 from engine.analysis import tipping
 from engine.model.findings import Cell
+from engine.structured.document import StructuredDocument
 
 from .. import samples
 from ..engine.test_cases import simulated
@@ -194,3 +195,15 @@ def test_a_problem_opens_without_its_cases(user, cases, tmp_path):
     user.settle()
     assert "is not there" in cases.policies.veil.text()
     assert user.document.cases.path == str(tmp_path / "pets.csv")
+
+
+def test_a_typed_what_if_that_is_no_probability_gives_no_answer(user):
+    user.open(StructuredDocument(positions=("a", "b"), marginals=(("0.3",), ("0.6",))))
+    user.tab("what-if")
+    user.click(user.panel.explorer.value)
+    user.press("Ctrl+A")
+    user.type("1.5\n")
+    assert "No answer" in user.headline
+    assert "P(a) cannot be 1.5" in user.window.answer_bar.detail.text()
+    user.press("Esc")
+    assert user.best == ["01"]
