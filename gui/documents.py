@@ -172,7 +172,7 @@ class Documents:
         try:
             problem_file.save(document, path)
         except InputError as refusal:
-            messages.warn(self._window, f"{refusal}\nYour work is still here; try Save As.")
+            messages.warn(self._window, f"{refusal}\nNothing was saved; your work is still here.")
             return False
         self._session.set_origin(Origin(path, document, _stamp(path)))
         self._session.said.emit(f"Saved {path}.", False)

@@ -25,6 +25,7 @@ from .dialogs.export_csv import ExportDialog
 from .documents import Documents
 from .panels.tabs import Tabs
 from .plots import exporting
+from .runner import CANCELLED
 from .session import Session, sections_of
 
 if TYPE_CHECKING:
@@ -45,25 +46,29 @@ def _for_one_case(
     absorber: int | None,
     with_test: bool,
     view: tuple[float | None, float | None, bool],
+    is_patient: bool,
 ) -> _Results:
     found = answer(study.at({}, with_test=with_test))
     notes = [note.message for note in (*study.notes, *found.notes)]
+    recommendation = [*found.sentences, *notes]
+    details = kind_of(study.document).solve(study.valid, ())
+    if not is_patient and not study.is_linear({subject.cell: (subject.low, subject.high)}):
+        return _Results(study, recommendation, details, Report([]))
     swept = sweep_report.report(sweep(study, subject, view[0], view[1], absorber, with_test))
     blocks: list[Block] = [
         swept.sentences[0],
         replace(swept.charts[0], log_x=view[2]),
         *swept.tables,
     ]
-    details = kind_of(study.document).solve(study.valid, ())
-    return _Results(study, [*found.sentences, *notes], details, Report(blocks))
+    return _Results(study, recommendation, details, Report(blocks))
 
 
-def _for_cases(study: Study, subject: Input, loaded: "Loaded") -> _Results:
+def _for_cases(study: Study, subject: Input, loaded: "Loaded", is_patient: bool) -> _Results:
     from engine.cases import curves
 
     found, swept = loaded.policies(study, {}), Report([])
     notes = [note.message for note in (*found.notes, *loaded.reader.notes)]
-    if subject.role in ("cost", "variable"):
+    if is_patient and subject.role in ("cost", "variable"):
         swept = curves.cost_sweep(study, subject, [loaded.batch], cases=len(loaded.batch))
         swept = Report([*swept.charts, *(replace(table, shown=False) for table in swept.tables)])
     source = f"The cases are those in {loaded.reader.source.path.name}."
@@ -75,11 +80,15 @@ class Exports:
 
     def __init__(self, session: Session, tabs: Tabs, window: QWidget, documents: Documents) -> None:
         self._session, self._tabs, self._window, self._documents = session, tabs, window, documents
-        self._lane = session.runner.lane()
+        self._lane, self._writing = session.runner.lane(), session.runner.lane()
 
     def _with_results(
-        self, deliver: Callable[[_Results], None], refuse: Callable[[InputError], None]
+        self,
+        deliver: Callable[[_Results], None],
+        refuse: Callable[[InputError], None],
+        is_patient: bool,
     ) -> None:
+        """Unless `is_patient`, a sweep that samples, and so may take minutes, is left out."""
         self._documents.finish_typing()
         session = self._session
         if session.what_if:
@@ -97,14 +106,11 @@ class Exports:
         elif subject is None:
             refuse(InputError("There is no result to export yet: correct the marked inputs first."))
         elif loaded and (session.is_about_cases or study.has_no_probabilities):
-            self._lane.run(partial(_for_cases, study, subject, loaded), deliver, refuse)
+            self._lane.run(partial(_for_cases, study, subject, loaded, is_patient), deliver, refuse)
         else:
             view = self._tabs.what_if.view
-            self._lane.run(
-                partial(_for_one_case, study, subject, session.absorber, session.uses_test, view),
-                deliver,
-                refuse,
-            )
+            settings = session.absorber, session.uses_test, view, is_patient
+            self._lane.run(partial(_for_one_case, study, subject, *settings), deliver, refuse)
 
     def csv(self) -> None:
         def offer(found: _Results) -> None:
@@ -113,7 +119,13 @@ class Exports:
             tables = [*own, *found.details.tables, *found.swept.tables]
             self._choose_csv([*{table.key: table for table in tables if table.key}.values()])
 
-        self._with_results(offer, lambda _: self._choose_csv([]))
+        def offer_inputs(refusal: InputError) -> None:
+            self._session.said.emit(str(refusal), True)
+            if str(refusal) != CANCELLED:
+                self._choose_csv([])
+
+        shows_sweep = self._tabs.panel is self._tabs.what_if
+        self._with_results(offer, offer_inputs, is_patient=shows_sweep)
 
     def _choose_csv(self, tables: list[Table]) -> None:
         document = self._session.document
@@ -122,18 +134,18 @@ class Exports:
         is_accepted, table, dialect = dialog.run(), dialog.table, dialog.dialect
         name = f"{self._documents.stem} {table.key}"
         if is_accepted and (
-            path := choosing.to_save(self._window, "Export CSV", name, ["CSV (*.csv)"])
+            path := choosing.to_save(self._window, "Export CSV", name, ["CSV (*.csv *.tsv *.txt)"])
         ):
             table = csv_out.inputs_table(document, dialect.decimal) if table is inputs else table
-            self._lane.run(
+            self._writing.queue(
                 lambda: csv_out.save(table, path, dialect), lambda _: self._done(path), self._refuse
             )
 
     def report(self) -> None:
-        self._with_results(self._write_report, self._refuse)
+        self._with_results(self._write_report, self._refuse, is_patient=True)
 
     def _write_report(self, found: _Results) -> None:
-        filters = ["PDF (*.pdf)", "Web page (*.html)"]
+        filters = ["PDF (*.pdf)", "Web page (*.html *.htm)"]
         if not (
             path := choosing.to_save(self._window, "Export report", self._documents.stem, filters)
         ):

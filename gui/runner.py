@@ -45,7 +45,7 @@ class Lane:
         self._runner, self.is_silent = runner, is_silent
         self._pool = ThreadPoolExecutor(1)
         self.current: _Request | None = None
-        self._next: _Request | None = None
+        self._waiting: list[_Request] = []
 
     def run(
         self,
@@ -58,7 +58,7 @@ class Lane:
         first, so that figures keep moving during a drag."""
         request = _Request(work, deliver, refuse)
         if lets_finish and self.current:
-            self._next = request
+            self._waiting = [request]
             return False
         self.drop()
         if self._runner.is_closed:
@@ -66,6 +66,18 @@ class Lane:
         wait([self._start(request)], 0 if self.is_silent else _FRAME_SECONDS)
         self.poll()
         return self.current is not request
+
+    def queue(
+        self,
+        work: Callable[[], _Result],
+        deliver: Callable[[_Result], Any],
+        refuse: Callable[[InputError], Any],
+    ) -> None:
+        """Runs after all that was asked before. One export must not cancel another."""
+        if self.current:
+            self._waiting.append(_Request(work, deliver, refuse))
+        else:
+            self.run(work, deliver, refuse)
 
     def _start(self, request: _Request) -> Future[Any]:
         self.current, request.future = request, self._pool.submit(request.perform)
@@ -76,9 +88,9 @@ class Lane:
         request = self.current
         if request is None or request.future is None or not request.future.done():
             return
-        self.current, following, self._next = None, self._next, None
-        if following:
-            self._start(following)
+        self.current = None
+        if self._waiting:
+            self._start(self._waiting.pop(0))
         fault = request.future.exception()
         if fault is None:
             request.deliver(request.future.result())
@@ -93,7 +105,7 @@ class Lane:
     def drop(self) -> None:
         if self.current:
             self.current.job.cancelled = True
-        self.current = self._next = None
+        self.current, self._waiting = None, []
 
     def close(self) -> None:
         self.drop()

@@ -23,8 +23,7 @@ _CALLS = ("tn", "fp", "fn", "tp")
 
 
 def decision_name(heads: Heads, actions: Sequence[int]) -> str:
-    separator = " " * any(len(name) > 1 for name in heads.actions)
-    return separator.join(heads.actions[at] for at in actions)
+    return heads.separator.join(heads.actions[at] for at in actions)
 
 
 def measured(decider: Decider, batches: Iterable[Batch]) -> tuple[Tally, Calibration]:

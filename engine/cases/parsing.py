@@ -69,7 +69,7 @@ class CaseReader:
     def pieces(self) -> Iterator[Piece]:
         self.cases = self.skipped = self.rescaled = 0
         row = self.source.first_row
-        for frame in self.source.frames():
+        for frame in _blanks_carried_over(self.source.frames()):
             rows, row = np.arange(row, row + len(frame)), row + len(frame)
             with explained(self.source.path):
                 yield self.parsed(frame, rows)
@@ -240,6 +240,16 @@ def _truth_key(text: str) -> str:
     text = _YES_OR_NO.get(text, text)
     plain = text.replace(",", ".").removesuffix(".0").removesuffix(".00")
     return plain if plain.isdecimal() else text
+
+
+def _blanks_carried_over(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """With one column, only the next frame can tell whether blank lines end the file."""
+    blanks = 0
+    for frame in frames:
+        if frame.width == 1:
+            frame = pl.concat([frame.clear(blanks), frame])
+            blanks = int(_blank_rows(frame).sum())
+        yield frame.head(len(frame) - blanks)
 
 
 def _blank_rows(frame: pl.DataFrame) -> Flags:

@@ -54,9 +54,9 @@ def starting_problem(proposal: Proposal) -> Document:
     if not proposal.are_labels:
         return zero_one(proposal.names)
     marginals = (("0.5",),) * len(proposal.names)
-    return edits.with_loss(
-        StructuredDocument(positions=proposal.names, marginals=marginals), "costs"
-    )
+    notes = "The probabilities of 0.5 stand in for a single case. The Cases tab uses the file's."
+    document = StructuredDocument(positions=proposal.names, marginals=marginals, notes=notes)
+    return edits.with_loss(document, "costs")
 
 
 def truth_among(source: Source, names: tuple[str, ...]) -> str:

@@ -59,7 +59,7 @@ def opened(path: Path, sheet: str = "") -> Source:
         if suffix in grids.WORKBOOKS:
             source = _workbook(path, sheet)
         else:
-            source = _parquet(path) if suffix in (".parquet", ".pq") else _delimited(path)
+            source = _parquet(path) if suffix in grids.PARQUET else _delimited(path)
     limits.require_at_most(len(source.columns), limits.CASE_COLUMNS, f"columns in {path.name}")
     return source
 

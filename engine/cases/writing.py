@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ..files import csv_out, disk
+from ..files import csv_out, disk, grids
 from ..files.csv_out import Dialect
 from ..model.arrays import Flags, Integers
 from ..model.document import fresh_names
@@ -31,17 +31,22 @@ class Target:
     dialect: Dialect | None = None
     guards_text: bool = True
 
+    def __post_init__(self) -> None:
+        if self.path.suffix.lower() in (*grids.WORKBOOKS, ".gz", ".zip", ".json"):
+            raise InputError(
+                f"Cases are written as CSV, TSV or Parquet, not as “{self.path.name}”."
+            )
+
     @property
     def is_parquet(self) -> bool:
-        return self.path.suffix.lower() in (".parquet", ".pq")
+        return self.path.suffix.lower() in grids.PARQUET
 
 
 def _names(heads: Heads, actions: Integers, guards: bool) -> pl.Series:
     names = pl.Series(heads.actions)
     if not heads.labels:
         return (_guarded(names) if guards else names).gather(actions[0])
-    separator = " " * any(len(name) > 1 for name in heads.actions)
-    joined = pl.select(pl.concat_str([names.gather(row) for row in actions], separator=separator))
+    joined = pl.select(pl.concat_str([*map(names.gather, actions)], separator=heads.separator))
     return _guarded(joined.to_series()) if guards else joined.to_series()
 
 
@@ -108,6 +113,7 @@ def write_decisions(
     """Skipped rows go to `bad_rows`, if that is given."""
     chosen = chosen or Selection()
     bad: list[pl.DataFrame] | None = [] if bad_rows else None
+    bad_target = replace(target, path=bad_rows) if bad_rows else None
     disk.require_distinct(target.path, reader.source.path)
     added = [*RESULT_COLUMNS, *chosen.columns]
     frames = _decided_frames(
@@ -115,14 +121,14 @@ def write_decisions(
     )
     with disk.replacing(target.path) as draft:
         _write(frames, reader, added, target, draft, safe={*map(str, reader.numeric), *added})
-        if bad_rows:
-            write_bad_rows(reader, bad or [], replace(target, path=bad_rows))
+        if bad_target:
+            write_bad_rows(reader, bad or [], bad_target)
 
 
 def write_bad_rows(reader: CaseReader, frames: Sequence[pl.DataFrame], target: Target) -> None:
     disk.require_distinct(target.path, reader.source.path)
     with disk.replacing(target.path) as draft:
-        _write(frames, reader, ("row", "reason"), target, draft, ())
+        _write(frames, reader, ("row", "reason"), target, draft, safe=())
 
 
 def _write(

@@ -5,8 +5,10 @@ import re
 from pathlib import Path
 
 from .. import __version__
+from ..files import disk
 from ..files.problem_file import SCORE_TYPES
 from ..model import numbers
+from ..model.findings import InputError
 
 COMMANDS = {
     "solve": "find the action of least expected cost",
@@ -19,6 +21,7 @@ COMMANDS = {
 }
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t"}
 DECIMALS = {"point": ".", "comma": ","}
+_CASE_FLAGS = ("column", "scores", "truth", "weight", "cases_sheet", "skip_bad", "prior")
 _INPUT = "p:TRUTH, cost:TRUTH:ACTION, fp:LABEL, fn:LABEL or var:NAME"
 
 
@@ -91,6 +94,21 @@ def parser() -> argparse.ArgumentParser:
         _add_table_flags(command)
         _add_output_flags(command, name == "decide")
     return top
+
+
+def require_consistent(options: argparse.Namespace) -> None:
+    """Refuses flags that would be ignored, and outputs that would overwrite another file named."""
+    given = {name: value for name, value in vars(options).items() if value}
+    if options.command == "sweep":
+        has_cases = "cases" in given
+        for name in given.keys() & (("absorb", "with_test") if has_cases else _CASE_FLAGS):
+            reason = "has no meaning with" if has_cases else "needs"
+            raise InputError(f"--{name.replace('_', '-')} {reason} --cases.")
+    outputs: list[Path] = [given[name] for name in ("output", "plot", "bad_rows") if name in given]
+    for output in outputs:
+        disk.require_distinct(output, options.file, given.get("cases", options.file))
+    if len({output.resolve() for output in outputs}) < len(outputs):
+        raise InputError(f"{outputs[-1]} is named for two outputs; give each its own file.")
 
 
 def _add_table_flags(command: argparse.ArgumentParser) -> None:

@@ -20,7 +20,7 @@ from ..model.findings import InputError
 from ..model.progress import Job, running
 from ..model.report import Report
 from ..model.wording import listed
-from .arguments import DECIMALS, SEPARATORS, parser
+from .arguments import DECIMALS, SEPARATORS, parser, require_consistent
 
 SaveChart = Callable[[Chart, Path], None]
 _QUIET_SECONDS = 1.0
@@ -72,8 +72,7 @@ def dialect_of(options: Namespace) -> Dialect:
 
 def _run(options: Namespace, save_chart: SaveChart) -> None:
     cases, plot = getattr(options, "cases", None), getattr(options, "plot", None)
-    for output in filter(None, (options.output, plot, getattr(options, "bad_rows", None))):
-        disk.require_distinct(output, options.file, cases or options.file)
+    require_consistent(options)
     decimal = DECIMALS.get(options.input_decimal, "")
     found = opening.opened(
         options.file, Choices(options.truths, options.objective, decimal, options.sheet)

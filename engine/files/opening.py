@@ -30,7 +30,7 @@ def sheets_unless_cases(path: Path) -> dict[str, RawGrid] | None:
     """The file's sheets if it looks like a table of inputs; None if it looks like many cases."""
     with disk.explained("read", path):
         size = path.stat().st_size
-    if path.suffix.lower() in (".gz", ".parquet", ".pq"):
+    if path.suffix.lower() in (".gz", *grids.PARQUET):
         return None
     if size > _LARGE_BYTES and path.suffix.lower() not in grids.WORKBOOKS:
         with disk.explained("read", path), path.open("rb") as file:

@@ -24,7 +24,14 @@ def load(path: Path) -> Document:
 
 
 def save(document: Document, path: Path) -> None:
-    disk.write_bytes(path, dumps(to_json(document, path.absolute().parent)).encode())
+    data = dumps(to_json(document, path.absolute().parent)).encode()
+    if len(data) > limits.FILE_BYTES:
+        advice = " Each scenario is a whole copy of the inputs, so remove some."
+        raise InputError(
+            f"The problem comes to {len(data):,} bytes, and a file past the limit of "
+            f"{limits.FILE_BYTES:,} could not be opened again.{advice * bool(document.scenarios)}"
+        )
+    disk.write_bytes(path, data)
 
 
 def parse(source: bytes | str, name: str) -> Any:

@@ -37,6 +37,11 @@ class Heads:
     coupling: Coupling | None = None
 
     @property
+    def separator(self) -> str:
+        """What stands between the labels' calls in an output."""
+        return " " * any(len(name) > 1 for name in self.actions)
+
+    @property
     def score_names(self) -> Sequence[str]:
         """What a file needs a column of probabilities for."""
         return self.labels or self.truths

@@ -7,6 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from . import messages
+
 
 def _dialog(parent: QWidget, title: str, filters: Sequence[str]) -> QFileDialog:
     dialog = QFileDialog(parent.window(), title, str(QSettings().value("folder", "")))
@@ -29,15 +31,25 @@ def to_open(parent: QWidget, title: str, filters: Sequence[str]) -> Path | None:
 
 
 def to_save(parent: QWidget, title: str, name: str, filters: Sequence[str]) -> Path | None:
-    """Each filter names one suffix, as in "CSV (*.csv)"."""
+    """Each filter names its usual suffix first, as in "CSV (*.csv *.tsv)"."""
     dialog = _dialog(parent, title, filters)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
 
     def use_suffix(chosen: str) -> None:
-        dialog.setDefaultSuffix(chosen.rpartition(".")[2].rstrip(")"))
+        dialog.setDefaultSuffix(_suffixes(chosen)[0])
 
     use_suffix(filters[0])
     dialog.filterSelected.connect(use_suffix)
     stem = " ".join(re.sub(r"[^\w ,()-]", " ", name).split())[:80]
     dialog.selectFile(f"{stem}.{dialog.defaultSuffix()}")
-    return _chosen(dialog)
+    path = _chosen(dialog)
+    if path is None or path.suffix.lower()[1:] in _suffixes(" ".join(filters)):
+        return path
+    # Qt takes the ".2" of "plan v1.2" for a suffix, and such a file would not open again.
+    path = path.with_name(f"{path.name}.{dialog.defaultSuffix()}")
+    question = f"{path.name} already exists."
+    return None if path.exists() and messages.ask(parent, question, ["&Replace it"]) != 0 else path
+
+
+def _suffixes(filters: str) -> list[str]:
+    return re.findall(r"\*\.(\w+)", filters)

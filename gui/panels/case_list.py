@@ -26,7 +26,7 @@ from .panel import Work
 
 _FILTERS = (cases.ALL, cases.CLOSEST, cases.DIFFERENT, cases.FLIPPED)
 _ACTIONS_LISTED = 500
-_FILE_TYPES = ["CSV (*.csv)", "Parquet (*.parquet)"]
+_FILE_TYPES = ["CSV (*.csv *.tsv)", "Parquet (*.parquet)"]
 
 
 class CaseListPanel(CasePanel):
@@ -137,7 +137,7 @@ class CaseListPanel(CasePanel):
             )
 
     def _write(self, work: "partial[None]", message: str) -> None:
-        self._writing.run(
+        self._writing.queue(
             work,
             lambda _: self.session.said.emit(message, False),
             lambda refusal: messages.warn(self, str(refusal)),

@@ -380,3 +380,30 @@ def test_a_cancelled_run_leaves_no_output(linked, tmp_path, monkeypatch):
             linked.reader, Decider(linked.study), writing.Target(tmp_path / "out.csv")
         )
     assert [path.name for path in tmp_path.iterdir()] == ["c.csv"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (("-o", "out.xlsx"), "CSV, TSV or Parquet"),
+        (("-o", "out.csv.gz"), "CSV, TSV or Parquet"),
+        (("-o", "out.csv", "--bad-rows", "bad.xlsx"), "CSV, TSV or Parquet"),
+        (("-o", "out.csv", "--bad-rows", "./out.csv"), "two outputs"),
+    ],
+)
+def test_an_output_that_would_mislead_is_not_written(run, tmp_path, flags, words):
+    assert words in run("decide", PETS, CLEAN, *flags).error
+    assert {path.name for path in tmp_path.iterdir()} == {"c.csv", "problem.json"}
+
+
+def test_a_flag_that_a_sweep_would_ignore_is_refused(minrisk):
+    sweep = "sweep", PETS, "--vary", "cost:cat:dog"
+    assert "--truth needs --cases" in minrisk(*sweep, "--truth", "y").error
+    assert "--with-test has no meaning" in minrisk(*sweep, "--cases", "c", "--with-test").error
+
+
+@pytest.mark.parametrize("size", range(1, 14))
+def test_a_gap_in_a_lone_column_is_found_wherever_a_piece_ends(run, monkeypatch, size):
+    monkeypatch.setattr(source, "_PIECE_BYTES", size)
+    assert "row 4:" in run("evaluate", PETS, "dog\n0.1\n0.2\n\n0.3\n").error
+    assert run("evaluate", PETS, "dog\n0.1\n0.2\n0.3\n\n\n").json["cases"] == 3

@@ -6,14 +6,16 @@ import threading
 from xml.etree import ElementTree
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, QSettings, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from engine.files import problem_file
+from engine.files import csv_out, problem_file
+from engine.model import limits
 from engine.model.progress import checkpoint
 from gui import documents, recovery, startup, theme
 from gui.dialogs import messages
+from gui.dialogs.choosing import to_save
 from gui.main_window import MainWindow
 from gui.panels import what_if
 
@@ -264,3 +266,60 @@ def test_a_plot_needs_no_display(tmp_path):
     )
     assert ran.returncode == 0
     assert "keep their proportions" in (tmp_path / "c.svg").read_text("utf-8")
+
+
+def test_a_problem_too_large_to_open_again_is_not_saved(user, edited, tmp_path, monkeypatch):
+    (path := tmp_path / "p.json").write_text("earlier")
+    user.paths.append(path)
+    monkeypatch.setattr(limits, "FILE_BYTES", 100)
+    user.press("Ctrl+S")
+    assert "could not be opened again" in user.warnings[0]
+    assert (path.read_text(), user.session.is_modified) == ("earlier", True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "saved"),
+    [("plan", "plan.csv"), ("plan v1.2", "plan v1.2.csv"), ("a.TSV", "a.TSV"), ("old.1", None)],
+)
+def test_a_dot_in_a_name_is_not_taken_for_the_suffix(user, tmp_path, typed, saved):
+    (tmp_path / "old.1.csv").touch()
+    QSettings().setValue("folder", str(tmp_path))
+    user.answers.append(None)
+    user.in_dialog(lambda _: (user.press("Ctrl+A"), user.type(typed + "\n")))
+    path = to_save(user.window, "Export", "x", ["CSV (*.csv *.tsv)"])
+    user.settle()
+    assert path == (saved and tmp_path / saved)
+
+
+def test_one_export_does_not_cancel_another(user, tmp_path, monkeypatch):
+    release, save = threading.Event(), csv_out.save
+    monkeypatch.setattr(csv_out, "save", lambda *given: release.wait(30) and save(*given))
+    user.is_patient = False
+    for name in "abc":
+        user.paths.append(tmp_path / f"{name}.csv")
+        user.in_dialog(lambda _: user.press("Return"))
+        user.press("Ctrl+E")
+        user.qtbot.waitUntil(lambda: not user.paths)
+        user.qtbot.waitUntil(lambda: user.settle() or user.window.isActiveWindow())
+    release.set()
+    user.qtbot.waitUntil(lambda: user.session.runner.is_idle)
+    assert sorted(path.stem for path in tmp_path.glob("*.csv")) == [*"abc"]
+
+
+@pytest.mark.parametrize(
+    ("example", "tab", "is_offered"),
+    [("11", "working", True), ("41", "paths", False), ("41", "what-if", True)],
+)
+def test_csv_waits_for_a_numerical_sweep_only_if_it_is_on_show(user, example, tab, is_offered):
+    user.open(example)
+    user.tab(tab)
+    titles = []
+
+    def read(dialog):
+        titles.extend(map(dialog.choice.itemText, range(dialog.choice.count())))
+        user.press("Esc")
+
+    user.in_dialog(read)
+    user.press("Ctrl+E")
+    assert "Inputs" in titles
+    assert ("Where the decision changes" in titles) == is_offered
