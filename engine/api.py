@@ -100,10 +100,8 @@ def decide(probabilities: ArrayLike, matrix: ArrayLike, *, objective: str = "cos
     """Decide many cases at once: `probabilities` is cases by truths, `matrix` truths by actions."""
     sign = Measure(fields.keyword(objective, "objective", ("cost", "payoff"))).sign
     try:
-        shares, costs = (
-            np.asarray(probabilities, dtype=float),
-            sign * np.asarray(matrix, dtype=float),
-        )
+        shares = np.asarray(probabilities, dtype=float)
+        costs = sign * np.asarray(matrix, dtype=float)
     except (TypeError, ValueError) as fault:
         raise InputError(f"Expected two rectangular tables of numbers: {fault}.") from None
     if shares.ndim != 2 or costs.ndim != 2 or shares.shape[1] != len(costs) or not costs.size:

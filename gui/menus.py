@@ -50,10 +50,8 @@ def install(window: "MainWindow") -> None:
     saving = action(
         Item("&Save", "Save the problem, finished or not.", files.save, "Ctrl+S"), window
     )
-    undo, redo = (
-        session.undo_stack.createUndoAction(window),
-        session.undo_stack.createRedoAction(window),
-    )
+    undo = session.undo_stack.createUndoAction(window)
+    redo = session.undo_stack.createRedoAction(window)
     for step, name, keys in (
         (undo, "Undo", ["Ctrl+Z"]),
         (redo, "Redo", ["Ctrl+Shift+Z", "Ctrl+Y"]),

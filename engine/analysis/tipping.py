@@ -100,10 +100,8 @@ def _nearest(study: Study, subject: Input, direction: int, with_test: bool) -> t
 
 def report(study: Study, with_test: bool = False) -> Report:
     found = tipping_points(study, with_test)
-    down, up = (
-        (found.values - found.below) / found.scales,
-        (found.above - found.values) / found.scales,
-    )
+    down = (found.values - found.below) / found.scales
+    up = (found.above - found.values) / found.scales
     fragility = np.abs(np.fmin(down, up))
     order = np.argsort(np.round(fragility, 12), kind="stable")
 
@@ -165,10 +163,8 @@ def _chart(
         assert subject is not None
         low, high = subject.value - reach * scale, subject.value + reach * scale
         if subject.role in ("probability", "weight"):
-            low, high = (
-                max(low, 0.0),
-                min(high, subject.high) if subject.role == "probability" else high,
-            )
+            low = max(low, 0.0)
+            high = min(high, subject.high) if subject.role == "probability" else high
         tested = with_test or study.valid.needs_test(subject.cell)
         for segment in segments_along(
             study, subject.cell, (low, high), with_test=tested, coarse=True

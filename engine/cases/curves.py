@@ -55,11 +55,9 @@ def cost_sweep(
         for batch in whole.parts(heads.costs[:, 0].size):
             checkpoint(count / cases if cases else None)
             before = base.decide(batch).actions
-            count, weight, has_truths = (
-                count + len(batch),
-                weight + batch.weight,
-                batch.truths is not None,
-            )
+            count += len(batch)
+            weight += batch.weight
+            has_truths = batch.truths is not None
             for at, decider in deciders.items():
                 try:
                     totals[at] += _figures(decider, batch, before)

@@ -20,12 +20,10 @@ from .evaluation import decision_name, policy_report
 from .parsing import CaseReader
 from .policies import Tally
 
-ALL, CLOSEST, DIFFERENT, FLIPPED = (
-    "All cases",
-    "Closest calls first",
-    "Differs from most probable",
-    "Flipped by the what-if",
-)
+ALL = "All cases"
+CLOSEST = "Closest calls first"
+DIFFERENT = "Differs from most probable"
+FLIPPED = "Flipped by the what-if"
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,10 +47,8 @@ class Tally:
         self._expected, self._realised, self._floor = np.zeros(width), np.zeros(width), 0.0
         # For standard errors: moments, with squared weights, of each entry's excess over Bayes.
         # A head's entries are held against that head's part of the Bayes cost.
-        self._first, self._second = (
-            np.zeros(width),
-            np.zeros((width, width) if heads > 1 else width),
-        )
+        self._first = np.zeros(width)
+        self._second = np.zeros((width, width) if heads > 1 else width)
         self._squared_weight = self._surprise = self._promised_variance = 0.0
 
     def add(self, batch: Batch) -> None:
@@ -65,10 +63,8 @@ class Tally:
         excess, surprises = np.zeros((len(self._expected), len(batch))), np.zeros(len(batch))
         self.cases, self.weight = self.cases + len(batch), self.weight + batch.weight
         for head, shares in enumerate(batch.probabilities):
-            rows, risks = (
-                slice(2 + head * count, 2 + (head + 1) * count),
-                decider.risks(head, shares, own),
-            )
+            rows = slice(2 + head * count, 2 + (head + 1) * count)
+            risks = decider.risks(head, shares, own)
             chosen = [picked(risks, actions[head]) for actions in policies]
             self._expected[:2] += [batch.total(risk) for risk in chosen]
             self._expected[rows] += batch.total(risks)

@@ -100,10 +100,8 @@ def _parquet(path: Path) -> Source:
 
     def frames() -> Iterator[pl.DataFrame]:
         with explained(path):
-            length, step = (
-                scan.select(pl.len()).collect().item(),
-                max(1000, _PIECE_CELLS // len(columns)),
-            )
+            length = scan.select(pl.len()).collect().item()
+            step = max(1000, _PIECE_CELLS // len(columns))
             for start in range(0, length, step):
                 checkpoint(start / length)
                 yield scan.slice(start, step).collect()

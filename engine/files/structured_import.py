@@ -96,10 +96,8 @@ def _with_a_column_per_label(table: Labelled, shares: list[Raw]) -> dict[str, An
     firsts, counted = table.row_names, [str(at) for at in range(len(rows))]
     is_another_label = len(names) == 1 or len({*firsts}) < len(firsts)
     if {*firsts} <= {"0", "1"} and table.corner and is_another_label:
-        names, rows = (
-            [table.corner, *names],
-            [[first, *row] for first, row in zip(firsts, rows, strict=True)],
-        )
+        names = [table.corner, *names]
+        rows = [[first, *row] for first, row in zip(firsts, rows, strict=True)]
     elif not table.corner and firsts == counted and len(rows) > max(2, len(names)):
         table.note_left_out("The first column, which only numbers the rows,")
     else:

@@ -204,11 +204,9 @@ class StructuredProblem(Problem):
             chosen = self.absorbers[name].get(0) if absorber is None else absorber
             return distributions.moved(values, {c.row or 0: x for c, x in own.items()}, chosen)
 
-        touched, distribution, costs = (
-            {cell.field for cell in changes},
-            self.distribution,
-            self.cost_table,
-        )
+        touched = {cell.field for cell in changes}
+        distribution = self.distribution
+        costs = self.cost_table
         if "marginals" in touched:
             rows = moved("marginals")
             distribution = (

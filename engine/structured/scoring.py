@@ -22,10 +22,8 @@ def report(problem: StructuredProblem, label: str = "") -> Report:
     assert problem.scores is not None
     scores, marginals = problem.scores, problem.distribution.marginals
     believed = Independent.of_labels(scores)
-    risks, floors = (
-        logistic_risk(marginals, believed.marginals),
-        logistic_risk(marginals, marginals),
-    )
+    risks = logistic_risk(marginals, believed.marginals)
+    floors = logistic_risk(marginals, marginals)
     excess = np.where(risks - floors > 1e-14 * floors, risks - floors, 0.0)
     by_scores: Any = replace(problem, distribution=believed).winners()[0]
     by_marginals: Any = replace(problem, distribution=Independent(marginals)).winners()[0]

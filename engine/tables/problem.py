@@ -187,12 +187,10 @@ class TableProblem(Problem):
             label = self.measure.heading(f"{self.measure.noun.title()} of {action} if {truth}")
             return Input(name, label, cell, "cost", value, *self._cost_range(cell))
         if cell.field == "probabilities":
-            label, shares, names, own = (
-                f"P({truth})",
-                self.probabilities,
-                self.truths,
-                self.absorber,
-            )
+            label = f"P({truth})"
+            shares = self.probabilities
+            names = self.truths
+            own = self.absorber
         else:
             test = self.known_test
             label = f"P({test.results[cell.column or 0]} | {truth})"

@@ -155,11 +155,9 @@ class CalibrationPanel(_CaseReport):
             self._change(priors=priors)
 
     def _fit(self) -> None:
-        study, loaded, link = (
-            self.session.study,
-            self.session.cases.loaded,
-            self.session.document.cases,
-        )
+        study = self.session.study
+        loaded = self.session.cases.loaded
+        link = self.session.document.cases
         if study and loaded and link:
             self._fitting.run(
                 lambda: evaluation.recalibration_report(Decider(study), loaded.raw, link),

@@ -175,10 +175,8 @@ class Explorer(QWidget):
             control.setEnabled(bool(self._session.what_if))
         if self._subject is None:
             return
-        value, (low, high) = (
-            self._session.what_if.get(self._subject.cell, self._subject.value),
-            self._ends,
-        )
+        value = self._session.what_if.get(self._subject.cell, self._subject.value)
+        low, high = self._ends
         self.value.show_value(value)
         inside = min(high, max(low, value))
         share = (

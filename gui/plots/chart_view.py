@@ -177,10 +177,8 @@ class ChartView(Canvas):
             # The wheel scrolls the page until the chart is clicked.
             event.ignore()
             return
-        across, up = (
-            (point.x() - rect.left()) / rect.width(),
-            (rect.bottom() - point.y()) / rect.height(),
-        )
+        across = (point.x() - rect.left()) / rect.width()
+        up = (rect.bottom() - point.y()) / rect.height()
         self.zoom(
             0.8 ** (event.angleDelta().y() / 120),
             min(1.0, max(0.0, across)),
@@ -196,10 +194,8 @@ class ChartView(Canvas):
             self.reset_view()
         elif key in _ARROWS and self._is_draggable and at:
             right, down = _ARROWS[key]
-            x, y = (
-                frame.x(at[0]) + right * frame.rect.width() / 100,
-                frame.y(at[-1]) + down * frame.rect.height() / 100,
-            )
+            x = frame.x(at[0]) + right * frame.rect.width() / 100
+            y = frame.y(at[-1]) + down * frame.rect.height() / 100
             self._drag_to(QPointF(x, y))
         elif key in _ARROWS:
             self.pan(_ARROWS[key][0] / 5)

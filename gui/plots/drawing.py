@@ -19,13 +19,11 @@ class Drawing:
     def __init__(
         self, painter: QPainter, chart: Chart, frame: Frame, theme: Theme, font: QFont
     ) -> None:
-        self.painter, self.chart, self.frame, self.theme, self.font = (
-            painter,
-            chart,
-            frame,
-            theme,
-            font,
-        )
+        self.painter = painter
+        self.chart = chart
+        self.frame = frame
+        self.theme = theme
+        self.font = font
         self.metrics = QFontMetricsF(font)
         self.row = self.metrics.height() + 4
         painter.setFont(font)
@@ -76,10 +74,8 @@ class Drawing:
             if not rect.left() - 1 <= x <= rect.right() + 1:
                 continue
             if mark.y is not None:
-                point, colour = (
-                    QPointF(x, float(self.frame.y(mark.y))),
-                    theme.error if mark.is_fault else theme.text,
-                )
+                point = QPointF(x, float(self.frame.y(mark.y)))
+                colour = theme.error if mark.is_fault else theme.text
                 painter.setPen(QPen(QColor(colour), 2))
                 painter.drawEllipse(point, *(9, 9) if mark.is_fault else (4, 4))
                 is_low = point.y() > rect.bottom() - 2.5 * self.row and bool(self.chart.areas)

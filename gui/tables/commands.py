@@ -174,10 +174,8 @@ def rename(view: SheetView, along: Qt.Orientation, at: int | None = None) -> Non
     axis, document = session.document.axes[found[0]], session.document
     if not axis.stem or found[0] == "variables":
         return
-    is_new, cell = (
-        at >= document.length(found[0]),
-        Cell(axis.rows[0], min(at, document.length(found[0]))),
-    )
+    is_new = at >= document.length(found[0])
+    cell = Cell(axis.rows[0], min(at, document.length(found[0])))
     name = messages.ask_text(
         view, f"Name of the {axis.noun}", "" if is_new else document.text(cell)
     )

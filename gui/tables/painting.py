@@ -167,10 +167,8 @@ class Grid(QTableView):
         self.source = source
         self.shows_selection = False
         self._take_theme()
-        self.top, self.side = (
-            Header(Qt.Orientation.Horizontal, self),
-            Header(Qt.Orientation.Vertical, self),
-        )
+        self.top = Header(Qt.Orientation.Horizontal, self)
+        self.side = Header(Qt.Orientation.Vertical, self)
         self.setHorizontalHeader(self.top)
         self.setVerticalHeader(self.side)
         self.side.setDefaultSectionSize(self.row_height)
@@ -186,10 +184,8 @@ class Grid(QTableView):
 
     def _take_theme(self) -> None:
         self.theme = theme.current()
-        self.text_pen, self.muted_pen = (
-            QPen(QColor(self.theme.text)),
-            QPen(QColor(self.theme.muted)),
-        )
+        self.text_pen = QPen(QColor(self.theme.text))
+        self.muted_pen = QPen(QColor(self.theme.muted))
         self.plain_font, self.bold_font = self.font(), QFont(self.font())
         self.bold_font.setBold(True)
         self.row_height = self.fontMetrics().height() + 8
