@@ -1,1 +1,1 @@
-"""Files of many cases. Only `kernel` and `batch` work without importing polars."""
+"""Files of many cases. The public API uses only `kernel`, which does not import polars."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from ..analysis.sweep import checked_range
 from ..model.arrays import Flags, Floats, Integers
@@ -134,7 +135,8 @@ def threshold_curve(
         # Doubles that are not negative sort as their bits do, and the sign bit is spare. With the
         # truth packed into it, one plain sort replaces a much slower argsort.
         keys = (scores.view(np.uint64) << np.uint64(1)) | is_positive
-        keys.sort()
+        # numpy's own sort is several times slower than this on some AMD processors.
+        keys = pl.Series(keys).sort().to_numpy()
         ordered = (keys >> np.uint64(1)).view(np.float64)
         positives = (keys & np.uint64(1)).view(np.int64).cumsum()
         held_back = positives * (gains[1] - gains[0]) + np.arange(1, len(keys) + 1) * gains[0]

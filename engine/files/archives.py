@@ -16,6 +16,10 @@ _CELL_BYTES = 32
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
 _SHARED_USE = re.compile(rb'\bt="s"[^>]*>\s*<(?:\w+:)?v>(\d{1,9})<')
+_ODS_CONTENTS = frozenset(
+    ["table:formula", "office:value", "office:value-type"]
+    + [f"office:{kind}-value" for kind in ("string", "date", "time", "boolean")]
+)
 
 
 class _Tally:
@@ -84,7 +88,7 @@ def _measure_ods(archive: ZipFile, tally: _Tally) -> None:
             columns = abs(int(attributes.get("table:number-columns-repeated", 1)))
             column, copies = column + columns, rows * columns
             # Formatting alone is often repeated to the end of the sheet, and costs nothing.
-            if any(key.endswith(("value", "value-type", "formula")) for key in attributes):
+            if not _ODS_CONTENTS.isdisjoint(attributes):
                 tally.reach(row, column)
                 if copies > 1:
                     tally.add_bytes(copies * sum(map(len, attributes.values())))
@@ -97,8 +101,12 @@ def _measure_ods(archive: ZipFile, tally: _Tally) -> None:
         elif tag == "text:s":
             tally.add_bytes(copies * abs(int(attributes.get("text:c", 1))))
 
+    def text(characters: str) -> None:
+        if copies > 1:
+            tally.add_bytes(copies * len(characters.strip()))
+
     parser = expat.ParserCreate()
     parser.StartElementHandler = start
-    parser.CharacterDataHandler = lambda text: tally.add_bytes(copies * len(text.strip()))
+    parser.CharacterDataHandler = text
     for piece in _pieces(archive, "content.xml"):
         parser.Parse(piece)
