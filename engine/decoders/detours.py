@@ -66,8 +66,9 @@ class Separate(_Detours):
 
     def total(self, output: Output) -> float:
         # Taking the least at each position is quicker than picking out the chosen symbols.
-        is_best = output is self._best
-        return float(self.scores.unary.min(axis=1).sum()) if is_best else super().total(output)
+        if output is self._best and self._is_binary:
+            return float(np.minimum(self.scores.unary[:, 0], self.scores.unary[:, 1]).sum())
+        return super().total(output)
 
     def _is_possible(self) -> bool:
         return self.total(self._best) < np.inf

@@ -21,7 +21,7 @@ def symbols_of(output: Output) -> Integers:
 
 
 def as_output(symbols: Integers | Flags) -> Output:
-    return symbols.astype(np.uint8).tobytes()
+    return (symbols if symbols.itemsize == 1 else symbols.astype(np.uint8)).tobytes()
 
 
 @dataclass(frozen=True, eq=False)
