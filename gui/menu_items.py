@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -57,3 +58,9 @@ def live_menu(title: str, parent: QWidget, entries: Callable[[], Sequence[Entry]
 
     menu.aboutToShow.connect(refill)
     return menu
+
+
+def pop_up(parent: QWidget, entries: Sequence[Entry], at: QPoint) -> None:
+    menu = fill(QMenu(parent), entries)
+    menu.exec(at)
+    menu.deleteLater()

@@ -115,12 +115,11 @@ def _prior_ratios(priors: Sequence[tuple[str, float, float]], heads: Heads) -> F
 
 def mean_shares(batch: Batch, heads: Heads) -> tuple[Floats, Floats | None]:
     """For each class or label: its mean probability, and how often it is true."""
-    pick = (slice(None), 1) if heads.labels else 0
-    promised = np.asarray(batch.total(batch.probabilities) / batch.weight)[pick]
+    promised = heads.scores_in(batch.total(batch.probabilities) / batch.weight)
     if batch.truths is None:
         return promised, None
     counts = [np.bincount(truths, batch.weights, len(heads.truths)) for truths in batch.truths]
-    return promised, (np.array(counts) / batch.weight)[pick]
+    return promised, heads.scores_in(np.array(counts) / batch.weight)
 
 
 def halves(batch: Batch) -> tuple[Batch, Batch]:

@@ -66,10 +66,6 @@ def load(reader: CaseReader) -> Loaded:
     )
 
 
-def _joined(parts: Sequence[Any]) -> Any:
-    return np.concatenate(parts, axis=-1)
-
-
 def actions_of(decider: Decider, batch: Batch) -> Integers:
     return np.hstack(
         [decider.decide(part).actions for part in batch.parts(decider.heads.costs[:, 0].size)]
@@ -93,7 +89,7 @@ def listing(
     parts = [
         vars(decider.decide(part, with_runner_up=True)).values() for part in batch.parts(width)
     ]
-    found = Decided(*map(_joined, zip(*parts, strict=True)))
+    found = Decided(*map(np.hstack, zip(*parts, strict=True)))
     assert found.runner_up is not None
     assert found.margin is not None
     runner_up, margin, expected = found.runner_up, found.margin, heads.measure.sign * found.risk
@@ -101,13 +97,13 @@ def listing(
     if isinstance(show, int):
         cases = np.flatnonzero(found.actions[show] if heads.labels else found.actions[0] == show)
     elif show == DIFFERENT:
-        argmax = _joined([decider.argmax(p, decider.own_costs(p)) for p in batch.parts(width)])
+        argmax = np.hstack([decider.argmax(p, decider.own_costs(p)) for p in batch.parts(width)])
         cases = np.flatnonzero((found.actions != argmax).any(axis=0))
     elif before is not None:
         cases = np.flatnonzero((found.actions != before).any(axis=0))
     else:
         cases = np.arange(len(batch))
-    shares = batch.probabilities[:, 1] if heads.labels else batch.probabilities[0]
+    shares = heads.scores_in(batch.probabilities)
     keys: list[Any] = [
         batch.rows,
         found.actions,

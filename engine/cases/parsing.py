@@ -111,7 +111,9 @@ class CaseReader:
         if not len(bad):
             return None
         if not self.link.skip_bad:
-            raise BadRow(f"{self.source.path.name}, row {rows[bad[0]]:,}: {reason(int(bad[0]))}")
+            raise InputError(
+                f"{self.source.path.name}, row {rows[bad[0]]:,}: {reason(int(bad[0]))}"
+            )
         self.skipped += len(bad)
         reasons = pl.Series("reason", [reason(case) for case in bad.tolist()])
         return frame[bad].with_columns(pl.Series("row", rows[bad]), reasons)
@@ -228,10 +230,6 @@ class CaseReader:
                 )
             )
         return np.asarray(found, dtype=np.int16)
-
-
-class BadRow(InputError):
-    """A fault in one row, which skipping bad rows would get past."""
 
 
 def _truth_key(text: str) -> str:

@@ -138,9 +138,8 @@ def _delimited(path: Path) -> Source:
     body = [row for row in rows[top + 1 :] if any(row)]
     if separator == "," and len(columns) == 1 and all(looks_numeric(",".join(r)) for r in body):
         # In a lone column of numbers, a comma can only be the decimal mark.
-        separator, body = (
-            (";", [[",".join(row)] for row in body]) if any(r[1:] for r in body) else (",", body)
-        )
+        if any(row[1:] for row in body):
+            separator, body = ";", [[",".join(row)] for row in body]
     elif separator != "," and body and all(len(r) == len(columns) + 1 and r[-1] for r in body):
         # R's write.table gives the column of row names no heading.
         columns = ["", *columns]

@@ -101,9 +101,9 @@ def require_consistent(options: argparse.Namespace) -> None:
     given = {name: value for name, value in vars(options).items() if value}
     if options.command == "sweep":
         has_cases = "cases" in given
-        for name in given.keys() & (("absorb", "with_test") if has_cases else _CASE_FLAGS):
+        if ignored := given.keys() & (("absorb", "with_test") if has_cases else _CASE_FLAGS):
             reason = "has no meaning with" if has_cases else "needs"
-            raise InputError(f"--{name.replace('_', '-')} {reason} --cases.")
+            raise InputError(f"--{min(ignored).replace('_', '-')} {reason} --cases.")
     outputs: list[Path] = [given[name] for name in ("output", "plot", "bad_rows") if name in given]
     for output in outputs:
         disk.require_distinct(output, options.file, given.get("cases", options.file))

@@ -136,13 +136,17 @@ def _raw(value: Any) -> Raw:
     return float(value) if type(value) is int else str(value).upper()
 
 
+def count_filled(row: Sequence[Raw]) -> int:
+    return sum(cell != "" for cell in row)
+
+
 def header_row(rows: Sequence[Sequence[Raw]], has_names: bool = True) -> int:
     """The first row that is as full as most are. Whatever stands above it is a title.
 
     `has_names` is for a table of inputs, whose headings may be numbers like those below them.
     """
     sample = rows[:200]
-    counts = [sum(cell != "" for cell in row) for row in sample]
+    counts = [*map(count_filled, sample)]
     tally = Counter(filter(None, counts))
     typical = max(tally, key=lambda count: (tally[count] * count, count), default=0)
     starts = [next((at for at, cell in enumerate(row) if cell != ""), 0) for row in sample]

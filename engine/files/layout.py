@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from ..model import limits, numbers
 from ..model.findings import Finding, InputError
-from .grids import Raw, header_row
+from .grids import Raw, count_filled, header_row
 from .number_style import looks_numeric
 
 _PROBABILITY = re.compile(
@@ -79,7 +79,7 @@ def _told(row: Sequence[Raw]) -> str:
 def labelled(grid: Sequence[Sequence[Raw]], is_exact: bool = False) -> Labelled:
     """With `is_exact`, the names are known to be in the first row and column."""
     grid, footer = (grid, []) if is_exact else _without_footer(grid)
-    rows = [list(row) for row in grid if _filled(row)]
+    rows = [list(row) for row in grid if count_filled(row)]
     if not rows:
         raise InputError("The table is empty.")
     width = max(map(len, rows))
@@ -93,7 +93,7 @@ def labelled(grid: Sequence[Sequence[Raw]], is_exact: bool = False) -> Labelled:
     header, *body = rows if len(used) == width else [[row[at] for at in used] for row in rows]
     table = Labelled("", [], [], body)
     for row in above:
-        if not table.title and sum(cell != "" for cell in row) == 1:
+        if not table.title and count_filled(row) == 1:
             table.title = next(name_of(cell) for cell in row if cell != "").lstrip("# ")
         else:
             table.note_left_out(f"The row “{_told(row)}” above the table")
@@ -129,28 +129,24 @@ def _top(rows: list[list[Raw]]) -> int:
     return top
 
 
-def _filled(row: Sequence[Raw]) -> int:
-    return sum(cell != "" for cell in row)
-
-
 def _without_footer(
     grid: Sequence[Sequence[Raw]],
 ) -> tuple[Sequence[Sequence[Raw]], list[Sequence[Raw]]]:
     """Short lines at the end that a blank row sets apart, or that read as sentences."""
-    widest, end = max(map(_filled, grid[:200]), default=0), len(grid)
+    widest, end = max(map(count_filled, grid[:200]), default=0), len(grid)
     is_prose = True
     for at in reversed(range(1, len(grid))):
-        count, text = _filled(grid[at]), _told(grid[at])
+        count, text = count_filled(grid[at]), _told(grid[at])
         if count > (2 if widest > 3 else 1) or looks_numeric(text):
             break
         is_prose = is_prose and (not count or bool(_PROSE.search(text)))
         if is_prose or not count:
             end, is_prose = at, True
-    return grid[:end], [row for row in grid[end:] if _filled(row)]
+    return grid[:end], [row for row in grid[end:] if count_filled(row)]
 
 
 def _as_one_header(table: Labelled, header: list[Raw]) -> list[Raw]:
-    if len(table.body) < 2 or not _filled((second := table.body[0])[1:]):
+    if len(table.body) < 2 or not count_filled((second := table.body[0])[1:]):
         return header
     # A merged heading leaves blanks beside it, and the names in the row below.
     is_merged = any(

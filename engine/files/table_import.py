@@ -141,7 +141,7 @@ def _problem(
     table: Labelled, shares: list[Raw] | None, nouns: tuple[str, str], exported_kind: Any
 ) -> dict[str, Any]:
     is_export = exported_kind is not None
-    may_be_structured = shares is not None and exported_kind != "table"
+    may_be_structured = exported_kind != "table"
     if (
         may_be_structured
         and shares
@@ -175,7 +175,7 @@ def _problem(
 
 def _refuse_split_numbers(rows: Sequence[Sequence[Raw]]) -> None:
     """An unquoted 1,200 in a comma-separated file shifts the rest of its row."""
-    full = [(at, row) for at, row in enumerate(rows, 1) if sum(cell != "" for cell in row) > 2]
+    full = [(at, row) for at, row in enumerate(rows, 1) if grids.count_filled(row) > 2]
     lengths = {len(row) for _, row in full[1:]}
     for at, row in full[1:]:
         names = len(full[0][1])

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from .arrays import Flags, Floats, Integers
 from .findings import Cell
 from .wording import Measure
@@ -35,13 +37,14 @@ class Heads:
     places: Callable[[Cell], Sequence[tuple[int, int, int]]]
     colours: Sequence[int] = ()
     coupling: Coupling | None = None
-
-    @property
-    def separator(self) -> str:
-        """What stands between the labels' calls in an output."""
-        return " " * any(len(name) > 1 for name in self.actions)
+    # What stands between the labels' calls in an output.
+    separator: str = ""
 
     @property
     def score_names(self) -> Sequence[str]:
         """What a file needs a column of probabilities for."""
         return self.labels or self.truths
+
+    def scores_in(self, values: Floats) -> Floats:
+        """From values by head and truth, those that go with `score_names`."""
+        return np.asarray(values[:, 1] if self.labels else values[0])

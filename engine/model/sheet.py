@@ -110,8 +110,8 @@ def as_tables(study: Study, sections: Sequence[Section]) -> list[Table]:
             typed = document.text(cell)
             if not document.is_numeric(cell):
                 return typed
-            if not typed and study.value_at(cell) is None:
-                return "per case" if document.cases else "equal"
+            if stand_in := study.stand_in(cell):
+                return stand_in
             if typed.startswith(("=", "#")) and not study.uses_columns(cell):
                 # A reader of the report needs the value, and # would mean nothing to them.
                 value = number(study.value_at(cell) or 0.0, 6)

@@ -67,6 +67,12 @@ class Study:
         values = self.reader.values.get(cell.field)
         return None if values is None else float(values[cell.indices])
 
+    def stand_in(self, cell: Cell) -> str:
+        """What to show in a numeric cell that was left out on purpose. Empty for any other."""
+        if self.document.text(cell) or self.value_at(cell) is not None:
+            return ""
+        return "per case" if self.document.cases else "equal"
+
     def uses_columns(self, cell: Cell) -> bool:
         """Whether the cell's formula gives each case in a file its own value."""
         formula = self.reader.formulas.get(cell)

@@ -35,7 +35,17 @@ def heads(problem: StructuredProblem) -> Heads:
 
     symbols, costs = problem.alphabet.symbols, np.array(problem.position_costs, order="C")
     coupling = None if problem.space.is_free else _coupling(problem)
-    return Heads(problem.positions, symbols, symbols, costs, problem.measure, places, (), coupling)
+    return Heads(
+        problem.positions,
+        symbols,
+        symbols,
+        costs,
+        problem.measure,
+        places,
+        (),
+        coupling,
+        problem.alphabet.separator,
+    )
 
 
 def _coupling(problem: StructuredProblem) -> Coupling:

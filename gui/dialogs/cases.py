@@ -184,7 +184,7 @@ class CasesDialog(Form):
             self.preview.show_table(Table("", "", self._source.columns, rows))
             self.show_fault(str(refusal))
             return
-        shares = batch.probabilities[:, 1] if heads.labels else batch.probabilities[0]
+        shares = heads.scores_in(batch.probabilities)
         separator = " " * (not heads.labels)
 
         def shown(at: int) -> Row:

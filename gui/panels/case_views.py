@@ -4,8 +4,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QWidget
-
 from engine.cases import calibration, curves, evaluation
 from engine.cases.deciding import Decider
 from engine.cases.loaded import Loaded
@@ -17,10 +15,10 @@ from engine.model.wording import number
 
 from ..dialogs import messages, remedies
 from ..session import Session
-from ..widgets import button, row
+from ..widgets import button
 from .explorer import Explorer, RangeEdit
 from .panel import Panel, Work
-from .report_view import ReportView
+from .report_view import ReportPanel
 
 
 class CasePanel(Panel):
@@ -40,18 +38,7 @@ class CasePanel(Panel):
         self.session.what_if_changed.connect(lambda: self.invalidate(self.report is not None))
 
 
-class _CaseReport(CasePanel):
-    def __init__(
-        self, session: Session, *controls: QWidget | None, is_draggable: bool = False
-    ) -> None:
-        self.body = ReportView(is_draggable)
-        super().__init__(session, self.body, *([row(*controls)] if controls else []))
-
-    def present(self, report: Report) -> None:
-        self.body.show_blocks(report.blocks)
-
-
-class PoliciesPanel(_CaseReport):
+class PoliciesPanel(CasePanel, ReportPanel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         session.outcome_changed.connect(self.invalidate)
@@ -64,7 +51,7 @@ class PoliciesPanel(_CaseReport):
         return (lambda: Report(policies.tables)) if policies else None
 
 
-class CostSweepPanel(_CaseReport):
+class CostSweepPanel(CasePanel, ReportPanel):
     def __init__(self, session: Session, ends: RangeEdit, explorer: Explorer) -> None:
         super().__init__(session, is_draggable=True)
         self._ends = ends
@@ -90,7 +77,7 @@ class CostSweepPanel(_CaseReport):
             chart.show_what_if(tuple(self.session.what_if.values())[:1])
 
 
-class ThresholdPanel(_CaseReport):
+class ThresholdPanel(CasePanel, ReportPanel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.follow_what_if()
@@ -106,7 +93,7 @@ def _with_link(document: Document, **changes: Any) -> Document:
     )
 
 
-class CalibrationPanel(_CaseReport):
+class CalibrationPanel(CasePanel, ReportPanel):
     def __init__(self, session: Session) -> None:
         self.priors = button(
             "New priors…",

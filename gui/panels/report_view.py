@@ -7,11 +7,13 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from engine.model.chart import Chart
 from engine.model.numbers import shortened
-from engine.model.report import Block, Table
+from engine.model.report import Block, Report, Table
 
 from ..plots.chart_view import ChartView
+from ..session import Session
 from ..tables.result_table import ResultTable
-from ..widgets import Label, column, discard
+from ..widgets import Label, column, discard, row
+from .panel import Panel
 
 
 class ReportView(QScrollArea):
@@ -41,7 +43,7 @@ class ReportView(QScrollArea):
         return [part for _, part in self._parts if isinstance(part, ResultTable)]
 
     def show_blocks(self, blocks: Sequence[Block]) -> None:
-        blocks = [block for block in blocks if not isinstance(block, Table) or block.shown]
+        blocks = Report(blocks).shown
         if self._kinds != [*map(type, blocks)]:
             self._rebuild(blocks)
         for block, (label, part) in zip(blocks, self._parts, strict=True):
@@ -84,3 +86,14 @@ class ReportView(QScrollArea):
             self._parts.append((label, part))
         if not self.charts:
             self._layout.addStretch(1)
+
+
+class ReportPanel(Panel):
+    def __init__(
+        self, session: Session, *controls: QWidget | str | None, is_draggable: bool = False
+    ) -> None:
+        self.body = ReportView(is_draggable)
+        super().__init__(session, self.body, *([row(*controls)] if controls else []))
+
+    def present(self, report: Report) -> None:
+        self.body.show_blocks(report.blocks)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit
 
 from engine.analysis import scenarios, tipping
 from engine.kinds import study_of
@@ -14,20 +14,11 @@ from engine.model.study import Study
 
 from ..dialogs import messages
 from ..session import Session
-from ..widgets import Combo, button, described, row
-from .panel import Panel, Work
-from .report_view import ReportView
+from ..widgets import Combo, button, described
+from .panel import Work
+from .report_view import ReportPanel
 
 _CHOICES_LISTED = 2000
-
-
-class ReportPanel(Panel):
-    def __init__(self, session: Session, *controls: QWidget | str | None) -> None:
-        self.body = ReportView()
-        super().__init__(session, self.body, *([row(*controls)] if controls else []))
-
-    def present(self, report: Report) -> None:
-        self.body.show_blocks(report.blocks)
 
 
 class ViewPanel(ReportPanel):

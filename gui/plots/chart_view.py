@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
-from PySide6.QtWidgets import QApplication, QGraphicsItem, QMenu
+from PySide6.QtWidgets import QApplication, QGraphicsItem
 
 from engine.model.chart import Chart
 from engine.model.findings import InputError
@@ -13,7 +13,7 @@ from engine.model.wording import number, rounded_for_range
 
 from .. import theme
 from ..dialogs import choosing, messages
-from ..menu_items import Item, fill
+from ..menu_items import Item, pop_up
 from ..widgets import described
 from .canvas import Canvas
 
@@ -227,6 +227,4 @@ class ChartView(Canvas):
             Item("&Save the chart…", "Save it as PNG or SVG.", self.save),
             Item("&Reset the zoom", "Show the whole range.", self.reset_view),
         ]
-        menu = fill(QMenu(self), items)
-        menu.exec(event.globalPos())
-        menu.deleteLater()
+        pop_up(self, items, event.globalPos())

@@ -6,14 +6,14 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtGui import QContextMenuEvent, QResizeEvent
-from PySide6.QtWidgets import QMenu, QToolTip
+from PySide6.QtWidgets import QToolTip
 
 from engine.model import limits
 from engine.model.numbers import shortened
 from engine.model.report import Row, Table, Typed, Value, displayed
 from engine.model.wording import number
 
-from ..menu_items import Item, fill
+from ..menu_items import Item, pop_up
 from ..widgets import described, tooltip
 from .painting import Grid, Index, Look
 
@@ -151,6 +151,4 @@ class ResultTable(Grid):
             Item("&Copy", "Copy the selected cells.", self.copy),
             Item("Copy the &table", "Copy every row, with the headings.", lambda: self.copy(True)),
         ]
-        menu = fill(QMenu(self), items)
-        menu.exec(event.globalPos())
-        menu.deleteLater()
+        pop_up(self, items, event.globalPos())

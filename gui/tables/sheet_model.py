@@ -122,8 +122,8 @@ class SheetModel(QAbstractTableModel):
                 text, is_muted=ticked is False, is_invalid=is_invalid, ticked=ticked, colour=row
             )
         is_formula, study = text.startswith("="), self.session.study
-        if not text and study and study.value_at(cell) is None:
-            return Look("per case" if document.cases else "equal", True, is_muted=True)
+        if not text and study and (stand_in := study.stand_in(cell)):
+            return Look(stand_in, True, is_muted=True)
         if is_formula and study and study.uses_columns(cell):
             return Look(self.text(row, column), True, is_formula=True, is_invalid=is_invalid)
         if is_formula or text == numbers.REMAINDER or len(text) > 12:

@@ -12,14 +12,14 @@ from PySide6.QtGui import (
     QMouseEvent,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QAbstractItemDelegate, QMenu, QTableView, QWidget
+from PySide6.QtWidgets import QAbstractItemDelegate, QTableView, QWidget
 
 from engine.model import editing
 from engine.model.findings import Cell
 from engine.model.sheet import Sheet
 from engine.model.wording import rounded_for_range
 
-from ..menu_items import fill
+from ..menu_items import pop_up
 from ..session import Session
 from ..widgets import Label, described
 from .painting import BOX_WIDTH, PADDING, Grid, Index
@@ -260,6 +260,4 @@ class SheetView(Grid):
             self._session.explore({found.cell: rounded_for_range(value, found.low, found.high)})
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = fill(QMenu(self), self._actions)
-        menu.exec(event.globalPos())
-        menu.deleteLater()
+        pop_up(self, self._actions, event.globalPos())

@@ -86,6 +86,13 @@ class Bench:
     def open(self, document):
         self.settle(lambda: self.session.open(document, Origin(saved=document)))
 
+    def open_cases(self, count, folder):
+        frame = cases.frame(count)
+        frame.write_parquet(path := Path(folder, "c.parquet"))
+        link = CasesLink(str(path), truth="truth")
+        self.open(replace(samples.document(samples.THREE_CLASSES), cases=link))
+        return frame
+
     def edit(self, key, row, column, text=None):
         model = self.window.inputs.view(key).source
         self.settle(lambda: model.setData(model.index(row, column), text or str(next(self.steps))))
@@ -207,13 +214,7 @@ def importing():
 
 def dragging_cases():
     with Bench() as bench, tempfile.TemporaryDirectory() as folder:
-        frame = cases.frame(1_000_000)
-        frame.write_parquet(path := Path(folder, "c.parquet"))
-        bench.open(
-            replace(
-                samples.document(samples.THREE_CLASSES), cases=CasesLink(str(path), truth="truth")
-            )
-        )
+        frame = bench.open_cases(1_000_000, folder)
         shares, costs = (
             np.ascontiguousarray(frame[:, :3].to_numpy()),
             np.array(samples.THREE_CLASSES["matrix"], dtype=float),
@@ -229,17 +230,10 @@ def dragging_cases():
 
 def ten_million():
     with Bench() as bench, tempfile.TemporaryDirectory() as folder:
-        frame = cases.frame(10_000_000)
-        frame.write_parquet(path := Path(folder, "c.parquet"))
-        bench.open(
-            replace(
-                samples.document(samples.THREE_CLASSES), cases=CasesLink(str(path), truth="truth")
-            )
-        )
+        frame = bench.open_cases(10_000_000, folder)
         panel = bench.window.tabs.panel
         bench.settle(lambda: panel.pages.setCurrentWidget(panel.listing))
         table, margins = panel.listing.table, frame["A"].to_numpy()
-        bench.longest_pause = 0
         ours, peer = side_by_side(
             lambda: bench.settle(lambda: panel.listing.sort_by(4)), margins.argsort, repeats=2
         )
