@@ -139,6 +139,8 @@ class Runner(QObject):
             self._timer.start()
 
     def _poll(self) -> None:
+        # A result may open a dialog, and Qt holds a timer until its slot returns unless restarted.
+        self._timer.start()
         for lane in list(self.lanes):
             lane.poll()
         since = time.monotonic() - _PROGRESS_AFTER_SECONDS

@@ -6,7 +6,7 @@ import threading
 from xml.etree import ElementTree
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, QSettings, Qt, QUrl
+from PySide6.QtCore import QEventLoop, QMimeData, QPointF, QSettings, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QMessageBox
 
@@ -323,3 +323,20 @@ def test_csv_waits_for_a_numerical_sweep_only_if_it_is_on_show(user, example, ta
     user.press("Ctrl+E")
     assert "Inputs" in titles
     assert ("Where the decision changes" in titles) == is_offered
+
+
+def test_results_still_arrive_under_a_dialog_that_a_late_result_opened(user):
+    first, second = (user.session.runner.lane(is_silent=True) for _ in range(2))
+    dialog, arrived, releases = QEventLoop(), [], [threading.Event(), threading.Event()]
+
+    def open_dialog(_):
+        releases[1].set()
+        QTimer.singleShot(5000, dialog, dialog.quit)
+        dialog.exec()
+        arrived.append("closed")
+
+    first.run(releases[0].wait, open_dialog, pytest.fail)
+    second.run(releases[1].wait, lambda _: (arrived.append("result"), dialog.quit()), pytest.fail)
+    releases[0].set()
+    user.settle()
+    assert arrived == ["result", "closed"]
