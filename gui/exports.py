@@ -47,14 +47,16 @@ def _for_one_case(
     with_test: bool,
     view: tuple[float | None, float | None, bool],
     is_patient: bool,
+    plotted: Report | None,
 ) -> _Results:
+    """`plotted` is the What if tab's sweep, if that is up to date."""
     found = answer(study.at({}, with_test=with_test))
     notes = [note.message for note in (*study.notes, *found.notes)]
     recommendation = [*found.sentences, *notes]
     details = kind_of(study.document).solve(study.valid, ())
     if not is_patient and not study.is_linear({subject.cell: (subject.low, subject.high)}):
         return _Results(study, recommendation, details, Report([]))
-    swept = sweep_report.report(sweep(study, subject, view[0], view[1], absorber, with_test))
+    swept = plotted or sweep_report.report(sweep(study, subject, *view[:2], absorber, with_test))
     blocks: list[Block] = [
         swept.sentences[0],
         replace(swept.charts[0], log_x=view[2]),
@@ -108,8 +110,8 @@ class Exports:
         elif loaded and (session.is_about_cases or study.has_no_probabilities):
             self._lane.run(partial(_for_cases, study, subject, loaded, is_patient), deliver, refuse)
         else:
-            view = self._tabs.what_if.view
-            settings = session.absorber, session.uses_test, view, is_patient
+            plot = self._tabs.what_if
+            settings = session.absorber, session.uses_test, plot.view, is_patient, plot.report
             self._lane.run(partial(_for_one_case, study, subject, *settings), deliver, refuse)
 
     def csv(self) -> None:

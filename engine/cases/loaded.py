@@ -41,13 +41,12 @@ class Loaded:
         return {name: float(values.mean()) for name, values in self.raw.variables.items()}
 
     def policies(self, study: Study, changes: Changes) -> Report:
-        tally = Tally(Decider(study, changes))
+        tally = Tally(Decider(study, changes), Decider(study) if changes else None)
         tally.add(self.batch)
         report = policy_report(tally)
         if not changes:
             return report
-        before, after = (actions_of(d, self.batch) for d in (Decider(study), tally.decider))
-        flips = f"The what-if flips {counted(int((before != after).any(axis=0).sum()), 'case')}."
+        flips = f"The what-if flips {counted(tally.flipped, 'case')}."
         return replace(report, blocks=[report.blocks[0], flips, *report.blocks[1:]])
 
 

@@ -35,8 +35,9 @@ def picked(table: Floats, actions: Integers) -> Floats:
 class Tally:
     """Its vectors run over: Bayes, argmax, then each action of each head taken every time."""
 
-    def __init__(self, decider: Decider) -> None:
-        self.decider = decider
+    def __init__(self, decider: Decider, base: Decider | None = None) -> None:
+        """`flipped` counts the cases that `base` decides otherwise."""
+        self.decider, self._base, self.flipped = decider, base, 0
         heads, truths, actions = decider.heads.costs.shape
         self.cases, self.weight, self.has_truths = 0, 0.0, False
         self.workload = np.zeros((2, heads, actions), dtype=np.int64)
@@ -58,6 +59,8 @@ class Tally:
     def _add(self, batch: Batch) -> None:
         decider, own = self.decider, self.decider.own_costs(batch)
         policies = decider.choose(batch.probabilities, own).actions, decider.argmax(batch, own)
+        if self._base:
+            self.flipped += int((self._base.decide(batch).actions != policies[0]).any(axis=0).sum())
         count = decider.heads.costs.shape[2]
         squares = np.ones(len(batch)) if batch.weights is None else batch.weights**2
         excess, surprises = np.zeros((len(self._expected), len(batch))), np.zeros(len(batch))

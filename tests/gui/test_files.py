@@ -340,3 +340,19 @@ def test_results_still_arrive_under_a_dialog_that_a_late_result_opened(user):
     releases[0].set()
     user.settle()
     assert arrived == ["result", "closed"]
+
+
+def test_an_export_takes_the_plotted_sweep_only_while_that_is_current(user, tmp_path, monkeypatch):
+    def report():
+        user.paths.append(path := tmp_path / "r.html")
+        user.press("Ctrl+Shift+E")
+        return path.read_text("utf-8")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("gui.exports.sweep", lambda *_: pytest.fail("It was swept again."))
+        assert "P(A) is below 0.6154" in report()
+    user.tab("working")
+    user.click_cell("matrix", 1, 0)
+    user.type("1\n")
+    user.click_cell("truths", 0, 1)
+    assert "Predict A stays best for every value of P(A)" in report()
