@@ -47,7 +47,7 @@ class Loaded:
         if not changes:
             return report
         flips = f"The what-if flips {counted(tally.flipped, 'case')}."
-        return replace(report, blocks=[report.blocks[0], flips, *report.blocks[1:]])
+        return replace(report, blocks=[*report.blocks, flips])
 
 
 def load(reader: CaseReader) -> Loaded:
