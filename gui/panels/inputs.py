@@ -16,6 +16,7 @@ from engine.model import editing
 from engine.model.findings import Cell
 from engine.model.numbers import shortened
 from engine.model.sheet import Command, Section, Sheet
+from engine.model.study import Study
 from engine.model.wording import number
 
 from ..session import Session
@@ -147,7 +148,7 @@ class Inputs(QScrollArea):
         body.setLayout(layout := column(head, self._notes, self._section_column, None))
         layout.setContentsMargins(2, 0, 6, 0)
         described(self, "Inputs", "")
-        self._is_refit_due = True
+        self._shown_study: Study | None = None
         session.document_changed.connect(self._show_document)
         session.outcome_changed.connect(self._show_outcome)
         session.replaced.connect(self._start)
@@ -187,7 +188,6 @@ class Inputs(QScrollArea):
         )
         for section in sections:
             self.sections[section.tip].rebind(section)
-        self._is_refit_due = True
         if before != self.views():
             # Tab goes from table to table; the buttons between would interrupt typing.
             boxes = self.sections.values()
@@ -196,12 +196,13 @@ class Inputs(QScrollArea):
                 QWidget.setTabOrder(first, second)
 
     def _show_outcome(self) -> None:
+        study = self._session.study
+        is_new, self._shown_study = study is None or study is not self._shown_study, study
         for view in self.views():
-            view.take_outcome(self._is_refit_due)
-        if self._is_refit_due:
+            view.take_outcome(is_new)
+        if is_new:
             for section in self.sections.values():
                 section.show_sum()
-        self._is_refit_due = self._session.study is None
 
     def _start(self) -> None:
         self.verticalScrollBar().setValue(0)

@@ -72,7 +72,7 @@ class SheetModel(QAbstractTableModel):
     def take_outcome(self) -> None:
         session = self.session
         self._results = session.outcome.results.get(self.sheet.key) if session.outcome else None
-        self._marks = session.study.marks if session.study else {}
+        self._marks = session.study.marks if session.study and session.errors else {}
         self._is_overrun = len(session.errors) >= FINDINGS_KEPT
         if session.refusals and not session.what_if:
             self._marks = {cell: found for found in session.refusals for cell in found.cells}

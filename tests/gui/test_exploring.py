@@ -1,9 +1,11 @@
 import csv
+import threading
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF
 
 from engine.analysis import tipping
+from engine.cases import loaded
 from engine.model.findings import Cell
 from engine.structured.document import StructuredDocument
 
@@ -207,3 +209,19 @@ def test_a_typed_what_if_that_is_no_probability_gives_no_answer(user):
     assert "P(a) cannot be 1.5" in user.window.answer_bar.detail.text()
     user.press("Esc")
     assert user.best == ["01"]
+
+
+def test_a_formula_on_a_column_is_unmarked_while_its_file_loads(user, monkeypatch):
+    release, load = threading.Event(), loaded.load
+    monkeypatch.setattr(loaded, "load", lambda reader: release.wait(30) and load(reader))
+    user.is_patient = False
+    user.open("51")
+    user.qtbot.waitUntil(lambda: user.session.study is not None)
+    user.settle()
+    model = user.window.inputs.view("matrix").source
+    was_marked = model.look(0, 0).is_invalid
+    release.set()
+    user.is_patient = True
+    user.settle()
+    assert not was_marked
+    assert (model.look(0, 0).is_invalid, model.look(0, 0).is_formula) == (False, True)
