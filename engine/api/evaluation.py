@@ -19,9 +19,8 @@ def evaluate(problem: ProblemOrPath, cases: Any, **options: Any) -> dict[str, An
     `cases` is a path, or a pandas or polars frame. The options are the command's flags.
     """
     # These bring polars, which is slow to import.
-    from engine.cases.assessment import assess
-    from engine.cases.given_options import options_from
-    from engine.cases.options import Options
+    from engine.cases.evaluation.assessment import assess
+    from engine.cases.policy.settings import Options, options_from
     from engine.cases.sources.source import from_frame
     from engine.reporting.cases import assessment
 

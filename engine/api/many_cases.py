@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.cases import kernel
+from engine.cases import batch
 from engine.core import labels, limits, ties
 from engine.core.arrays import Floats, Integers
 from engine.core.findings import InputError
@@ -52,7 +52,7 @@ def decide(probabilities: ArrayLike, matrix: ArrayLike, *, objective: str = "cos
         raise InputError(
             f"Every entry of the matrix must be a number within ±{limits.MAGNITUDE:g}."
         )
-    decide_all = kernel.decide_rows_with_own_costs if is_per_case else kernel.decide_rows
+    decide_all = batch.decide_rows_with_own_costs if is_per_case else batch.decide_rows
     return Decisions(*decide_all(shares, costs, sign))
 
 

@@ -1,10 +1,8 @@
 """Files of many cases. Data goes down this chain, and wording is left to `engine.reporting.cases`.
 
-1. Columns: `sources/` and `parsing` give a `batch` at a time, matched to the problem by name.
-2. Predictions: `linking` applies a model's calibration (`adjusting`, fitted by `recalibrating`).
-   Commands get them through `options`, `opening` and `model_list`; the window through `loaded`.
-3. A `policy`: each kind's decider (`kinds/`, on the `kernel`), within any `capacity`.
-4. Decisions, for `writing` to a file or `listing` in a table.
-5. Figures: `evaluation`, `reliability`, `groups`, `net_benefit`, `thresholds`, `cost_sweep`, and
-   for several models `pairing` and `comparison`. `assessment` gathers those of one file.
+1. `sources/` reads a file a `batch` at a time, with its columns matched to the problem by name.
+2. `policy/` turns a model's predictions into decisions: calibrated, by each kind's decider, and
+   within any capacity.
+3. `evaluation/` works out what those decisions cost, for one model or several.
+4. `shipping/` writes the decisions to a file, or the policy as code.
 """

@@ -27,9 +27,11 @@ def study_with_columns(document: Document) -> Study:
     may_be_hidden = link is not None and bool(model.place_names) and Path(link.path).is_file()
     if link is None or not (model.unknown_names or may_be_hidden):
         return study
-    from engine.cases import linking  # It brings polars, which is slow to import.
+    from engine.cases.policy.predictions import (
+        predictions_for,  # It brings polars, which is slow to import.
+    )
 
-    predictions = linking.predictions_for(document, link)
+    predictions = predictions_for(document, link)
     if not predictions.wanted.variables:
         return study
     return study_of(document, means_of(predictions.raw_batches()))

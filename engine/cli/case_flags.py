@@ -3,10 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 
-from engine.cases.given_options import options_from
-from engine.cases.options import Options
+from engine.cases.policy.settings import Options, options_from
 from engine.document.document import Document
-from engine.files.cases_link_json import SCORE_TYPES
+from engine.files.problem_file import SCORE_TYPES
 
 CASES_HELP = "CSV, TSV, gzipped CSV, Parquet, xlsx, JSON lines or npy"
 CASE_FLAGS = (

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from engine.cases.given_options import pairs
-from engine.cases.model_list import Model
+from engine.cases.policy.case_files import Model
+from engine.cases.policy.settings import pairs
 from engine.core.findings import InputError
 from engine.core.wording import counted
 from engine.document.cases_link import CasesLink

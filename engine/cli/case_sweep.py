@@ -3,8 +3,10 @@
 from argparse import Namespace
 from dataclasses import replace
 
-from engine.cases import column_means, linking, loaded, model_list
-from engine.cases.cost_sweep import cost_sweep
+from engine.cases import column_means
+from engine.cases.evaluation import in_memory
+from engine.cases.evaluation.model_comparison import cost_sweep
+from engine.cases.policy import case_files, predictions
 from engine.cli import case_flags, case_models
 from engine.document.document import Document
 from engine.kinds.registry import study_of
@@ -13,7 +15,7 @@ from engine.reporting.report import Report
 
 
 def run(document: Document, options: Namespace) -> Report:
-    models = model_list.opened_models(
+    models = case_files.open_models(
         document,
         case_models.models_of(options.cases, options),
         case_flags.options_of(document, options),
@@ -21,12 +23,12 @@ def run(document: Document, options: Namespace) -> Report:
     )
     if models[0].link.capacity:
         # Every step shares out the places anew, which would read the file each time.
-        models = [loaded.in_memory(model) for model in models]
-    study = linking.study_for(document, models[0])
+        models = [in_memory.in_memory(model) for model in models]
+    study = predictions.study_for(document, models[0])
     if models[0].wanted.variables:
         # The range to sweep depends on the costs, so it takes the same means as the window.
         at_means = study_of(study.document, column_means.means_of(models[0].raw_batches()))
         study = at_means if at_means.problem else study
     subject, _ = study.input_named(options.vary)
     report = sweep.report(cost_sweep(study, subject, models, options.low, options.high))
-    return replace(report, notes=[*report.notes, *model_list.notes_of(models)])
+    return replace(report, notes=[*report.notes, *case_files.notes_of(models)])

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from engine.files.exporters.csv_out import Dialect
-from engine.files.importers.choices import Choices
+from engine.files.csv_export import Dialect
+from engine.files.importers.table_import import Choices
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t"}
 DECIMALS = {"point": ".", "comma": ","}

@@ -13,8 +13,7 @@ from engine.core.findings import InputError
 from engine.core.progress import Job, running
 from engine.core.wording import listed
 from engine.document.document import Document
-from engine.files import disk, opening
-from engine.files.exporters import csv_out
+from engine.files import csv_export, disk, open_problem
 from engine.reporting import flag_advice
 from engine.reporting.chart import Chart
 from engine.reporting.formats import text_out
@@ -62,7 +61,7 @@ def _run(options: Namespace, save_chart: SaveChart) -> None:
             save_chart(report.charts[0], plot)
         if report_file:
             needs_mark = options.format == "csv" and not disk.is_standard_output(report_file)
-            disk.write_bytes(report_file, csv_out.encoded(text) if needs_mark else text.encode())
+            disk.write_bytes(report_file, csv_export.encoded(text) if needs_mark else text.encode())
         elif not is_output_taken:
             disk.print_bytes(text.encode())
 
@@ -88,7 +87,7 @@ def _report(options: Namespace) -> tuple[Document, Report]:
         elif cases:
             options.cases = readable(cases)
         folder = options.file.absolute().parent
-        found = opening.opened(readable(options.file), flags.choices_of(options), folder)
+        found = open_problem.opened(readable(options.file), flags.choices_of(options), folder)
         report = command_named(options.command).run(found.document, options)
     notes = [flag_advice.with_advice(note) for note in (*found.notes, *report.notes)]
     return found.document, replace(report, notes=notes)
@@ -101,8 +100,8 @@ def _formatted(document: Document, report: Report, options: Namespace) -> str:
         return text_out.to_text(report, document.title)
     dialect = flags.dialect_of(options)
     tables = {table.key: table for table in report.tables if table.key}
-    tables["inputs"] = csv_out.inputs_table(document, dialect.decimal)
+    tables["inputs"] = csv_export.inputs_table(document, dialect.decimal)
     name = options.table or next(iter(tables))
     if name not in tables:
         raise InputError(f"There is no table “{name}”; expected {listed([*tables], 'or', 12)}.")
-    return csv_out.to_text(tables[name], dialect)
+    return csv_export.to_text(tables[name], dialect)

@@ -17,7 +17,7 @@ from gui.prompts import choosing, messages
 from gui.session.session import Origin, Session
 
 if TYPE_CHECKING:
-    from engine.files.opening import FirstLook
+    from engine.files.open_problem import FirstLook
 
 _TABLES = "*.csv *.tsv *.txt *.md *.cost *.xlsx *.xlsm *.xls *.ods"
 _CASES = "*.csv *.tsv *.tab *.txt *.gz *.parquet *.xlsx *.json *.jsonl *.ndjson *.npy"
@@ -77,20 +77,24 @@ class Documents:
 
     def open_path(self, path: Path) -> None:
         """Open a problem, import a table or link a file of cases, whichever the file holds."""
-        from engine.files import opening
+        from engine.files import open_problem
 
         path = path.absolute()
         refuse = partial(messages.explain, self._window, try_again=partial(self.open_path, path))
-        if opening.is_problem_file(path):
+        if open_problem.is_problem_file(path):
             self._lane.run(partial(_loaded, path), self._open_problem, refuse)
         else:
-            self._lane.run(partial(opening.looked_at, path), partial(self._import, path), refuse)
+            self._lane.run(
+                partial(open_problem.looked_at, path), partial(self._import, path), refuse
+            )
 
     def paste_table(self, text: str) -> None:
-        from engine.files import opening
+        from engine.files import open_problem
 
         refuse = partial(messages.explain, self._window)
-        self._lane.run(partial(opening.looked_at_text, text), partial(self._import, text), refuse)
+        self._lane.run(
+            partial(open_problem.looked_at_text, text), partial(self._import, text), refuse
+        )
 
     def _open_problem(self, origin: Origin) -> None:
         assert origin.path is not None

@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from engine.core.findings import InputError
 from engine.core.wording import DISPLAY
-from engine.files import disk
-from engine.files.exporters import csv_out
+from engine.files import csv_export, disk
 from engine.reporting.memo import composing, gathering
 from engine.reporting.memo.topic import Contents, Topic
 from engine.reporting.report import Report
@@ -188,7 +187,7 @@ class Exports:
         document = self._session.document
 
         def work_out() -> Report:
-            return Report([csv_out.inputs_table(document, DISPLAY.decimal)])
+            return Report([csv_export.inputs_table(document, DISPLAY.decimal)])
 
         return Topic("as-typed", "Inputs as typed, to open again", "", work_out)
 
@@ -207,9 +206,9 @@ class Exports:
         table, dialect = dialog.table, dialog.dialect
         if table.key == "inputs":
             # It records its own decimal mark, so that it opens again as the same problem.
-            table = csv_out.inputs_table(document, dialect.decimal)
+            table = csv_export.inputs_table(document, dialect.decimal)
         if path := self._ask_where("Export CSV", table.key, ["CSV (*.csv *.tsv *.txt)"]):
-            self._write(path, lambda: csv_out.save(table, path, dialect))
+            self._write(path, lambda: csv_export.save(table, path, dialect))
 
     def _ask_where(self, title: str, what: str, filters: Sequence[str]) -> Path | None:
         return choosing.to_save(self._window, title, f"{self._documents.stem} {what}", filters)

@@ -7,12 +7,13 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from engine.cases import linking, preview, saved_settings
-from engine.cases.preview import Preview
-from engine.cases.sources import proposal
-from engine.cases.sources.proposal import Proposal
+from engine.cases.batch import Wanted
+from engine.cases.policy import predictions
+from engine.cases.policy.settings import carried_to, described
+from engine.cases.sources import column_roles, parser
+from engine.cases.sources.column_roles import Proposal
+from engine.cases.sources.parser import Preview
 from engine.cases.sources.source import Source
-from engine.cases.sources.wanted import Wanted
 from engine.core.findings import InputError
 from engine.core.tables import Table
 from engine.core.wording import listed
@@ -47,11 +48,11 @@ class CasesDialog(Form):
         saved = present.cases
         is_saved_file = saved is not None and Path(saved.path) == path
         self._carried: CasesLink | None = None
-        if saved and not is_saved_file and not model and saved_settings.described(saved):
-            self._carried = saved_settings.carried_to(saved, path)
+        if saved and not is_saved_file and not model and described(saved):
+            self._carried = carried_to(saved, path)
         link = model or (saved if is_saved_file else self._carried) or CasesLink(str(path))
         self._opening_link = link
-        self._link, self._file, sheets = preview.opened_at_some_sheet(link)
+        self._link, self._file, sheets = parser.opened_at_some_sheet(link)
         if isinstance(self._file, InputError) and not self._file.findings[0].remedy:
             raise self._file
         super().__init__(parent, f"Cases in {path.name}", "Load", 760)
@@ -78,7 +79,7 @@ class CasesDialog(Form):
         return self.classes.columns
 
     def _add_file_questions(self, sheets: tuple[str, ...], saved: CasesLink | None) -> None:
-        settings = listed(saved_settings.described(saved)) if saved and self._carried else ""
+        settings = listed(described(saved)) if saved and self._carried else ""
         tip = "Read this file as the last was read, and adjust its probabilities in the same way."
         text = f"Keep the saved settings ({settings})"
         self.keep = check_box(text, tip, lambda _: self._change_problem())
@@ -133,7 +134,7 @@ class CasesDialog(Form):
         self.positive.activated.connect(lambda: self._set(positive=chosen(self.positive)))
 
     def _reopen(self, **changes: Any) -> None:
-        self._link, self._file, _ = preview.opened_at_some_sheet(replace(self._link, **changes))
+        self._link, self._file, _ = parser.opened_at_some_sheet(replace(self._link, **changes))
         self._start()
 
     def _choose_columns(self) -> None:
@@ -155,11 +156,11 @@ class CasesDialog(Form):
         if isinstance(self._file, InputError) or self._is_one_model or self._is_confirmed:
             self._suggest()
             return
-        guess = proposal.proposed(self._file)
+        guess = column_roles.proposed(self._file)
         self.names.show_names(guess.names)
         self.use.setCurrentIndex(_OPEN_PROBLEM)
         try:
-            fits = proposal.suits(self._file, self._problem()[1], self._link)
+            fits = column_roles.suits(self._file, self._problem()[1], self._link)
         except InputError as refusal:
             # A problem about sequences only lacks the column that tells them apart.
             fits = refusal.findings[0].remedy is not None
@@ -175,22 +176,22 @@ class CasesDialog(Form):
             if len(self.names.names) < 2:
                 raise InputError("Name at least two classes or labels, parted by commas.")
             are_labels = self.use.currentIndex() == _NEW_LABELS
-            document = proposal.starting_problem(Proposal(self.names.names, are_labels))
+            document = column_roles.starting_problem(Proposal(self.names.names, are_labels))
             document = replace(document, title=Path(self._link.path).name.partition(".")[0])
         columns = self._file.columns if isinstance(self._file, Source) else ()
-        return document, linking.wanted_by(replace(document, cases=self._link), columns)
+        return document, predictions.wanted_by(replace(document, cases=self._link), columns)
 
     def _suggest(self) -> None:
         """Fills in what the file suggests, unless the user has been through it before."""
         self._patterns = []
         if isinstance(self._file, Source) and not self._is_confirmed:
-            if not self.starts_afresh and proposal.needs_sequences(self._present):
-                sequence = self._link.sequence or proposal.sequence_column(self._file)
+            if not self.starts_afresh and column_roles.needs_sequences(self._present):
+                sequence = self._link.sequence or column_roles.sequence_column(self._file)
                 self._link = replace(self._link, sequence=sequence)
             # The preview meets the same fault, and shows it.
             with suppress(InputError):
                 wanted = self._problem()[1]
-                self._link, self._patterns = proposal.completed(self._file, wanted, self._link)
+                self._link, self._patterns = column_roles.completed(self._file, wanted, self._link)
         self._set()
 
     def _set(self, **changes: Any) -> None:
@@ -202,18 +203,18 @@ class CasesDialog(Form):
             try:
                 document, wanted = self._problem()
             except InputError as refusal:
-                found = preview.as_they_stand(self._file, refusal)
+                found = parser.as_they_stand(self._file, refusal)
             else:
-                found = preview.previewed(self._file, wanted, link)
+                found = parser.previewed(self._file, wanted, link)
                 if found.is_usable:
                     rivals = () if self._is_one_model else self._patterns
-                    self.document = replace(document, cases=preview.to_save(link, found, rivals))
+                    self.document = replace(document, cases=parser.to_save(link, found, rivals))
             self._show_settings(self._file, wanted, found)
         self._show_findings(found)
 
     def _show_settings(self, file: Source, wanted: Wanted, found: Preview) -> None:
         link, headings = self._link, [heading for heading in file.columns if heading]
-        truths = proposal.truth_patterns(file, wanted, link) if wanted.are_labels else headings
+        truths = column_roles.truth_patterns(file, wanted, link) if wanted.are_labels else headings
         offer(self.truth, truths, link.truth)
         offer(self.weight, headings, link.weight)
         offer(self.sequence, headings, link.sequence)
@@ -225,7 +226,7 @@ class CasesDialog(Form):
         self.skip.setChecked(link.skip_bad)
         self.classes.list_classes(wanted.names)
         self.classes.show_columns(headings, found.columns or dict(link.columns))
-        values = [] if wanted.are_labels else proposal.unfamiliar_truths(file, wanted, link)
+        values = [] if wanted.are_labels else column_roles.unfamiliar_truths(file, wanted, link)
         self.classes.show_values(values, dict(link.truth_values))
         is_structured = isinstance(self._present, StructuredDocument) and not self.starts_afresh
         has_positive = not (wanted.are_labels or is_structured or self._is_one_model)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from engine.core.findings import InputError
 from engine.core.tables import Table
 from engine.core.wording import DISPLAY
-from engine.files.exporters.csv_out import Dialect
+from engine.files.csv_export import Dialect
 from engine.reporting.memo.composing import exported_tables
 from engine.reporting.memo.topic import Topic
 from gui.prompts.form import Form

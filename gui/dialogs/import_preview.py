@@ -9,9 +9,8 @@ from engine.core.findings import InputError
 from engine.core.tables import displayed
 from engine.core.wording import DISPLAY, as_shown
 from engine.document.document import Document
-from engine.files.importers import preview
-from engine.files.importers.choices import Choices
-from engine.files.importers.preview import Preview, Previewer
+from engine.files.importers import table_import
+from engine.files.importers.table_import import Choices, Preview, Previewer
 from engine.kinds.table.document import TableDocument
 from gui.dialogs.file_questions import EncodingBox, NamesEdit
 from gui.prompts.form import Form
@@ -104,7 +103,7 @@ class ImportDialog(Form):
             self.sentence.say("Reading the table…")
 
     def _refuse(self, refusal: InputError) -> None:
-        self._show(preview.refused(refusal))
+        self._show(table_import.refused(refusal))
 
     def _show(self, found: Preview) -> None:
         self._found = found

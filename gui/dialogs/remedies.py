@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QFormLayout, QScrollArea, QWidget
 
-from engine.cases import adjusting
-from engine.cases.loaded import Loaded
+from engine.cases.evaluation.in_memory import Loaded
+from engine.cases.policy import calibration
 from engine.core.findings import InputError
 from engine.core.numbers import shortened
 from engine.core.tables import Table
@@ -19,7 +19,7 @@ Priors = tuple[tuple[str, float, float], ...]
 def ask_priors(parent: QWidget, loaded: Loaded) -> Priors | None:
     """Returns each class's old and new prior, or None if the user cancels."""
     form, link, wanted = Form(parent, "New priors", width=500), loaded.link, loaded.wanted
-    promised, observed = adjusting.mean_shares(loaded.before_priors(), wanted)
+    promised, observed = calibration.mean_shares(loaded.before_priors(), wanted)
     saved = {name: (old, new) for name, old, new in link.priors}
     explanation = (
         "Each probability is multiplied by new / old, and each case is rescaled to sum to 1. The "
@@ -35,7 +35,7 @@ def ask_priors(parent: QWidget, loaded: Loaded) -> Priors | None:
 
     def check() -> None:
         try:
-            adjusting.adjustment_of(replace(link, priors=priors()), wanted)
+            calibration.adjustment_of(replace(link, priors=priors()), wanted)
             form.show_fault("")
         except InputError as refusal:
             form.show_fault(str(refusal))

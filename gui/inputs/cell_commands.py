@@ -39,7 +39,7 @@ def cut(view: SheetView) -> None:
 
 def paste_range(view: SheetView, text: str) -> bool:
     """Paste at the selection. False if the text is a whole problem, which is imported instead."""
-    from engine.files.importers import pasting
+    from engine.files.importers import pasted_cells
 
     model, sheet = view.source, view.sheet
     rows, columns = view.selected_block()
@@ -48,7 +48,7 @@ def paste_range(view: SheetView, text: str) -> bool:
     corner = model.cell(min(rows.start, sheet.rows - 1), min(columns.start, len(sheet.columns) - 1))
     starts_on_number = corner is not None and model.document.is_numeric(corner)
     try:
-        block = pasting.as_range(text, sheet.columns[columns.start :], starts_on_number)
+        block = pasted_cells.as_range(text, sheet.columns[columns.start :], starts_on_number)
         if block is None and corner is not None and corner.test is not None:
             _paste_likelihoods(view, text, corner)
             return True
@@ -59,7 +59,7 @@ def paste_range(view: SheetView, text: str) -> bool:
             # One value fills the whole selection.
             block = [block[0] * len(typed_columns)] * len(typed_rows)
         notes: list[str] = []
-        stored = pasting.storing(block, DISPLAY.decimal, notes)
+        stored = pasted_cells.storing(block, DISPLAY.decimal, notes)
         if model.write("Paste", (rows.start, columns.start), block, stored) and notes:
             view.session.said.emit(notes[0], False)
     except InputError as refusal:
@@ -69,14 +69,14 @@ def paste_range(view: SheetView, text: str) -> bool:
 
 def _paste_likelihoods(view: SheetView, text: str, corner: Cell) -> None:
     """A table with names, pasted into a test, is that test's results."""
-    from engine.files.importers import likelihoods
+    from engine.files.importers import pasted_cells
 
     document = view.source.document
     assert isinstance(document, TableDocument)
     assert corner.test is not None
     if corner.field == "extra":
         raise InputError("Copy only the numbers for this table, without the names around them.")
-    found = likelihoods.from_text(text, document.truths, DISPLAY.decimal)
+    found = pasted_cells.from_text(text, document.truths, DISPLAY.decimal)
     change = partial(
         with_likelihoods, at=corner.test, results=found.results, likelihoods=found.rows
     )

@@ -12,7 +12,7 @@ from engine.core.wording import DISPLAY
 from engine.document import editing
 from engine.document.document import Document
 from engine.document.sheet import Sheet, sheets_in
-from engine.files.importers.number_style import NumberStyle
+from engine.files.importers.numbers import NumberStyle
 from engine.kinds.registry import sections_of
 from gui.inputs import turning
 from gui.inputs.sheet_looks import SheetLooks

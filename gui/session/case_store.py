@@ -10,7 +10,7 @@ from engine.document.document import Document
 from gui.session.runner import Runner
 
 if TYPE_CHECKING:
-    from engine.cases.loaded import HeldCases, Loaded
+    from engine.cases.evaluation.in_memory import HeldCases, Loaded
 
 
 class CaseStore(QObject):
@@ -64,6 +64,6 @@ class CaseStore(QObject):
 
 
 def _held(document: Document, last: "HeldCases | None") -> "HeldCases":
-    from engine.cases import loaded  # It brings polars, which is slow to import.
+    from engine.cases.evaluation import in_memory  # It brings polars, which is slow to import.
 
-    return loaded.held(document, last)
+    return in_memory.held(document, last)

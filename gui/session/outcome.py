@@ -12,8 +12,8 @@ from engine.reporting.answer import Answer, answer
 from engine.reporting.kinds import phrasing_of
 
 if TYPE_CHECKING:
-    from engine.cases.evaluation import Evaluation
-    from engine.cases.loaded import Loaded
+    from engine.cases.evaluation.in_memory import Loaded
+    from engine.cases.evaluation.policy_cost import Evaluation
 
 
 @dataclass(frozen=True)

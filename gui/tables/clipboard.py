@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.core.tables import Row, Table
 from engine.core.wording import DISPLAY
-from engine.files.exporters import csv_out
+from engine.files import csv_export
 from engine.reporting.memo import html_out
 from gui.tables import full_values
 
@@ -16,8 +16,8 @@ _MOST_AS_HTML = 50_000
 
 
 def copy(rows: Sequence[Row]) -> None:
-    dialect = csv_out.Dialect("\t", DISPLAY.decimal)
-    text = csv_out.to_text(Table("", "", (), rows), dialect, with_header=False)
+    dialect = csv_export.Dialect("\t", DISPLAY.decimal)
+    text = csv_export.to_text(Table("", "", (), rows), dialect, with_header=False)
     data = QMimeData()
     data.setText(text.replace("\r\n", "\n"))
     if rows and len(rows) * len(rows[0]) <= _MOST_AS_HTML:

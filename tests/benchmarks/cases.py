@@ -9,7 +9,7 @@ from expected_cost import ec
 from sklearn import metrics
 
 import engine
-from engine.cases.thresholds import counts_below
+from engine.cases.evaluation.thresholds import counts_below
 from tests.benchmarks.measuring import Figure, in_process, side_by_side
 from tests.samples import THREE_CLASSES, as_json
 

@@ -11,7 +11,7 @@ import engine
 from engine.cases.batch import Batch
 from tests.benchmarks import problems
 from tests.benchmarks.measuring import Figure, in_process, side_by_side
-from tests.engine.cases.kinds.structured.batches import label_decider, sequence_decider
+from tests.engine.cases.policy.structured.batches import label_decider, sequence_decider
 from tests.samples import as_json
 
 TOKENS, TAGS = 1_000_000, 9

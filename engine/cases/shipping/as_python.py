@@ -2,11 +2,27 @@
 
 import ast
 import math
+import textwrap
 from collections.abc import Sequence
 
-from engine.cases.shipping.comments import commented
 from engine.cases.shipping.program import Call, Column, Constant, Step, Term, When
 from engine.cases.shipping.shipment import Shipment
+
+# Sentences as comments, which no name in them can break out of.
+
+_WIDTH = 96
+
+
+def commented(sentences: Sequence[str], mark: str) -> str:
+    """Returns the sentences as lines that start with the mark."""
+    lines = []
+    for sentence in sentences:
+        text = "".join(letter if letter.isprintable() else " " for letter in sentence)
+        # Spark fills in ${...} even here, and runs a comment on past a line that ends with \.
+        text = text.replace("${", "$ {").replace("\\", "/")
+        lines += textwrap.wrap(text, _WIDTH)
+    return "\n".join(f"{mark} {line}" for line in lines)
+
 
 _OPERATORS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div}
 _COMPARISONS = {"<": ast.Lt, "<=": ast.LtE, ">": ast.Gt, ">=": ast.GtE, "=": ast.Eq}
@@ -19,7 +35,6 @@ _FUNCTIONS = {
     "least": "min",
     "greatest": "max",
 }
-_WIDTH = 96
 _MISSING = ast.Name("math.nan")
 
 _MODULE = '''"""A decision policy written by MinRisk. Call decide(row)."""

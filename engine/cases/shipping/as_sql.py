@@ -10,7 +10,7 @@ from typing import Any
 from sqlglot import ErrorLevel, exp
 from sqlglot.dialects.dialect import Dialect
 
-from engine.cases.shipping.comments import commented
+from engine.cases.shipping.as_python import commented
 from engine.cases.shipping.program import Call, Column, Constant, Step, Term, When, steps_in
 from engine.cases.shipping.shipment import DIALECTS, Shipment
 from engine.core import limits

@@ -1,17 +1,234 @@
-"""Finds each class's column of probabilities. A guess that could change the answer is refused."""
+"""Finds each class's column of probabilities, by its name."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
-from engine.cases.sources import first_rows
-from engine.cases.sources.families import Family, families_in, mentions_probability
+from engine.cases.batch import Wanted
+from engine.cases.sources import frames
 from engine.cases.sources.frames import Source
-from engine.cases.sources.spelling import Names, columns_sentence, folded
-from engine.cases.sources.wanted import Wanted
 from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.wording import listed
 from engine.document.cases_link import CasesLink
+
+# When two spellings are the same name. `Late payer` is `late_payer`; `HER2+` is not `HER2-`.
+
+_SIGN_SPELLINGS = str.maketrans({"−": "-", "–": "-", "≤": "<=", "≥": ">="})
+# A hyphen inside a word, as in "non-smoker", is no sign.
+_WORD_OR_SIGN = re.compile(r"[^\W_]+|[+<>=]|(?<![^\W_])-|-(?![^\W_])")
+_WORD = re.compile(r"[^\W_]+")
+
+
+def folded(text: str) -> str:
+    """Returns the words and signs, without letter case and whatever only separates them."""
+    text = unicodedata.normalize("NFC", text).casefold().translate(_SIGN_SPELLINGS)
+    return " ".join(_WORD_OR_SIGN.findall(text)) or text.strip()
+
+
+def _unsigned(text: str) -> str:
+    return " ".join(_WORD.findall(folded(text)))
+
+
+class Match(NamedTuple):
+    name: str
+    # Smaller is closer: which of the name's spellings it was, and whether it had to be folded.
+    distance: tuple[int, int]
+
+
+class Names:
+    """Looks up which of some names a text is. Each name has its spellings, the likeliest first."""
+
+    def __init__(self, spellings: Mapping[str, Sequence[str]]) -> None:
+        self._exact: dict[str, Match] = {}
+        self._folded: dict[str, Match] = {}
+        ranked = sorted(
+            (rank, name, text)
+            for name, texts in spellings.items()
+            for rank, text in enumerate(texts)
+        )
+        for rank, name, text in ranked:
+            self._exact.setdefault(text, Match(name, (rank, 0)))
+        # R turns signs into dots. That loses nothing unless the sign alone told two names apart.
+        for closeness, key_of in enumerate((folded, _unsigned), 1):
+            pairs = {(key_of(text), match.name): match for text, match in self._exact.items()}
+            uses = Counter(key for key, _ in pairs)
+            for (key, name), match in pairs.items():
+                if key and uses[key] == 1:
+                    self._folded.setdefault(key, Match(name, (match.distance[0], closeness)))
+        self.longest = max(map(len, self._exact), default=0)
+
+    def exact_match(self, text: str) -> Match | None:
+        return self._exact.get(text)
+
+    def match(self, text: str) -> Match | None:
+        return self._exact.get(text) or self._folded.get(folded(text))
+
+
+def columns_sentence(columns: Sequence[str]) -> str:
+    return f"The columns are {listed([f'“{name}”' for name in columns], most=30)}."
+
+
+def find_column(columns: Sequence[str], name: str) -> int | None:
+    """Returns the position of the column that is spelt most like `name`, if any is."""
+    for key_of in (str, str.strip, folded):
+        key = key_of(name)
+        found = [at for at, column in enumerate(columns) if key_of(column) == key]
+        if len(found) > 1:
+            raise InputError(
+                f"More than one column is called “{name}”. {columns_sentence(columns)}"
+            )
+        if found:
+            return found[0]
+    return None
+
+
+def position(columns: Sequence[str], name: str, purpose: str, remedy: Remedy | None = None) -> int:
+    """Returns what `find_column` does, or raises InputError."""
+    found = find_column(columns, name)
+    if found is None:
+        message = f"There is no column “{name}” for {purpose}. {columns_sentence(columns)}"
+        raise InputError(error(message, remedy=remedy))
+    return found
+
+
+# Families of columns whose names differ only by the name of a class, whatever tool wrote them.
+#
+# `Prob(Y == Pass)` and `Prob(Y == Fail)` are the family `Prob(Y == {})`.
+
+_PROBABILITY_WORD = re.compile(
+    r"p|pr|pred|predicted|predictions?|probs?|probas?|probability|probabilities|posterior|phat"
+    r"|scores?|logits?|logprobs?|confidence"
+)
+_NEUTRAL_WORD = re.compile(r"class|label|of|for|is|y|hat|log|predict|values")
+_TRUTH_WORD = re.compile(r"true|truth|y|is|has|label|actual|target|obs|observed|gold")
+_WORD_OF_A_HEADING = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_]")
+# As in "P (pet={})" and "Prob(Result == {})": the name of the outcome says nothing more.
+_OUTCOME_EQUALS = re.compile(r"(?<=[(\[])[^=!<>]*==?(?= ?['\"]?\{\})")
+# Where a class's name may start or end: not inside a run of letters or of digits.
+_BOUNDARY = re.compile(
+    r"(?<![^\W_])|(?![^\W_])|(?<=\d)(?=\D)|(?<=\D)(?=\d)|(?<=[a-z])(?=[A-Z])|(?<=^[pP])"
+)
+_PADDING = " _.:()[]'\""
+_LONGEST_HEADING = 300
+
+
+@dataclass
+class Family:
+    pattern: str
+    # For each class that has any, its columns: one, unless several are named alike.
+    columns: dict[str, list[int]] = field(default_factory=dict)
+    # The name is only part of a word, or of another name, as "fraud" is in "p_not_fraud".
+    may_be_accident: bool = False
+
+    @property
+    def positions(self) -> list[int]:
+        return [found[0] for found in self.columns.values()]
+
+    @property
+    def says_probability(self) -> bool:
+        """Whether even one such column speaks for itself: `cat` and `p_cat` do, `n_cat` not."""
+        return not self.may_be_accident and says_probability(self.pattern)
+
+    @property
+    def says_truth(self) -> bool:
+        return any(map(_TRUTH_WORD.fullmatch, _words(self.pattern))) and not self.says_probability
+
+
+def _words(text: str) -> list[str]:
+    return [word.lower() for word in _WORD_OF_A_HEADING.findall(text)]
+
+
+def mentions_probability(heading: str) -> bool:
+    return any(_PROBABILITY_WORD.fullmatch(word) or word == "risk" for word in _words(heading))
+
+
+def says_probability(pattern: str) -> bool:
+    """Returns whether a column named by this pattern can only be a probability."""
+    if pattern == "{}":
+        return True
+    pattern = _OUTCOME_EQUALS.sub("", pattern)
+    if re.search(r"[+<>!~¬]|-$|\W-\{|_-\{", pattern):
+        return False
+    words = [word for word in _words(pattern) if not _NEUTRAL_WORD.fullmatch(word)]
+    return bool(words) and all(map(_PROBABILITY_WORD.fullmatch, words))
+
+
+class _Mention(NamedTuple):
+    start: int
+    end: int
+    match: Match
+    is_inside_a_word: bool = False
+
+
+def _mentions(heading: str, names: Names) -> Iterator[_Mention]:
+    boundaries = [found.start() for found in _BOUNDARY.finditer(heading)]
+    for at, start in enumerate(boundaries):
+        for end in boundaries[at + 1 :]:
+            # Another spelling may be a little longer than the name.
+            if end - start > 2 * names.longest + 2:
+                break
+            text = heading[start:end]
+            match = names.match(text)
+            is_whole = end - start == len(heading)
+            if match and (is_whole or match.distance[1] == 0 or text == text.strip(_PADDING)):
+                yield _Mention(start, end, match)
+    # SAS glues the class to the outcome's name, as in "P_Defaultyes".
+    for start in range(max(1, len(heading) - names.longest), len(heading)):
+        if start not in boundaries and (match := names.exact_match(heading[start:])):
+            yield _Mention(start, len(heading), match, is_inside_a_word=True)
+
+
+def families_in(columns: Sequence[str], names: Names, taken: Collection[int] = ()) -> list[Family]:
+    """Returns every family among the columns that are not taken, however few its members."""
+    families: dict[str, Family] = {}
+    distances: dict[tuple[str, str], tuple[int, int]] = {}
+    for at, column in enumerate(columns):
+        heading = column.strip()
+        if at in taken or len(heading) > max(_LONGEST_HEADING, 2 * names.longest):
+            continue
+        mentions = list(_mentions(heading, names))
+        for start, end, (name, distance), is_inside_a_word in mentions:
+            around = [
+                other.match
+                for other in mentions
+                if other.start <= start and end <= other.end and other[:2] != (start, end)
+            ]
+            if any(match.name == name and match.distance <= distance for match in around):
+                continue
+            pattern = f"{heading[:start]}{{}}{heading[end:]}"
+            family = families.setdefault(pattern.casefold(), Family(pattern))
+            family.may_be_accident |= is_inside_a_word or any(
+                match.name != name for match in around
+            )
+            closest = distances.setdefault((family.pattern, name), distance)
+            if distance < closest:
+                distances[family.pattern, name] = distance
+                family.columns[name] = [at]
+            elif distance == closest:
+                family.columns.setdefault(name, []).append(at)
+    return list(families.values())
+
+
+def class_in(heading: str) -> str | None:
+    """Returns the class that a heading such as `p_cat` is about, when no names are known."""
+    heading = heading.strip()
+    word = rf"\.?(?:{_PROBABILITY_WORD.pattern})"
+    for form in (
+        rf"{word} ?[(\[] ?(?:[^=<>]*==? ?)?(.+?) ?[)\]]",
+        rf"(?:{word}[_. :-])+(?:class[=_])?(.+)",
+        rf"(.+)[_. ]{word}",
+    ):
+        found = re.fullmatch(form, heading, re.IGNORECASE)
+        if found and not re.fullmatch(rf"{word}|label|class", found[1], re.IGNORECASE):
+            return found[1]
+    return None
+
+
+# Finds each class's column of probabilities. A guess that could change the answer is refused.
 
 
 def spellings(names: Sequence[str], link: CasesLink) -> Names:
@@ -131,13 +348,11 @@ class ScoreFinder:
 
     def _fits(self, family: Family) -> bool:
         if self.wanted.scores_are_weights:
-            return all(first_rows.is_numeric(self.source, at) for at in family.positions)
-        return first_rows.fit(
-            self.source, family.positions, self.link.scores, self._must_sum(family)
-        )
+            return all(frames.is_numeric(self.source, at) for at in family.positions)
+        return frames.fit(self.source, family.positions, self.link.scores, self._must_sum(family))
 
     def _is_outcome(self, family: Family) -> bool:
-        return all(first_rows.is_yes_or_no(self.source, at) for at in family.positions)
+        return all(frames.is_yes_or_no(self.source, at) for at in family.positions)
 
     def _narrowed(self, options: list[Family]) -> list[Family]:
         """Returns the options that the numbers do not rule out."""
@@ -213,8 +428,8 @@ class ScoreFinder:
 
     def _could_score(self, at: int) -> bool:
         source = self.source
-        if first_rows.holds_shares(source, at):
+        if frames.holds_shares(source, at):
             return True
-        if not first_rows.is_numeric(source, at) or first_rows.is_yes_or_no(source, at):
+        if not frames.is_numeric(source, at) or frames.is_yes_or_no(source, at):
             return False
         return self.link.scores != "probability" or mentions_probability(source.columns[at])

@@ -4,12 +4,12 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from engine.cases import linking, model_list
-from engine.cases.comparison import compare, require_comparable
-from engine.cases.kinds.decider import Decider
-from engine.cases.kinds.registry import decider_for
-from engine.cases.linking import Predictions
-from engine.cases.recalibrating import recalibration
+from engine.cases.evaluation.model_comparison import compare, require_comparable
+from engine.cases.evaluation.reliability import recalibration
+from engine.cases.policy import case_files, predictions
+from engine.cases.policy.decider import Decider
+from engine.cases.policy.deciders import decider_for
+from engine.cases.policy.predictions import Predictions
 from engine.cli import case_flags, case_models
 from engine.core.findings import Finding, InputError
 from engine.document.document import Document
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(document: Document, options: Namespace) -> Report:
-    models = model_list.opened_models(
+    models = case_files.open_models(
         document,
         case_models.models_of(options.cases, options),
         case_flags.options_of(document, options),
@@ -42,7 +42,7 @@ def run(document: Document, options: Namespace) -> Report:
             "There is only one model. Give more files, or --model for each of several."
         )
     require_comparable(models)
-    link, decider = models[0].link, decider_for(linking.study_for(document, models[0]))
+    link, decider = models[0].link, decider_for(predictions.study_for(document, models[0]))
     if options.recalibrate:
         models = [_recalibrated(decider, model) for model in models]
     comparison = compare(decider, link.capacity, models, options.net_benefit or "")
@@ -51,7 +51,7 @@ def run(document: Document, options: Namespace) -> Report:
         ranked = [models[model.index].link.models[0] for model in comparison.ranking]
         saved = case_models.save(document, link.with_models(*ranked), options.save)
         report = replace(report, blocks=[*report.blocks, saved])
-    return replace(report, notes=[*report.notes, *model_list.notes_of(models)])
+    return replace(report, notes=[*report.notes, *case_files.notes_of(models)])
 
 
 def _recalibrated(decider: Decider, model: Predictions) -> Predictions:

@@ -3,8 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from engine.cases import opening, writing
-from engine.cases.frame_files import Target
+from engine.cases.policy import case_files
+from engine.cases.shipping import decisions_file
+from engine.cases.shipping.decisions_file import Target
 from engine.cli import case_flags
 from engine.cli.flags import dialect_of
 from engine.core.tables import Table
@@ -33,10 +34,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(document: Document, options: Namespace) -> Report:
     dialect = dialect_of(options) if options.separator or options.decimal else None
     target = Target(options.output, dialect, guards_text=not options.raw_text)
-    found = opening.opened(document, options.cases, case_flags.options_of(document, options))
+    found = case_files.open_cases(document, options.cases, case_flags.options_of(document, options))
     predictions, policy = found.predictions, found.policy()
-    extras = writing.Extras(options.realised, options.per_label, bad_rows=options.bad_rows)
-    writing.write_decisions(predictions, policy, target, extras)
+    extras = decisions_file.Extras(options.realised, options.per_label, bad_rows=options.bad_rows)
+    decisions_file.write_decisions(predictions, policy, target, extras)
     reader = predictions.reader
     counts = {"cases": reader.cases, "skipped": reader.skipped}
     blocks: list[Block] = [

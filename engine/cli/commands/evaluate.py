@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from engine.cases.assessment import assess
+from engine.cases.evaluation.assessment import assess
 from engine.cli import case_flags, case_models
 from engine.document.document import Document
 from engine.reporting.cases import assessment

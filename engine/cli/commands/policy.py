@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from engine.cases import opening
+from engine.cases.policy import case_files
 from engine.cases.shipping.shipment import DIALECTS, shipment_of
 from engine.cli import case_flags
 from engine.core.findings import InputError
@@ -34,7 +34,7 @@ def run(document: Document, options: Namespace) -> Report:
     if language == "python" and options.dialect:
         raise InputError("--dialect is for SQL, not for Python.")
     dialect = (options.dialect or "sqlite") if language == "sql" else None
-    cases = opening.opened(document, options.cases, case_flags.options_of(document, options))
+    cases = case_files.open_cases(document, options.cases, case_flags.options_of(document, options))
     found = shipping.shipped(shipment_of(cases.study, cases.predictions), document.title, dialect)
     disk.write_bytes(options.output, found.code.encode())
     form = f"SQL for {DIALECTS[dialect]}" if dialect else "Python"

@@ -1,6 +1,6 @@
 """The report that `evaluate` prints."""
 
-from engine.cases.assessment import Assessment
+from engine.cases.evaluation.assessment import Assessment
 from engine.reporting.cases import calibration, groups, net_benefit, summary
 from engine.reporting.report import Block, Report
 

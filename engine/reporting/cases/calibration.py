@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.cases.recalibrating import Recalibration
-from engine.cases.reliability import Reliability
-from engine.cases.sources.wanted import Wanted
+from engine.cases.batch import Wanted
+from engine.cases.evaluation.reliability import Recalibration, Reliability
 from engine.core.tables import Row, Table
 from engine.core.wording import number, share
 from engine.reporting.cases.phrases import signed

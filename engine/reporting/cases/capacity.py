@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.cases.capacity import CapacityCurve, Cutoff
-from engine.cases.kinds.decider import Decider
-from engine.cases.policy import Policy
+from engine.cases.policy.capacity import CapacityCurve, Cutoff, Policy
+from engine.cases.policy.decider import Decider
 from engine.core.tables import Row, Table
 from engine.core.ties import without_noise
 from engine.core.wording import counted

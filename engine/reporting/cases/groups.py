@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from engine.cases.groups import Group, Groups
+from engine.cases.evaluation.assessment import Group, Groups
 from engine.core.findings import Finding
 from engine.core.tables import Row, Table
 from engine.core.wording import listed

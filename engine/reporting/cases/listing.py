@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.cases.kinds.table import PricedTable
-from engine.cases.listing import Field, ListedColumn, Listing
+from engine.cases.evaluation.in_memory import Field, ListedColumn, Listing
+from engine.cases.policy.table_decider import PricedTable
 from engine.core.tables import Computed, Row, Table, Value
 from engine.core.wording import sum_written_out
 

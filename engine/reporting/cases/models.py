@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from engine.cases.comparison import Comparison, ModelCosts
-from engine.cases.policy import Policy
+from engine.cases.evaluation.model_comparison import Comparison, ModelCosts
+from engine.cases.policy.capacity import Policy
 from engine.core.tables import Row, Table
 from engine.core.wording import counted, listed
 from engine.reporting.cases import capacity, net_benefit

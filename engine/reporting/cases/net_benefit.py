@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.cases.net_benefit import PERCENTS, THRESHOLDS, NetBenefit
+from engine.cases.evaluation.thresholds import PERCENTS, THRESHOLDS, NetBenefit
 from engine.core.arrays import Flags
 from engine.core.tables import Table
 from engine.reporting.cases.phrases import model_colour

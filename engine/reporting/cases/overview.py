@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
-from engine.cases import pairing
-from engine.cases.capacity import capacity_curve, places
-from engine.cases.comparison import compare
-from engine.cases.evaluation import require_weight
-from engine.cases.kinds.registry import decider_for
-from engine.cases.loaded import HeldCases
-from engine.cases.net_benefit import NetBenefitTally
-from engine.cases.reliability import ReliabilityTally
-from engine.cases.thresholds import thresholds
+from engine.cases.evaluation import model_comparison
+from engine.cases.evaluation.in_memory import HeldCases
+from engine.cases.evaluation.model_comparison import compare
+from engine.cases.evaluation.policy_cost import require_weight
+from engine.cases.evaluation.reliability import ReliabilityTally
+from engine.cases.evaluation.thresholds import NetBenefitTally, thresholds
+from engine.cases.policy.capacity import capacity_curve, places
+from engine.cases.policy.deciders import decider_for
 from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.wording import listed
 from engine.model.study import Study
@@ -53,7 +52,7 @@ def threshold_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
 def net_benefit_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
     cases, compared = held.in_use, held.models()
     tallies = [NetBenefitTally(cases.wanted, cases.positive) for _ in compared]
-    for blocks in pairing.paired_blocks(compared, len(cases.wanted.names)):
+    for blocks in model_comparison.paired_blocks(compared, len(cases.wanted.names)):
         for tally, block in zip(tallies, blocks, strict=True):
             tally.add(block)
     names = [model.link.model_name for model in compared]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from engine.cases.paired_costs import Estimate
+from engine.cases.evaluation.policy_cost import Estimate
 from engine.core.ties import without_noise
 from engine.core.wording import Measure, share
 from engine.reporting.chart import Category

@@ -9,11 +9,10 @@ from typing import Any
 import polars as pl
 
 from engine import __version__
-from engine.cases.policy import Policy
+from engine.cases.policy.capacity import Policy
 from engine.cases.shipping import as_python
-from engine.cases.shipping.bands import Rule, rule_of
-from engine.cases.shipping.shipment import DIALECTS, TESTED_DIALECTS, Shipment
-from engine.cases.sources import first_rows, matching
+from engine.cases.shipping.shipment import DIALECTS, TESTED_DIALECTS, Rule, Shipment, rule_of
+from engine.cases.sources import column_roles, frames
 from engine.core.findings import Finding
 from engine.core.tables import Table
 from engine.core.wording import counted, listed
@@ -95,7 +94,7 @@ def _rule_sentences(shipment: Shipment, rule: Rule | None) -> list[str]:
 def _columns_sentence(shipment: Shipment) -> str:
     reader = shipment.predictions.reader
     needed = replace(reader.matched, truths=(), weight=None, group=None)
-    return matching.columns_used(reader.source, reader.wanted, reader.link, needed).message
+    return column_roles.columns_used(reader.source, reader.wanted, reader.link, needed).message
 
 
 def _workload_sentence(shipment: Shipment) -> str:
@@ -139,7 +138,7 @@ def _reading_notes(shipment: Shipment) -> list[Finding]:
     source, notes = shipment.predictions.reader.source, []
     used = {name: shipment.columns.index(name) for name in shipment.columns_used}
     as_text = {name: at for name, at in used.items() if source.head.dtypes[at] == pl.String}
-    if dressed := [n for n, at in as_text.items() if _are_dressed(first_rows.texts(source, at))]:
+    if dressed := [n for n, at in as_text.items() if _are_dressed(frames.texts(source, at))]:
         message = (
             f"The code reads only plain numbers such as 1234.5, which {_quoted(dressed)} must "
             "then hold. This file writes them otherwise."

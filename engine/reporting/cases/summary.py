@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from engine.cases.evaluation import Costs, Evaluation
-from engine.cases.miscalibration import CountSurprise
+from engine.cases.evaluation.policy_cost import Costs, CountSurprise, Evaluation
 from engine.core.findings import Finding, Remedy
 from engine.core.numbers import shortened
 from engine.core.tables import Row, Table

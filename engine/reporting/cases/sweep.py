@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.cases.cost_sweep import CostSweep
+from engine.cases.evaluation.model_comparison import CostSweep
 from engine.core.tables import Table
 from engine.core.wording import listed, number
 from engine.reporting.cases.phrases import model_colour, money, per_case

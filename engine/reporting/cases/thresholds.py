@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.cases.paired_costs import difference
-from engine.cases.thresholds import ActionBand, BorderCurve, Thresholds
+from engine.cases.evaluation.policy_cost import difference
+from engine.cases.evaluation.thresholds import ActionBand, BorderCurve, Thresholds
 from engine.core.tables import Computed, Row, Table
 from engine.core.wording import listed, number
 from engine.reporting.cases.phrases import money, per_case

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.cases.evaluation import Costs, Evaluation
-from engine.cases.kinds.decider import Decider
+from engine.cases.evaluation.policy_cost import Costs, Evaluation
+from engine.cases.policy.decider import Decider
 from engine.core.tables import Computed, Row, Table
 from engine.core.wording import capitalised, listed, share
 from engine.reporting.cases.phrases import count_and_share, money, per_case

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from engine.core.findings import InputError
 from engine.core.tables import Table
 from engine.document.memo_choices import MemoChoices
-from engine.files.exporters import workbook
-from engine.files.exporters.workbook import NamedTable
+from engine.files import workbook_export
+from engine.files.workbook_export import NamedTable
 from engine.reporting.chart import Chart
 from engine.reporting.formats.printed_table import printed
 from engine.reporting.memo import one_page
@@ -134,4 +134,4 @@ def workbook_of(contents: Contents, choices: MemoChoices) -> bytes:
             # Views may share a table, which is written once. Each input's What if has its own.
             identity = (topic.key if topic.is_extra else table.title, table.key)
             sheets.setdefault(identity, NamedTable(name, table))
-    return workbook.to_bytes(contents.title, summary, list(sheets.values()))
+    return workbook_export.to_bytes(contents.title, summary, list(sheets.values()))

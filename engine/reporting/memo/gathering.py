@@ -20,16 +20,16 @@ from engine.reporting.memo.topic import EVERY, Contents, Topic
 from engine.reporting.uncertainty.verdict import verdict
 
 if TYPE_CHECKING:
-    from engine.cases.loaded import HeldCases
+    from engine.cases.evaluation.in_memory import HeldCases
 
 
 def contents_of_document(document: Document) -> Contents:
     """Returns the contents, after reading any files of cases."""
     if document.cases is None:
         return contents_of(study_with_columns(document))
-    from engine.cases import loaded  # It brings polars, which is slow to import.
+    from engine.cases.evaluation import in_memory  # It brings polars, which is slow to import.
 
-    held = loaded.held(document)
+    held = in_memory.held(document)
     return contents_of(study_of(document, held.in_use.means), held)
 
 

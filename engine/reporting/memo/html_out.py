@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from html import escape
 
 from engine.core.tables import Row, Typed, Value
-from engine.files.exporters import csv_out
+from engine.files import csv_export
 from engine.reporting.chart import Chart
 from engine.reporting.formats.direction import in_reading_order
 from engine.reporting.formats.printed_table import PrintedTable
@@ -122,7 +122,7 @@ def for_spreadsheet(rows: Sequence[Row], decimal: str) -> str:
 
     def cell(value: Value) -> str:
         is_name = isinstance(value, str) and not isinstance(value, Typed)
-        return f"<td{_AS_TEXT if is_name else ''}>{escape(csv_out.written(value, decimal))}</td>"
+        return f"<td{_AS_TEXT if is_name else ''}>{escape(csv_export.written(value, decimal))}</td>"
 
     lines = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in rows)
     return f'<meta charset="utf-8"><table>{lines}</table>'

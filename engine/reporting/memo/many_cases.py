@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from engine.cases.cost_sweep import cost_sweep, is_cost
-from engine.cases.evaluation import Evaluation
-from engine.cases.kinds.table import TableDecider
-from engine.cases.loaded import HeldCases
-from engine.cases.thresholds import action_bands
+from engine.cases.evaluation.in_memory import HeldCases
+from engine.cases.evaluation.model_comparison import cost_sweep, is_cost
+from engine.cases.evaluation.policy_cost import Evaluation
+from engine.cases.evaluation.thresholds import action_bands
+from engine.cases.policy.table_decider import TableDecider
 from engine.core.findings import Cell, Finding
 from engine.core.wording import listed, share
 from engine.kinds.table.document import TableDocument

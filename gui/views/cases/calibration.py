@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from engine.cases.kinds.registry import decider_for
-from engine.cases.loaded import HeldCases
-from engine.cases.recalibrating import Recalibration, recalibration
+from engine.cases.evaluation.in_memory import HeldCases
+from engine.cases.evaluation.reliability import Recalibration, recalibration
+from engine.cases.policy.deciders import decider_for
 from engine.document.cases_link import CasesLink
 from engine.model.study import Study
 from engine.reporting.cases import calibration, overview

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QLineEdit, QSlider
 
-from engine.cases.capacity import CapacityCurve, capacity_curve, limited_action, places
-from engine.cases.kinds.registry import decider_for
-from engine.cases.loaded import HeldCases
+from engine.cases.evaluation.in_memory import HeldCases
+from engine.cases.policy.capacity import CapacityCurve, capacity_curve, limited_action, places
+from engine.cases.policy.deciders import decider_for
 from engine.core import numbers
 from engine.core.findings import InputError
 from engine.core.wording import DISPLAY

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from engine.cases.loaded import HeldCases
+from engine.cases.evaluation.in_memory import HeldCases
 from engine.document.cases_link import CasesLink
 from engine.document.document import Document
 from engine.model.study import Study

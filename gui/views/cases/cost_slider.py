@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.analysis.sweep import checked_range
-from engine.cases.cost_sweep import is_cost
+from engine.cases.evaluation.model_comparison import is_cost
 from engine.core.findings import Cell, InputError
 from engine.model.study import Study
 from gui.session.session import Session

@@ -8,11 +8,10 @@ import numpy as np
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QTableView, QWidget
 
-from engine.cases import writing
-from engine.cases.frame_files import Target
-from engine.cases.kinds.registry import decider_for
-from engine.cases.listing import Listing, Show, listing
-from engine.cases.loaded import HeldCases, Loaded
+from engine.cases.evaluation.in_memory import HeldCases, Listing, Loaded, Show, listing
+from engine.cases.policy.deciders import decider_for
+from engine.cases.shipping import decisions_file
+from engine.cases.shipping.decisions_file import Target
 from engine.core.findings import InputError
 from engine.core.wording import counted
 from engine.model.study import Study
@@ -137,18 +136,22 @@ class EachCasePanel(CasePanel):
             return
         kept = np.zeros(len(found.loaded.batch), dtype=bool)
         kept[found.rows] = True
-        extras = writing.Extras(
+        extras = decisions_file.Extras(
             realised=found.loaded.has_truths, kept=None if kept.all() else kept, base=found.base
         )
         self._write(
-            lambda: writing.write_decisions(found.loaded.from_disk(), found.policy, target, extras),
+            lambda: decisions_file.write_decisions(
+                found.loaded.from_disk(), found.policy, target, extras
+            ),
             f"Exported {_counted_rows(found)} to {target.path}.",
         )
 
     def _export_bad_rows(self) -> None:
         loaded = self.session.cases.loaded
         if loaded and (target := self._target(loaded, "bad rows")):
-            work = partial(writing.write_bad_rows, loaded.reader, loaded.contents.bad, target)
+            work = partial(
+                decisions_file.write_bad_rows, loaded.reader, loaded.contents.bad, target
+            )
             self._write(work, f"Exported {target.path}.")
 
     def _write(self, work: Callable[[], None], message: str) -> None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from engine.cases.loaded import HeldCases
+from engine.cases.evaluation.in_memory import HeldCases
 from engine.core.findings import InputError
 from engine.core.numbers import shortened
 from engine.model.study import Study

@@ -6,9 +6,9 @@ from functools import partial
 
 from PySide6.QtCore import QPoint
 
-from engine.cases import saved_settings
-from engine.cases.loaded import HeldCases
-from engine.cases.sources import matching
+from engine.cases.evaluation.in_memory import HeldCases
+from engine.cases.policy import settings
+from engine.cases.sources import column_roles
 from engine.core import limits
 from engine.core.findings import InputError
 from engine.core.numbers import shortened
@@ -93,12 +93,12 @@ class ModelsPanel(CaseReportPanel):
         if loaded := self.session.cases.loaded:
             link = loaded.link
             taken = {model.pattern for model in link.models if model.path == link.path}
-            for pattern in matching.model_patterns(loaded.reader.source, loaded.wanted, link):
+            for pattern in column_roles.model_patterns(loaded.reader.source, loaded.wanted, link):
                 if pattern not in taken:
                     text = f"From the columns {menu_text(pattern.replace('{}', '…'))}"
-                    model = saved_settings.for_another_model(link, pattern)
+                    model = settings.for_another_model(link, pattern)
                     items.append(Item(text, "They are in this file.", partial(self._add, model)))
-            other = saved_settings.for_another_model(link, "")
+            other = settings.for_another_model(link, "")
             tip = "Choose them in this file."
             items.append(Item("From &other columns…", tip, partial(self._ask_columns, other)))
         pop_up(self, items, self.add.mapToGlobal(QPoint(0, self.add.height())))
@@ -106,8 +106,8 @@ class ModelsPanel(CaseReportPanel):
     def _add_file(self) -> None:
         path = choosing.to_open(self, "Add a model's predictions", _FILE_TYPES)
         if path and self._models:
-            like_present = saved_settings.for_another_model(self._models[0], "")
-            self._ask_columns(saved_settings.carried_to(like_present, path.absolute()))
+            like_present = settings.for_another_model(self._models[0], "")
+            self._ask_columns(settings.carried_to(like_present, path.absolute()))
 
     def _ask_columns(self, link: CasesLink) -> None:
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from engine.cases.loaded import Loaded
+from engine.cases.evaluation.in_memory import Loaded
 from engine.core.numbers import shortened
 from gui.widgets import Combo
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from engine.cases.loaded import Loaded
+from engine.cases.evaluation.in_memory import Loaded
 from engine.core.findings import InputError
 from gui import refusals
 from gui.prompts import messages

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint
 
-from engine.cases.evaluation import Evaluation
-from engine.cases.loaded import HeldCases
+from engine.cases.evaluation.in_memory import HeldCases
+from engine.cases.evaluation.policy_cost import Evaluation
 from engine.core.findings import Finding, InputError
 from engine.core.numbers import shortened
 from engine.kinds.table.document import TableDocument

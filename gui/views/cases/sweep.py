@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from engine.cases.cost_sweep import cost_sweep, is_cost
-from engine.cases.loaded import HeldCases
+from engine.cases.evaluation.in_memory import HeldCases
+from engine.cases.evaluation.model_comparison import cost_sweep, is_cost
 from engine.core.findings import InputError
 from engine.model.study import Study
 from engine.reporting.cases import sweep

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from engine.cases.loaded import HeldCases
+from engine.cases.evaluation.in_memory import HeldCases
 from engine.model.study import Study
 from engine.reporting.cases import overview
 from gui.session.session import Session

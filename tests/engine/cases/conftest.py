@@ -1,7 +1,7 @@
 import pytest
 
-from engine.cases import kernel
-from engine.cases.sources import delimited
+from engine.cases import batch
+from engine.cases.sources import text_formats
 
 
 @pytest.fixture
@@ -18,5 +18,5 @@ def run(minrisk, tmp_path):
 @pytest.fixture
 def small_pieces(monkeypatch):
     """Makes even a short file cross the borders of pieces and of blocks."""
-    monkeypatch.setattr(delimited, "PIECE_BYTES", 700)
-    monkeypatch.setattr(kernel, "_BLOCK_NUMBERS", 1)
+    monkeypatch.setattr(text_formats, "PIECE_BYTES", 700)
+    monkeypatch.setattr(batch, "_BLOCK_NUMBERS", 1)

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from engine.cases import recalibrating
 from engine.cases.batch import Batch
-from engine.cases.evaluation import evaluate
-from engine.cases.kinds.registry import decider_for
-from engine.cases.policy import Policy
+from engine.cases.evaluation import reliability
+from engine.cases.evaluation.policy_cost import evaluate
+from engine.cases.policy.capacity import Policy
+from engine.cases.policy.deciders import decider_for
 from engine.kinds.registry import study_of
 from tests import samples
 from tests.engine.cases.examples import PAYMENTS, PETS, as_csv, simulated
@@ -23,7 +23,7 @@ def test_only_a_miscalibrated_model_is_flagged_and_recalibration_mends_it(run):
 
 
 def test_a_long_file_is_sampled_for_its_fit(run, monkeypatch, small_pieces):
-    monkeypatch.setattr(recalibrating, "_MOST_ROWS", 1500)
+    monkeypatch.setattr(reliability, "_MOST_ROWS", 1500)
     ran = run("evaluate", PETS, simulated(2.5), "--truth", "y", "--recalibrate")
     fit = ran.json["recalibration"]
     assert 375 < fit["held_out"] <= 750

@@ -3,9 +3,9 @@ from statistics import mean
 
 import pytest
 
-from engine.cases import loaded
-from engine.cases.capacity import capacity_curve, places
-from engine.cases.kinds.registry import decider_for
+from engine.cases.evaluation import in_memory
+from engine.cases.policy.capacity import capacity_curve, places
+from engine.cases.policy.deciders import decider_for
 from engine.document.cases_link import Capacity
 from engine.kinds.registry import study_of
 from tests import samples
@@ -62,7 +62,7 @@ def test_the_curve_passes_through_every_capped_policy(tmp_path):
     (tmp_path / "c.csv").write_text(as_csv(rows))
     link = {"path": str(tmp_path / "c.csv"), "truth": "y"}
     document = samples.document(PAYMENTS | {"cases": link})
-    cases = loaded.held(document).in_use
+    cases = in_memory.held(document).in_use
     curve = capacity_curve(decider_for(study_of(document, cases.means)), "Review", [cases.batch])
     assert len(curve.savings) == payment_decisions(rows)[0].count("Review")
     for limit, realised in enumerate(curve.realised):

@@ -1,7 +1,7 @@
 import pytest
 
-from engine.cases import loaded
-from engine.cases.listing import Show, listing
+from engine.cases.evaluation import in_memory
+from engine.cases.evaluation.in_memory import Show, listing
 from engine.core.findings import Cell
 from engine.kinds.registry import study_of
 from engine.reporting.cases import listing as tables
@@ -15,7 +15,7 @@ CASES = "id,cat,y\n10,0.9,dog\n9,0.7,cat\n11,0.2,cat\n"
 def listed(tmp_path):
     (tmp_path / "c.csv").write_text(CASES)
     document = samples.document(PETS | {"cases": {"path": str(tmp_path / "c.csv"), "truth": "y"}})
-    cases, study = loaded.held(document).in_use, study_of(document)
+    cases, study = in_memory.held(document).in_use, study_of(document)
     what_if = cases.policy(study, {Cell("matrix", 1, 0): 0.5})
     return lambda show, sort=None: listing(cases, what_if, cases.policy(study, {}), show, sort)
 

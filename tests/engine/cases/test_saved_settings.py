@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from engine.cases.assessment import assess
-from engine.cases.options import Options
+from engine.cases.evaluation.assessment import assess
+from engine.cases.policy.settings import Options
 from engine.core.findings import Cell
 from engine.document.cases_link import Capacity
 from engine.files import problem_file

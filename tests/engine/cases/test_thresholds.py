@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from engine.cases.batch import Batch
-from engine.cases.evaluation import evaluate
-from engine.cases.kinds.registry import decider_for
-from engine.cases.policy import Policy
-from engine.cases.thresholds import action_bands, thresholds
+from engine.cases.evaluation.policy_cost import evaluate
+from engine.cases.evaluation.thresholds import action_bands, thresholds
+from engine.cases.policy.capacity import Policy
+from engine.cases.policy.deciders import decider_for
 from engine.kinds.registry import study_of
 from engine.reporting.cases import thresholds as wording
 from tests import samples

@@ -3,9 +3,10 @@ import csv
 import polars as pl
 import pytest
 
-from engine.cases import opening, writing
-from engine.cases.frame_files import Target
-from engine.cases.options import Options
+from engine.cases.policy import case_files
+from engine.cases.policy.settings import Options
+from engine.cases.shipping import decisions_file
+from engine.cases.shipping.decisions_file import Target
 from engine.core.progress import Cancelled, Job, running
 from tests import samples
 from tests.engine.cases.examples import PETS, THREE_PETS, simulated, written
@@ -73,10 +74,12 @@ def test_sequences_are_written_a_row_per_token(run, tmp_path):
 
 def test_a_cancelled_run_leaves_no_output(tmp_path, small_pieces):
     (tmp_path / "c.csv").write_text(simulated(cases=500))
-    found = opening.opened(samples.document(PETS), tmp_path / "c.csv", Options())
+    found = case_files.open_cases(samples.document(PETS), tmp_path / "c.csv", Options())
     job, target = Job(lambda _: setattr(job, "cancelled", True)), Target(tmp_path / "out.csv")
     with running(job), pytest.raises(Cancelled):
-        writing.write_decisions(found.predictions, found.policy(), target, writing.Extras())
+        decisions_file.write_decisions(
+            found.predictions, found.policy(), target, decisions_file.Extras()
+        )
     assert [path.name for path in tmp_path.iterdir()] == ["c.csv"]
 
 

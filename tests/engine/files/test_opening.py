@@ -1,6 +1,6 @@
 import pytest
 
-from engine.files import opening
+from engine.files import open_problem
 
 
 @pytest.mark.parametrize(
@@ -14,7 +14,7 @@ from engine.files import opening
 )
 def test_a_file_of_cases_is_told_from_a_table(heading, line, rows, is_cases, tmp_path):
     (tmp_path / "t.csv").write_text(heading + f"\n{line}" * rows)
-    assert opening.looked_at(tmp_path / "t.csv").is_cases == is_cases
+    assert open_problem.looked_at(tmp_path / "t.csv").is_cases == is_cases
 
 
 @pytest.mark.parametrize(
@@ -23,4 +23,4 @@ def test_a_file_of_cases_is_told_from_a_table(heading, line, rows, is_cases, tmp
 )
 def test_json_may_be_a_problem_or_predictions(content, is_problem, tmp_path):
     (tmp_path / "t.json").write_text(content)
-    assert opening.is_problem_file(tmp_path / "t.json") == is_problem
+    assert open_problem.is_problem_file(tmp_path / "t.json") == is_problem

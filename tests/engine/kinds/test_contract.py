@@ -11,8 +11,7 @@ from engine.analysis import tipping
 from engine.analysis.sweep import sweep
 from engine.core.findings import Cell
 from engine.document import editing
-from engine.files import problem_file
-from engine.files.exporters import csv_out
+from engine.files import csv_export, problem_file
 from engine.files.importers import table_import
 from engine.kinds.registry import KINDS, kind_of, study_of
 from engine.kinds.structured import edits as structured
@@ -44,15 +43,15 @@ def test_saving_keeps_everything(study, tmp_path):
 @pytest.mark.parametrize(
     "dialect",
     [
-        csv_out.Dialect(),
-        csv_out.Dialect(";", ","),
-        csv_out.Dialect("\t"),
-        csv_out.Dialect(",", ","),
+        csv_export.Dialect(),
+        csv_export.Dialect(";", ","),
+        csv_export.Dialect("\t"),
+        csv_export.Dialect(",", ","),
     ],
 )
 def test_exported_inputs_open_as_the_same_problem(study, dialect, tmp_path):
-    csv_out.save(
-        csv_out.inputs_table(study.document, dialect.decimal), tmp_path / "in.csv", dialect
+    csv_export.save(
+        csv_export.inputs_table(study.document, dialect.decimal), tmp_path / "in.csv", dialect
     )
     found = table_import.from_file(tmp_path / "in.csv", table_import.Choices())
     assert (found.document, found.notes) == (study.document, [])

@@ -9,9 +9,8 @@ import openpyxl
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from engine.files import disk, opening
-from engine.files.exporters import csv_out
-from engine.files.importers.choices import Choices
+from engine.files import csv_export, disk, open_problem
+from engine.files.importers.table_import import Choices
 from gui import theme
 from tests import samples
 
@@ -48,8 +47,8 @@ def test_results_copy_as_cells_and_as_text(user):
 
 
 def test_one_export_does_not_cancel_another(user, tmp_path, monkeypatch):
-    release, save = threading.Event(), csv_out.save
-    monkeypatch.setattr(csv_out, "save", lambda *given: release.wait(30) and save(*given))
+    release, save = threading.Event(), csv_export.save
+    monkeypatch.setattr(csv_export, "save", lambda *given: release.wait(30) and save(*given))
     user.is_patient = False
     for name in "abc":
         user.paths.append(tmp_path / f"{name}.csv")
@@ -85,7 +84,7 @@ def test_csv_starts_at_the_table_in_view_or_else_the_ranking(user, tmp_path):
 def test_the_inputs_go_out_as_a_table_that_opens_again(user, tmp_path):
     user.open("23")
     export_csv(user, tmp_path / "inputs.csv", "Inputs as typed, to open again")
-    assert opening.opened(tmp_path / "inputs.csv", Choices()).document == user.document
+    assert open_problem.opened(tmp_path / "inputs.csv", Choices()).document == user.document
 
 
 def test_with_a_faulty_cell_only_the_inputs_can_be_exported(user, tmp_path):

@@ -10,9 +10,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from engine.cases.parsing import CaseReader
-from engine.cases.sources import delimited, source
-from engine.cases.sources.wanted import Wanted
+from engine.cases.batch import Wanted
+from engine.cases.sources import source, text_formats
+from engine.cases.sources.parser import CaseReader
 from engine.core.findings import InputError
 from engine.document.cases_link import CasesLink
 from tests.engine.cases.sources.pets import (
@@ -255,7 +255,7 @@ def test_a_lone_column_may_have_decimal_commas(run):
 
 @pytest.mark.parametrize("size", range(1, 14))
 def test_a_gap_in_a_lone_column_is_found_wherever_a_piece_ends(run, monkeypatch, size):
-    monkeypatch.setattr(delimited, "PIECE_BYTES", size)
+    monkeypatch.setattr(text_formats, "PIECE_BYTES", size)
     assert "row 4:" in run("evaluate", PETS, "dog\n0.1\n0.2\n\n0.3\n").error
     assert run("evaluate", PETS, "dog\n0.1\n0.2\n0.3\n\n\n").json["cases"] == 3
 
@@ -284,7 +284,7 @@ def test_a_missing_value_in_a_frame_is_named():
 
 def test_a_file_that_changed_is_not_read_with_its_old_columns(tmp_path):
     (path := tmp_path / "c.csv").write_text(CLEAN, encoding="utf-8")
-    opened = source.opened(CasesLink(str(path)))
+    opened = source.open_source(CasesLink(str(path)))
     assert not opened.has_changed
     path.write_text(CLEAN.replace("dog,cat", "cat,dog"), encoding="utf-8")
     with pytest.raises(InputError) as refusal:

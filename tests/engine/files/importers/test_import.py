@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from odf import opendocument, table, text
 
 from engine import InputError
-from engine.files.importers import decoding, grids, table_import
-from engine.files.importers.choices import Choices
+from engine.files.importers import grids, table_import
+from engine.files.importers.table_import import Choices
 from engine.kinds.registry import study_of
 from tests.engine.files.importers.sheets import (
     CLEAN,
@@ -248,6 +248,6 @@ def test_any_grid_gives_a_problem_or_a_clear_error(rows, truths):
 def test_any_bytes_give_a_problem_or_a_clear_error(data):
     with suppress(InputError):
         found = table_import.from_grid(
-            grids.from_text(decoding.decoded(data, "t").text), Choices("rows")
+            grids.from_text(grids.decoded(data, "t").text), Choices("rows")
         )
         assert found.document.kind

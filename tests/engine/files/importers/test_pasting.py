@@ -1,10 +1,7 @@
 import pytest
 
 from engine import InputError
-from engine.files.importers import (
-    likelihoods,
-    pasting,
-)
+from engine.files.importers import pasted_cells
 from tests.engine.files.importers.sheets import (
     CLEAN,
     ROWS,
@@ -29,7 +26,7 @@ from tests.engine.files.importers.sheets import (
     ],
 )
 def test_a_paste_is_a_range_or_a_whole_table(pasted, on_number, block):
-    assert pasting.as_range(pasted, ["Truth", "Probability"], on_number) == block
+    assert pasted_cells.as_range(pasted, ["Truth", "Probability"], on_number) == block
 
 
 @pytest.mark.parametrize(
@@ -42,7 +39,7 @@ def test_a_paste_is_a_range_or_a_whole_table(pasted, on_number, block):
     ],
 )
 def test_a_quote_is_only_a_quote_unless_it_wraps_a_cell(pasted, block):
-    assert pasting.as_range(pasted, ["Truth", "Probability"], False) == block
+    assert pasted_cells.as_range(pasted, ["Truth", "Probability"], False) == block
 
 
 @pytest.mark.parametrize(
@@ -56,8 +53,8 @@ def test_a_quote_is_only_a_quote_unless_it_wraps_a_cell(pasted, block):
     ],
 )
 def test_estimates_and_suffixes_are_pasted_in_either_style(decimal, cell, stored):
-    block = pasting.as_range(f"{cell}\n{cell}\n", ["A"], True)
-    assert pasting.storing(block, decimal, [])(block[0][0], True) == stored
+    block = pasted_cells.as_range(f"{cell}\n{cell}\n", ["A"], True)
+    assert pasted_cells.storing(block, decimal, [])(block[0][0], True) == stored
 
 
 @pytest.mark.parametrize(
@@ -69,16 +66,18 @@ def test_estimates_and_suffixes_are_pasted_in_either_style(decimal, cell, stored
     ],
 )
 def test_likelihoods_are_matched_to_the_truths_by_name(pasted):
-    found = likelihoods.from_text(pasted, ["Ill", "Well"])
+    found = pasted_cells.from_text(pasted, ["Ill", "Well"])
     assert found.results == ("Positive", "Negative")
     assert found.rows == (("90%", "10%"), ("25%", "75%"))
 
 
 def test_results_named_like_the_truths_are_told_apart_by_their_sums():
-    found = likelihoods.from_text("\tIll\tWell\nIll\t0.9\t0.25\nWell\t0.1\t0.75\n", ["Ill", "Well"])
+    found = pasted_cells.from_text(
+        "\tIll\tWell\nIll\t0.9\t0.25\nWell\t0.1\t0.75\n", ["Ill", "Well"]
+    )
     assert found.rows == (("0.9", "0.1"), ("0.25", "0.75"))
 
 
 def test_likelihoods_for_other_truths_are_refused():
     with pytest.raises(InputError, match="do not name Well"):
-        likelihoods.from_text("\t+\t-\nIll\t0.9\t0.1\nFit\t0.2\t0.8\n", ["Ill", "Well"])
+        pasted_cells.from_text("\t+\t-\nIll\t0.9\t0.1\nFit\t0.2\t0.8\n", ["Ill", "Well"])

@@ -4,7 +4,7 @@ import threading
 import pytest
 from PySide6.QtCore import QPoint
 
-from engine.cases import loaded
+from engine.cases.evaluation import in_memory
 from tests.engine.cases.examples import payment_decisions, payment_outcomes, simulated, written
 
 
@@ -103,8 +103,8 @@ def test_a_problem_opens_without_its_cases(user, pets, tmp_path, shown):
 
 
 def test_a_formula_on_a_column_is_unmarked_while_its_file_loads(user, monkeypatch):
-    release, held = threading.Event(), loaded.held
-    monkeypatch.setattr(loaded, "held", lambda *arguments: release.wait(30) and held(*arguments))
+    release, held = threading.Event(), in_memory.held
+    monkeypatch.setattr(in_memory, "held", lambda *arguments: release.wait(30) and held(*arguments))
     user.is_patient = False
     user.open("51")
     user.qtbot.waitUntil(lambda: user.session.study is not None)

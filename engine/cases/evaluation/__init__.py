@@ -1,0 +1,3 @@
+"""What a policy costs over a file of cases, how well its model is calibrated, and how models
+compare.
+"""

@@ -1,0 +1,332 @@
+"""Cases held in memory, so that the window can list, sort, filter and re-decide them live."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from engine.cases import column_means
+from engine.cases.batch import Batch
+from engine.cases.evaluation.assessment import Groups, GroupTally
+from engine.cases.evaluation.policy_cost import Evaluation, evaluate
+from engine.cases.policy import predictions
+from engine.cases.policy.calibration import of_names
+from engine.cases.policy.capacity import Policy, policy_for
+from engine.cases.policy.decider import Decisions, PricedBatch
+from engine.cases.policy.deciders import decider_for
+from engine.cases.policy.predictions import Predictions
+from engine.cases.sources import score_columns
+from engine.cases.sources.frames import Grouper
+from engine.cases.sources.parser import CaseReader
+from engine.core import limits
+from engine.core.arrays import Floats, Integers
+from engine.core.findings import Finding, InputError, Remedy, error
+from engine.core.progress import checkpoint
+from engine.document.cases_link import CasesLink
+from engine.document.document import Document
+from engine.model.study import Study
+from engine.model.values import Changes
+
+# Files of cases held in memory, so that the window can sort, filter and re-decide them live.
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What was read from a file, before any calibration."""
+
+    reader: CaseReader
+    notes: list[Finding]
+    raw: Batch
+    # The columns other than the probabilities.
+    others: pl.DataFrame
+    bad: Sequence[pl.DataFrame]
+
+
+class Loaded(Predictions):
+    def __init__(self, link: CasesLink, contents: Contents) -> None:
+        super().__init__(link, contents.reader, contents.notes)
+        self.contents = contents
+        self.batch = self.adjustment.applied(contents.raw)
+        # Blocks are kept because each remembers its most probable truths.
+        self._blocks: dict[int, list[Batch]] = {}
+        self._present: tuple[Study, list[Integers]] | None = None
+
+    @cached_property
+    def means(self) -> dict[str, float]:
+        return column_means.means_of([self.contents.raw])
+
+    def raw_batches(self) -> Iterator[Batch]:
+        yield self.contents.raw
+
+    def batches(self) -> Iterator[tuple[Batch, Integers]]:
+        skipped = [frame["row"].to_numpy() for frame in self.contents.bad]
+        yield self.batch, np.concatenate([np.zeros(0, dtype=np.int64), *skipped])
+
+    def blocks(self, width: int) -> Iterator[Batch]:
+        if width not in self._blocks:
+            self._blocks[width] = [*self.batch.blocks(width)]
+        for block in self._blocks[width]:
+            checkpoint()
+            yield block
+
+    def before_priors(self) -> Batch:
+        """Returns the cases after any recalibration, which is where new priors start from."""
+        return replace(self.adjustment, prior_ratios=None).applied(self.contents.raw)
+
+    def from_disk(self) -> Predictions:
+        """Returns the same predictions, to be read again with every column."""
+        reader = CaseReader(self.reader.source, self.wanted, self.reader.link)
+        return Predictions(self.link, reader, [])
+
+    def policy(self, study: Study, what_if: Changes) -> Policy:
+        decider = decider_for(study, what_if)
+        return policy_for(decider, self.link.capacity, self.blocks(decider.width))
+
+    def evaluation(self, study: Study, what_if: Changes) -> Evaluation:
+        """Returns the figures under the what-if, with the number of cases that it flips."""
+        policy = self.policy(study, what_if)
+        if not what_if:
+            return evaluate(policy, self)
+        present, flips = iter(self._present_choices(study)), []
+
+        def count_flips(priced: PricedBatch, decisions: Decisions) -> None:
+            flips.append(np.count_nonzero(priced.batch.differs(decisions.choices, next(present))))
+
+        return replace(evaluate(policy, self, [count_flips]), flipped=int(sum(flips)))
+
+    def _present_choices(self, study: Study) -> list[Integers]:
+        """By block. They are kept, since a drag asks for them at every step."""
+        present = self._present
+        if present is None or present[0] is not study:
+            policy = self.policy(study, {})
+            blocks = map(policy.decider.priced, self.blocks(policy.decider.width))
+            present = self._present = study, [policy.decide(block).choices for block in blocks]
+        return present[1]
+
+    @property
+    def other_columns(self) -> list[str]:
+        return [self.reader.source.columns[int(at)] for at in self.contents.others.columns]
+
+    def groups(self, policy: Policy, column: str) -> Groups:
+        """Raises InputError if the file has no such column, or too many values in it."""
+        at = score_columns.position(self.other_columns, column, "the groups")
+        grouper = Grouper(column)
+        grouped = replace(self.batch, groups=grouper.codes(self.contents.others.to_series(at)))
+        tally = GroupTally(policy.decider, self.wanted, self.positive)
+        for priced in map(policy.decider.priced, grouped.blocks(policy.decider.width)):
+            tally.add(priced, policy.decide(priced))
+        return tally.result(column, grouper.names)
+
+
+@dataclass(frozen=True)
+class HeldCases:
+    in_use: Loaded
+    # Empty if one of them could not be read, and then `rival_refusal` says why.
+    rivals: Sequence[Loaded] = ()
+    rival_refusal: InputError | None = None
+
+    def models(self) -> list[Loaded]:
+        """Returns the model in use, then its rivals. Raises InputError if one is unreadable."""
+        if self.rival_refusal:
+            raise self.rival_refusal
+        return [self.in_use, *self.rivals]
+
+
+def held(document: Document, before: HeldCases | None = None) -> HeldCases:
+    """Returns the document's cases, reading only what `before` does not already hold."""
+    link = document.cases
+    assert link is not None
+    at_hand = [before.in_use, *before.rivals] if before else []
+    in_use = _loaded(document, link, at_hand)
+    try:
+        shared = (link.with_models(rival) for rival in link.models[1:])
+        return HeldCases(in_use, [_loaded(document, rival, at_hand) for rival in shared])
+    except InputError as refusal:
+        return HeldCases(in_use, rival_refusal=refusal)
+
+
+def _loaded(document: Document, link: CasesLink, at_hand: Sequence[Loaded]) -> Loaded:
+    if not Path(link.path).is_file():
+        raise InputError(
+            f"The file of cases, {link.path}, is not there. Choose it again, or remove it."
+        )
+    to_read = replace(link.models[0], name="", priors=(), recalibration=())
+    for old in at_hand:
+        reader = old.reader
+        if reader.link != to_read or reader.source.has_changed:
+            continue
+        if reader.wanted == predictions.wanted_by(
+            replace(document, cases=link), reader.source.columns
+        ):
+            notes = predictions.name_clashes(document, reader.source)
+            if old.link == link and notes == old.contents.notes:
+                return old
+            return Loaded(link, replace(old.contents, notes=notes))
+    return Loaded(link, _read(predictions.predictions_for(document, to_read)))
+
+
+def _read(predictions: Predictions) -> Contents:
+    reader = predictions.reader
+    scores = [str(at) for at in reader.matched.scores if at is not None]
+    batches, frames, bad, values = [], [], [], 0
+    for piece in reader.pieces():
+        batches.append(piece.batch)
+        frames.append(piece.frame.drop(scores))
+        if piece.bad is not None:
+            bad.append(piece.bad)
+        # A cell of text takes about the room of two numbers.
+        values += piece.batch.probabilities.size + 2 * len(piece.batch) * frames[-1].width
+        limits.require_at_most(values, limits.CASE_NUMBERS_IN_WINDOW, "values to hold in memory")
+    return Contents(reader, predictions.own_notes, Batch.joined(batches), pl.concat(frames), bad)
+
+
+def in_memory(predictions: Predictions) -> Loaded:
+    """Returns the same predictions, for work that takes many passes."""
+    return Loaded(predictions.link, _read(predictions))
+
+
+# Each case's decision and costs, chosen and ordered for a table.
+
+_PROBABILITIES_IN_FRONT = 3
+
+
+class Show(Enum):
+    ALL = auto()
+    DEAREST_MISTAKES = auto()
+    CLOSEST_CALLS = auto()
+    NOT_MOST_PROBABLE = auto()
+    FLIPPED = auto()
+
+
+class Field(Enum):
+    ROW = auto()
+    DECISION_BEFORE = auto()
+    DECISION = auto()
+    EXPECTED = auto()
+    REALISED = auto()
+    RUNNER_UP = auto()
+    MARGIN = auto()
+    PROBABILITY = auto()
+    FROM_FILE = auto()
+
+
+@dataclass(frozen=True)
+class ListedColumn:
+    field: Field
+    # One value for each row of the batch: choices, numbers in the user's sign, or the file's cells.
+    values: Any
+    # Of the class, or of the file's column.
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Listing:
+    loaded: Loaded
+    policy: Policy
+    # The policy without the what-if, if there is one.
+    base: Policy | None
+    choices: Integers
+    columns: Sequence[ListedColumn]
+    # The rows of the batch to show, in order.
+    rows: Integers
+
+
+def listing(
+    loaded: Loaded,
+    policy: Policy,
+    base: Policy | None,
+    show: Show | int,
+    sort: tuple[int, bool] | None = None,
+) -> Listing:
+    """`show` may be the index of an action or a label. `sort` is a column, and if it descends."""
+    batch = loaded.batch
+    decisions = policy.decide_all(batch, with_runner_up=True)
+    realised = None if batch.truths is None else policy.realised(batch, decisions.choices)
+    before = None
+    if show == Show.FLIPPED:
+        before = base.decide_all(batch).choices if base else decisions.choices
+    columns = _columns(loaded, policy, decisions, realised, before)
+    rows = _rows_shown(loaded, policy, decisions, before, show)
+    if sort:
+        checkpoint()
+        column = columns[min(sort[0], len(columns) - 1)]
+        rows = rows[_order(column.values, rows, descending=sort[1])]
+    return Listing(loaded, policy, base, decisions.choices, columns, rows)
+
+
+def _columns(
+    loaded: Loaded,
+    policy: Policy,
+    decisions: Decisions,
+    realised: Floats | None,
+    before: Integers | None,
+) -> list[ListedColumn]:
+    batch, sign = loaded.batch, policy.decider.measure.sign
+    results = {
+        Field.ROW: batch.rows,
+        Field.DECISION_BEFORE: before,
+        Field.DECISION: decisions.choices,
+        Field.EXPECTED: batch.repeated_by_row(sign * decisions.risk + 0.0),
+        Field.REALISED: None if realised is None else batch.repeated_by_row(sign * realised + 0.0),
+        Field.RUNNER_UP: decisions.runner_up,
+        Field.MARGIN: None if decisions.margin is None else batch.repeated_by_row(decisions.margin),
+    }
+    shares = zip(loaded.wanted.names, of_names(batch.probabilities, loaded.wanted), strict=True)
+    from_file = zip(loaded.other_columns, loaded.contents.others, strict=True)
+    columns = [ListedColumn(field, x) for field, x in results.items() if x is not None]
+    probabilities = [ListedColumn(Field.PROBABILITY, values, name) for name, values in shares]
+    others = [ListedColumn(Field.FROM_FILE, values, name) for name, values in from_file]
+    # Many probabilities would push out of sight the columns by which a row is recognised.
+    if len(probabilities) > _PROBABILITIES_IN_FRONT:
+        return [*columns, *others, *probabilities]
+    return [*columns, *probabilities, *others]
+
+
+def _rows_shown(
+    loaded: Loaded, policy: Policy, decisions: Decisions, before: Integers | None, show: Show | int
+) -> Integers:
+    batch, choices = loaded.batch, decisions.choices
+    if isinstance(show, int):
+        return np.flatnonzero(choices[show] if policy.decider.labels else choices[0] == show)
+    if show == Show.DEAREST_MISTAKES:
+        if batch.truths is None:
+            message = "Mistakes can be listed only if the file has the truths."
+            raise InputError(error(message, remedy=Remedy("truth")))
+        regrets = batch.repeated_by_row(policy.by_block(batch, choices, _regret))
+        mistaken = np.flatnonzero(regrets > 0)
+        return mistaken[np.argsort(-regrets[mistaken], kind="stable")]
+    if show == Show.NOT_MOST_PROBABLE:
+        before = policy.by_block(batch, choices, lambda priced, _: priced.most_probable())
+    if before is not None:
+        return np.flatnonzero((choices != before).any(axis=0))
+    everything = np.arange(len(batch))
+    if show == Show.CLOSEST_CALLS and decisions.margin is not None:
+        return _order(np.abs(batch.repeated_by_row(decisions.margin)), everything, False)
+    return everything
+
+
+def _regret(priced: PricedBatch, choices: Integers) -> Floats:
+    realised, least = priced.realised(choices), priced.least_realised()
+    return np.where(np.isclose(realised, least, rtol=1e-12, atol=0), 0.0, realised - least)
+
+
+def _order(values: Any, rows: Integers, descending: bool) -> Integers:
+    """Returns the order in which to take `rows`. Text that is all numbers sorts as numbers."""
+    if isinstance(values, pl.Series):
+        column = values.gather(rows)
+        if column.dtype.is_nested():
+            return np.arange(len(rows))
+        if column.dtype == pl.String:
+            as_numbers = column.cast(pl.Float64, strict=False)
+            column = as_numbers if as_numbers.null_count() == column.null_count() else column
+    elif values.ndim == 2 and len(values) > 1:
+        order = np.lexsort(values[::-1, rows])
+        return order[::-1] if descending else order
+    else:
+        column = pl.Series(values.ravel()[rows], nan_to_null=True)
+    return column.arg_sort(descending=descending, nulls_last=True).to_numpy()

@@ -1,0 +1,234 @@
+"""With two classes: a policy as thresholds on one probability, and decision curves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from engine.cases import batch
+from engine.cases.batch import Batch, Wanted
+from engine.cases.evaluation.policy_cost import require_weight
+from engine.cases.evaluation.reliability import forecasts
+from engine.cases.policy.decider import Decider
+from engine.cases.policy.table_decider import PricedTable, TableDecider
+from engine.core import ties
+from engine.core.arrays import Flags, Floats
+from engine.core.findings import InputError, Remedy, error
+from engine.core.wording import listed
+
+# With two classes, a policy as thresholds on the probability of the positive one.
+
+
+@dataclass(frozen=True)
+class ActionBand:
+    """The probabilities of the positive class at which one action is the decision."""
+
+    action: int
+    start: float
+    end: float
+    # Whether a case exactly at `start` is given this action: ties go to the first listed.
+    includes_start: bool
+
+
+@dataclass(frozen=True)
+class BorderCurve:
+    """The mean realised cost as the threshold between two actions moves, the others held."""
+
+    below: int
+    above: int
+    # Each threshold is the lowest probability that is given the action above it.
+    thresholds: Floats
+    costs: Floats
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Costs are means per case, with payoffs negated. No capacity is heeded."""
+
+    decider: Decider
+    positive: str
+    # If costs differ by case, these are for a case with each column at its mean.
+    bands: Sequence[ActionBand]
+    has_own_costs: bool
+    realised: float
+    # The thresholds, one per border, that would have cost least, and that cost.
+    hindsight: Sequence[float]
+    hindsight_cost: float
+    curves: Sequence[BorderCurve]
+
+
+def action_bands(costs: Floats, positive: int) -> list[ActionBand]:
+    """Returns the lower envelope of a two-row table of costs, from probability 0 to 1."""
+    if_negative, slopes = costs[1 - positive], costs[positive] - costs[1 - positive]
+
+    def decision_at(share: float) -> int:
+        shares = np.array([[share], [ties.complement(np.array([share]))]])
+        return int(batch.choose(shares if positive == 0 else shares[::-1], costs).action[0])
+
+    crossings, action = [0.0], int(np.lexsort((slopes, if_negative))[0])
+    while len(falling := np.flatnonzero(slopes < slopes[action])):
+        meets = (if_negative[falling] - if_negative[action]) / (slopes[action] - slopes[falling])
+        first = np.lexsort((slopes[falling], meets))[0]
+        crossing, action = ties.without_noise(float(meets[first])), int(falling[first])
+        if crossings[-1] < crossing < 1:
+            crossings.append(crossing)
+    bands: list[ActionBand] = []
+    for start, end in pairwise([*crossings, 1.0]):
+        action = decision_at((start + end) / 2)
+        if bands and bands[-1].action == action:
+            start = bands.pop().start
+        bands.append(ActionBand(action, start, end, decision_at(start) == action))
+    return bands
+
+
+def thresholds(decider: Decider, batch: Batch, positive: str) -> Thresholds:
+    """Returns each action's band, and the realised cost as each threshold moves."""
+    if not isinstance(decider, TableDecider) or len(decider.truths) != 2:
+        raise InputError("Thresholds need a table with two truths.")
+    if batch.truths is None:
+        message = "Thresholds are judged against the truths of the cases."
+        raise InputError(error(message, remedy=Remedy("truth")))
+    require_weight(batch.weight)
+    at, priced = decider.truths.index(positive), decider.priced(batch)
+    bands, choices = action_bands(decider.costs, at), priced.decide().choices
+    workload = np.bincount(choices[0], minlength=len(decider.actions))
+    # An action without a band may still win a tie, or suit a case with unusual costs.
+    in_use = {*(band.action for band in bands), *np.flatnonzero(workload).tolist()}
+    actions = sorted(in_use, key=lambda a: decider.costs[1 - at, a] - decider.costs[at, a])
+    if len(actions) == 1:
+        name = decider.actions[actions[0]]
+        raise InputError(f"{name} is best at every probability, so there is no threshold.")
+    scores, totals = _running_totals(priced, at, actions)
+    best_splits = _best_splits(totals)
+    held = best_splits
+    if not priced.own:
+        cases_below = workload[actions].cumsum()
+        held = _splits_at(batch.probabilities[0, at], scores, cases_below[:-1].tolist())
+    # Above the highest probability stands a threshold that no case reaches.
+    candidates = np.r_[scores, np.nextafter(scores[-1], 2)]
+    curves = []
+    for border, (below, above) in enumerate(pairwise(actions)):
+        lowest, split, highest = [0, *held, len(scores)][border : border + 3]
+        change = totals[border] - totals[border + 1]
+        costs = _total(totals, held) + change[lowest : highest + 1] - change[split]
+        curves.append(
+            BorderCurve(below, above, candidates[lowest : highest + 1], costs / batch.weight)
+        )
+    return Thresholds(
+        decider,
+        positive,
+        bands,
+        bool(priced.own),
+        float(batch.total(priced.realised(choices)) / batch.weight),
+        candidates[best_splits].tolist(),
+        _total(totals, best_splits) / batch.weight,
+        curves,
+    )
+
+
+def counts_below(scores: Floats, is_positive: Flags) -> tuple[Floats, Floats]:
+    """Returns the distinct scores, ascending, and the negatives and positives up to each."""
+    # Doubles that are not negative sort as their bits do, and the sign bit is spare. With the
+    # truth packed into it, one plain sort replaces a much slower argsort.
+    keys = (np.ascontiguousarray(scores).view(np.uint64) << np.uint64(1)) | is_positive
+    # numpy's own sort is several times slower than this on some AMD processors.
+    keys = pl.Series(keys).sort().to_numpy()
+    counts = np.empty((2, len(keys)))
+    (keys & np.uint64(1)).view(np.int64).cumsum(out=counts[1])
+    np.subtract(np.arange(1.0, len(keys) + 1), counts[1], out=counts[0])
+    return _at_distinct((keys >> np.uint64(1)).view(np.float64), counts)
+
+
+def _at_distinct(ordered: Floats, running: Floats) -> tuple[Floats, Floats]:
+    is_last = np.r_[ordered[1:] != ordered[:-1], True]
+    return (ordered, running) if is_last.all() else (ordered[is_last], running[:, is_last])
+
+
+def _running_totals(
+    priced: PricedTable, positive: int, actions: list[int]
+) -> tuple[Floats, Floats]:
+    """Returns the distinct scores, and by action the cost of the cases with the lowest n."""
+    batch = priced.batch
+    assert batch.truths is not None
+    scores = batch.probabilities[0, positive]
+    if priced.own or batch.weights is not None:
+        order = np.argsort(scores)
+        costs = priced.outcomes[actions] * (1.0 if batch.weights is None else batch.weights)
+        distinct, totals = _at_distinct(scores[order], costs[:, order].cumsum(axis=1))
+    else:
+        distinct, counts = counts_below(scores, batch.truths[0] == positive)
+        totals = priced.shared[[1 - positive, positive]][:, actions].T @ counts
+    return distinct, np.hstack([np.zeros((len(actions), 1)), totals])
+
+
+def _splits_at(scores: Floats, distinct: Floats, cases_below: list[int]) -> list[int]:
+    """Returns how many distinct scores the lowest so many cases have."""
+    highest = np.partition(scores, [max(0, count - 1) for count in cases_below])
+    return [
+        int(np.searchsorted(distinct, highest[count - 1])) + 1 if count else 0
+        for count in cases_below
+    ]
+
+
+def _best_splits(totals: Floats) -> list[int]:
+    """Returns where each action should give way to the next, for the least cost in all."""
+    # `least[n]` is the least cost of the lowest n scores under the actions so far.
+    least, costs_of_switching = totals[0], []
+    for running in totals[1:]:
+        costs_of_switching.append(least - running)
+        least = running + np.minimum.accumulate(costs_of_switching[-1])
+    splits = [totals.shape[1] - 1]
+    for costs in reversed(costs_of_switching):
+        splits.append(int(costs[: splits[-1] + 1].argmin()))
+    return splits[:0:-1]
+
+
+def _total(totals: Floats, splits: list[int]) -> float:
+    stretches = pairwise([0, *splits, totals.shape[1] - 1])
+    return float(sum(row[b] - row[a] for row, (a, b) in zip(totals, stretches, strict=True)))
+
+
+# Decision curves: the net benefit of calling a case positive at each threshold.
+#
+# At threshold t it is (true positives - false positives * t / (1 - t)) / cases, where a case is
+# called positive when its probability is at least t.
+
+PERCENTS = np.arange(1, 100)
+THRESHOLDS = PERCENTS / 100
+
+
+@dataclass(frozen=True)
+class NetBenefit:
+    """At each of THRESHOLDS: by following the model, and by calling every case positive."""
+
+    positive: str
+    model: Floats
+    all_positive: Floats
+
+
+class NetBenefitTally:
+    def __init__(self, wanted: Wanted, positive: str) -> None:
+        if positive not in wanted.names:
+            known = listed(wanted.names, "or", most=12)
+            raise InputError(f"Net benefit is asked for “{positive}”; expected {known}.")
+        self._wanted, self._positive = wanted, positive
+        # The weight of negatives and of positives, by the number of thresholds that they reach.
+        self._weights = np.zeros((2, len(THRESHOLDS) + 1))
+
+    def add(self, batch: Batch) -> None:
+        if batch.truths is None:
+            message = "Net benefit needs the truths of the cases."
+            raise InputError(error(message, remedy=Remedy("truth")))
+        ((forecast, happened),) = forecasts(batch, self._wanted, self._positive)
+        lowest = THRESHOLDS - ties.rounding_bound(THRESHOLDS, 1)
+        slots = np.searchsorted(lowest, forecast, side="right") + happened * self._weights.shape[1]
+        self._weights += np.bincount(slots, batch.weights, self._weights.size).reshape(2, -1)
+
+    def result(self) -> NetBenefit:
+        reaching = self._weights[:, ::-1].cumsum(axis=1)[:, ::-1] / self._weights.sum()
+        negatives, positives = reaching
+        odds = THRESHOLDS / (1 - THRESHOLDS)
+        model, everyone = positives[1:] - negatives[1:] * odds, positives[0] - negatives[0] * odds
+        return NetBenefit(self._positive, model, everyone)

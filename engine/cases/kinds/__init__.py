@@ -1,1 +1,0 @@
-"""How each kind of problem decides a batch of cases."""

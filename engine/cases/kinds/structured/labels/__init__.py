@@ -1,1 +1,0 @@
-"""Files with a row per case and a column per label."""

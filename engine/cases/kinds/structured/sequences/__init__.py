@@ -1,1 +1,0 @@
-"""Files with a row per token and a column per symbol."""

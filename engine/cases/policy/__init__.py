@@ -1,0 +1,1 @@
+"""How each case is decided: the deciders of each kind, capacity, calibration and saved settings."""

@@ -1,0 +1,143 @@
+"""Joins a problem to a file of cases."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.cases.batch import Batch, Wanted
+from engine.cases.policy.calibration import adjustment_of
+from engine.cases.sources import source as sources
+from engine.cases.sources.parser import CaseReader, Piece
+from engine.cases.sources.source import Source
+from engine.core.arrays import Integers
+from engine.core.findings import Finding, InputError, Remedy, error
+from engine.core.wording import listed
+from engine.document.cases_link import CasesLink
+from engine.document.document import Document
+from engine.kinds.registry import study_of
+from engine.kinds.structured.document import StructuredDocument
+from engine.kinds.table.document import TableDocument
+from engine.model.study import Study
+
+# With two classes, these names mark the one that a model is usually about.
+_POSITIVE_NAMES = ("1", "true", "yes", "positive", "pos")
+
+
+class Predictions:
+    """One model's cases, with its calibration applied. Each pass reads the file again."""
+
+    def __init__(self, link: CasesLink, reader: CaseReader, notes: list[Finding]) -> None:
+        self.link, self.reader, self.wanted = link, reader, reader.wanted
+        self.adjustment = adjustment_of(link, self.wanted)
+        self.own_notes = notes
+        self.positive = _positive_class(link, reader)
+
+    @property
+    def notes(self) -> list[Finding]:
+        """What was assumed in reading. It is complete once the file has been read."""
+        return [*self.reader.notes, *self.own_notes]
+
+    @property
+    def has_truths(self) -> bool:
+        return bool(self.reader.matched.truths)
+
+    def raw_batches(self) -> Iterator[Batch]:
+        """Yields the cases with the file's own probabilities."""
+        return (piece.batch for piece in self.reader.pieces() if len(piece.batch))
+
+    def batches(self) -> Iterator[tuple[Batch, Integers]]:
+        """Yields the cases, with the rows that were skipped among them."""
+        for piece in self.reader.pieces():
+            yield self.adjustment.applied(piece.batch), skipped_rows(piece)
+
+    def blocks(self, width: int) -> Iterator[Batch]:
+        for batch, _ in self.batches():
+            yield from batch.blocks(width)
+
+
+def skipped_rows(piece: Piece) -> Integers:
+    """Returns the places in the file of the piece's bad rows."""
+    return np.zeros(0, dtype=np.int64) if piece.bad is None else piece.bad["row"].to_numpy()
+
+
+def wanted_by(document: Document, columns: Sequence[str] = ()) -> Wanted:
+    """Returns what the problem needs from a file. Raises InputError if it cannot take one.
+
+    Among the file's `columns`, one called truth or action hides that name's meaning in formulas.
+    """
+    model = study_of(document).model
+    mapped = dict(document.cases.columns) if document.cases else {}
+    hiding = model.place_names & {*columns, *mapped}
+    variables = tuple(sorted(model.unknown_names | hiding))
+    is_sequence = bool(document.cases and document.cases.sequence)
+    if isinstance(document, TableDocument):
+        if is_sequence:
+            raise InputError("A table decides each row alone, so its cases are not sequences.")
+        return Wanted(document.truths, variables=variables)
+    assert isinstance(document, StructuredDocument)
+    if is_sequence:
+        return Wanted(document.symbols, (), variables, scores_are_weights=bool(document.start))
+    if len(document.symbols) != 2 or document.start:
+        message = "A file of sequences has a row per token, and a column that names its sequence."
+        raise InputError(error(message, remedy=Remedy("sequence")))
+    return Wanted(document.positions, document.symbols, variables)
+
+
+def predictions_for(
+    document: Document, link: CasesLink, source: Source | None = None, with_groups: bool = False
+) -> Predictions:
+    """Matches the file's columns to the problem. `source` is the file, if it is already open."""
+    source = source or sources.open_source(link)
+    wanted = wanted_by(replace(document, cases=link), source.columns)
+    reader = CaseReader(source, wanted, link if with_groups else replace(link, group=""))
+    return Predictions(link, reader, name_clashes(document, source))
+
+
+def name_clashes(document: Document, source: Source) -> list[Finding]:
+    """Returns a note for each column whose name could mean something else in a formula."""
+    notes = []
+    for name, *_ in document.variables:
+        if name in source.columns:
+            message = f"“{name}” is both a variable and a column. Formulas use the variable."
+            notes.append(Finding("variable_hides_column", message))
+    for name in sorted(study_of(document).model.place_names & {*source.columns}):
+        message = (
+            f"In formulas, “{name}” is the file's column, not the number in each {name}'s name. "
+            "To use that number, rename the column."
+        )
+        notes.append(Finding("column_hides_name", message))
+    return notes
+
+
+def study_for(document: Document, predictions: Predictions) -> Study:
+    """Returns a valid study for deciding these cases. Raises InputError if there is none.
+
+    Every case brings its own value of a column, so the first cases can stand in for the rest.
+    """
+    document = replace(document, cases=predictions.link)
+    stand_ins: list[dict[str, float]] = [{}]
+    if predictions.wanted.variables:
+        columns = next(predictions.raw_batches()).variables.items()
+        # A formula may have no value at the mean, or in one bad row, which is then named later.
+        picks = (np.mean, np.max, np.min, np.median)
+        stand_ins = [{name: float(pick(values)) for name, values in columns} for pick in picks]
+    for stand_in in stand_ins:
+        if (study := study_of(document, stand_in)).problem:
+            return study
+    raise InputError(*study_of(document, stand_ins[0]).errors)
+
+
+def _positive_class(link: CasesLink, reader: CaseReader) -> str:
+    """Returns the class that plots are about: the one chosen, or the likelier meant of two."""
+    names = reader.wanted.names
+    if link.positive and link.positive not in names:
+        known = listed(names, "or", most=12)
+        raise InputError(f"The positive class is “{link.positive}”; expected {known}.")
+    if link.positive or not reader.wanted.has_two_classes:
+        return link.positive
+    scores = zip(names, reader.matched.scores, strict=True)
+    with_column = [name for name, column in scores if column is not None]
+    if len(with_column) == 1:
+        return with_column[0]
+    return next((name for name in names if name.casefold() in _POSITIVE_NAMES), names[0])

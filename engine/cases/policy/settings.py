@@ -1,0 +1,216 @@
+"""The settings for a file of cases: those saved in the problem, under the options of a command."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from engine.core import numbers
+from engine.core.findings import InputError
+from engine.core.wording import listed
+from engine.document.cases_link import Capacity, CasesLink
+from engine.document.document import Document
+from engine.files.problem_file import SCORE_TYPES
+from engine.kinds.structured.document import StructuredDocument
+from engine.kinds.table.document import TableDocument
+
+# What of a problem's saved way of reading cases can be carried to another file.
+
+
+def carried_to(link: CasesLink, path: Path | str) -> CasesLink:
+    """Returns the same model's settings for other cases. The rivals' files hold the old cases."""
+    same_file = [rival for rival in link.rivals if rival.path == link.path]
+    return replace(
+        link,
+        path=str(path),
+        sheet="",
+        encoding="",
+        rivals=tuple(carried_to(rival, path) for rival in same_file),
+    )
+
+
+def described(link: CasesLink) -> list[str]:
+    """Returns a plain name for each setting that would change another file's decisions."""
+    settings = {
+        "columns": link.columns or link.pattern,
+        "truth values": link.truth_values,
+        "scores": link.scores != "probability",
+        "priors": link.priors,
+        "recalibration": link.recalibration,
+        "capacity": link.capacity,
+    }
+    return [name for name, is_set in settings.items() if is_set]
+
+
+def for_another_model(link: CasesLink, pattern: str) -> CasesLink:
+    """Returns a link to other columns of the same file, without this model's own settings."""
+    model = link.models[0]
+    return replace(model, name="", pattern=pattern, columns=(), priors=(), recalibration=())
+
+
+# The options of a command or a call, laid over what the problem has saved.
+
+_Setting = TypeVar("_Setting")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each is named after its flag. None, or an empty mapping, leaves the saved setting."""
+
+    # A class, or a name in a formula, to its column.
+    column: Mapping[str, str] = field(default_factory=dict)
+    pattern: str | None = None
+    scores: str | None = None
+    truth: str | None = None
+    truth_value: Mapping[str, str] = field(default_factory=dict)
+    weight: str | None = None
+    cases_sheet: str | None = None
+    encoding: str | None = None
+    header: Sequence[str] | None = None
+    skip_bad: bool = False
+    # A class to its old and new prior.
+    prior: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    sequence: str | None = None
+    # One action to a number of cases, or to text such as "5%".
+    capacity: Mapping[str, int | str] = field(default_factory=dict)
+    no_capacity: bool = False
+    by: str | None = None
+    positive: str | None = None
+    use_saved: bool = False
+    # These two ask an evaluation for more.
+    net_benefit: str | None = None
+    recalibrate: bool = False
+
+
+def is_same_file(link: CasesLink, path: Path | None) -> bool:
+    return path is not None and Path(link.path).resolve() == path.resolve()
+
+
+def saved_model(saved: CasesLink | None, path: Path | None, options: Options) -> CasesLink | None:
+    """Returns the saved link with this very file's model in use, or None if it has no such."""
+    if saved is None:
+        return None
+    for model in saved.models:
+        if is_same_file(model, path) and options.pattern in (None, model.pattern):
+            return saved.with_models(model, *(each for each in saved.models if each != model))
+    return None
+
+
+def link_for(saved: CasesLink | None, path: Path | None, options: Options) -> CasesLink:
+    """Returns how to read the cases. `path` is None for a frame in memory.
+
+    Saved settings count if they were saved for this file and model, or under `use_saved`.
+    """
+    where = "" if path is None else str(path.absolute())
+    if options.use_saved and saved is None:
+        raise InputError("The problem has no saved settings for a file of cases.")
+    link = saved_model(saved, path, options)
+    if saved and link is None and options.use_saved:
+        link = carried_to(saved, where)
+    elif saved and link is None and is_same_file(saved, path):
+        # Other columns of the same file: another model, but the same cases.
+        link = saved.with_models(for_another_model(saved, ""))
+    elif link is None:
+        link = CasesLink(where, former_names=saved.former_names if saved else ())
+    return _overridden(link, options)
+
+
+def _overridden(link: CasesLink, options: Options) -> CasesLink:
+    if options.scores not in (None, *SCORE_TYPES):
+        raise InputError(
+            f"The scores are “{options.scores}”; expected {listed(SCORE_TYPES, 'or')}."
+        )
+    priors = tuple((name, old, new) for name, (old, new) in options.prior.items())
+    return replace(
+        link,
+        columns=tuple({**dict(link.columns), **options.column}.items()),
+        pattern=_given(options.pattern, link.pattern),
+        scores=_given(options.scores, link.scores),
+        truth=_given(options.truth, link.truth),
+        truth_values=tuple(options.truth_value.items()) or link.truth_values,
+        weight=_given(options.weight, link.weight),
+        sheet=options.cases_sheet or link.sheet,
+        encoding=options.encoding or link.encoding,
+        header=tuple(_given(options.header, link.header)),
+        skip_bad=options.skip_bad or link.skip_bad,
+        priors=priors or link.priors,
+        sequence=_given(options.sequence, link.sequence),
+        capacity=_capacity(options, link.capacity),
+        group=_given(options.by, link.group),
+        positive=_given(options.positive, link.positive),
+    )
+
+
+def _given(option: _Setting | None, saved: _Setting) -> _Setting:
+    return saved if option is None else option
+
+
+def _capacity(options: Options, saved: Capacity | None) -> Capacity | None:
+    if len(options.capacity) > 1:
+        raise InputError(f"Only one action can be limited, not {listed([*options.capacity])}.")
+    for action, limit in options.capacity.items():
+        return Capacity(action, str(limit))
+    return None if options.no_capacity else saved
+
+
+# Options as a command line or a caller gives them, where a pair may be text such as "A=p".
+
+_FORMS = {
+    "column": "NAME=COLUMN",
+    "truth_value": "NAME=VALUE",
+    "prior": "NAME=OLD:NEW",
+    "capacity": "ACTION=N or ACTION=P%",
+}
+
+
+def options_from(document: Document, given: Mapping[str, Any]) -> Options:
+    """Returns the options. Each key of `given` is a field's name, and None leaves it unset."""
+    options, names = {k: value for k, value in given.items() if value is not None}, _names(document)
+    for option, form in _FORMS.items():
+        value = options.get(option, {})
+        if not isinstance(value, Mapping):
+            value = pairs([value] if isinstance(value, str) else value, option, form, names)
+        parsed = _old_and_new if option == "prior" else str
+        options[option] = {str(name): parsed(part) for name, part in value.items()}
+    for option in ("positive", "net_benefit", "truth", "weight", "by", "sequence"):
+        # Classes and a frame's columns are often numbers.
+        if option in options:
+            options[option] = str(options[option])
+    if isinstance(header := options.get("header"), str):
+        options["header"] = header.split(",") if header else []
+    options.setdefault("positive", options.get("net_benefit"))
+    return Options(**options)
+
+
+def pairs(
+    texts: Sequence[str], option: str, form: str, names: Sequence[str] = ()
+) -> dict[str, str]:
+    """Returns NAME=VALUE texts as a mapping. One of `names` may itself hold an equals sign."""
+    found: dict[str, str] = {}
+    what = option.replace("_", " ")
+    if not isinstance(texts, Sequence):
+        raise InputError(f"The {what} is “{texts}”; expected {form}.")
+    for text in map(str, texts):
+        if "=" not in text:
+            raise InputError(f"The {what} is “{text}”; expected {form}.")
+        known = (name for name in names if text.startswith(f"{name}="))
+        name = max(known, key=len, default=text.partition("=")[0])
+        value = text[len(name) + 1 :]
+        if found.setdefault(name, value) != value:
+            raise InputError(f"The {what} is given twice for “{name}”.")
+    return found
+
+
+def _names(document: Document) -> Sequence[str]:
+    if isinstance(document, TableDocument):
+        return (*document.truths, *document.actions)
+    assert isinstance(document, StructuredDocument)
+    return (*document.positions, *document.symbols)
+
+
+def _old_and_new(priors: Any) -> tuple[float, float]:
+    text = ":".join(map(str, priors)) if isinstance(priors, list | tuple) else str(priors)
+    old, _, new = text.partition(":")
+    if not (numbers.is_number(old) and numbers.is_number(new)):
+        raise InputError(f"The priors are “{text}”; expected OLD:NEW, as in fraud=0.5:0.01.")
+    return numbers.parse(old), numbers.parse(new)

@@ -1,0 +1,110 @@
+"""What labels and sequences share: costs over a batch, and telling clear ties from doubt."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.core import ties
+from engine.core.arrays import Flags, Floats, Integers
+from engine.core.findings import Cell
+
+# The costs of an additive loss over a batch, where a cost may differ from row to row.
+
+
+@dataclass(frozen=True)
+class RowCosts:
+    # By part, truth and action. Where each row has its own cost, this holds 0.
+    shared: Floats
+    # For each (part, truth, action) whose cost differs by row, its value in every row.
+    own: Mapping[tuple[int, int, int], Floats] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, costs: Floats, by_cell: Mapping[Cell, Floats]) -> "RowCosts":
+        """Returns `costs`, with these cells of the document taking a value in each row."""
+        parts, symbols, _ = costs.shape
+        own: dict[tuple[int, int, int], Floats] = {}
+        for cell, values in by_cell.items():
+            row, column = cell.indices
+            if cell.field == "shared_costs":
+                own |= {(part, row, column): values for part in range(parts)}
+            else:
+                truth, action = divmod(column, symbols)
+                own[row, truth, action] = values
+        shared = np.array(costs, order="C")
+        for place in own:
+            shared[place] = 0.0
+        return cls(shared, own)
+
+    def expected(self, probabilities: Floats) -> Floats:
+        """Returns risks by part, action and row, from probabilities by part, truth and row."""
+        # A matrix product would start threads of its own, which fight with those of the blocks.
+        risks = np.asarray(np.einsum("pya,pyr->par", self.shared, probabilities))
+        for (part, truth, action), values in self.own.items():
+            risks[part, action] += probabilities[part, truth] * values
+        return risks
+
+    def risks_and_bounds(
+        self, probabilities: Floats, roundings: Integers | None = None
+    ) -> tuple[Floats, Floats]:
+        """Returns the risks and their rounding bounds.
+
+        `roundings` says how many went into each row's probabilities, if they were computed.
+        """
+        risks = magnitudes = self.expected(probabilities)
+        if any(costs.min(initial=0.0) < 0 for costs in (self.shared, *self.own.values())):
+            magnitudes = self.mapped(np.abs).expected(probabilities)
+        bounds = ties.rounding_bound(magnitudes, self.shared.shape[1])
+        if roundings is not None:
+            bounds += magnitudes * (roundings * ties.EPSILON)
+        return risks, bounds
+
+    def outcomes(self, truths: Integers) -> Floats:
+        """Returns what each action costs against these truths, by part, action and row."""
+        return self.expected(certainly(truths, self.shared.shape[1]))
+
+    def mapped(self, change: Callable[[Floats], Floats]) -> "RowCosts":
+        own = {place: change(values) for place, values in self.own.items()}
+        return RowCosts(change(self.shared), own)
+
+    def of_rows(self, rows: range) -> Floats:
+        """Returns one case's costs by position, truth and action: every part of each row."""
+        costs = np.tile(self.shared, (len(rows), 1, 1, 1))
+        for (part, truth, action), values in self.own.items():
+            costs[:, part, truth, action] = values[rows]
+        return costs.reshape(-1, *self.shared.shape[1:])
+
+
+def certainly(truths: Integers, symbols: int) -> Floats:
+    """Returns probabilities by part, truth and row, under which these truths are certain."""
+    return np.asarray(truths[:, None, :] == np.arange(symbols)[:, None], dtype=float)
+
+
+def of_chosen(table: Floats, choices: Integers) -> Floats:
+    """Returns table[part, choices[part, row], row] by part and row."""
+    if table.shape[1] == 2:
+        return np.where(choices, table[:, 1], table[:, 0])
+    return np.take_along_axis(table, choices[:, None, :], axis=1)[:, 0]
+
+
+# Telling clear ties and clear differences from those that only a single solve can judge.
+
+# A gap is clear when it is this many times smaller or larger than its rounding bound.
+SAFETY = 2.0
+
+
+class Gaps(NamedTuple):
+    """Differences of risks, each with the rounding bound that a single case would give it."""
+
+    values: Floats
+    bounds: Floats
+
+    @property
+    def are_ties(self) -> Flags:
+        return np.abs(self.values) <= self.bounds
+
+    @property
+    def are_doubtful(self) -> Flags:
+        sizes = np.abs(self.values)
+        return (sizes * SAFETY > self.bounds) & (sizes <= self.bounds * SAFETY)

@@ -1,0 +1,264 @@
+"""Deciding cases under a table: for each, the least R(a) = sum over y of p(y) L(y, a)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from engine.cases import batch
+from engine.cases.batch import Batch
+from engine.cases.policy.decider import (
+    ConstantSearch,
+    Decider,
+    Decisions,
+    PricedBatch,
+    costs_by_case,
+    ranges_at_means,
+)
+from engine.core import ties
+from engine.core.arrays import Floats, Integers
+from engine.core.findings import Cell, Finding
+from engine.core.formulas.operations import without_cancellation_noise
+from engine.core.wording import listed
+from engine.kinds.table.document import TableDocument
+from engine.kinds.table.problem import TableProblem
+from engine.model.study import Study
+from engine.model.values import Changes
+
+# For each (truth, action) whose cost differs by case, its value in every case.
+OwnCosts = Mapping[tuple[int, int], Floats]
+
+
+class TableDecider(Decider):
+    """Each case is decided at once, by its expected cost net of any second outcome's worth."""
+
+    def __init__(self, study: Study, changes: Changes) -> None:
+        problem, document = study.at(changes), study.document
+        assert isinstance(problem, TableProblem)
+        assert isinstance(document, TableDocument)
+        self._study, self._changes, table = study, changes, problem.table
+        offered = [at for at, c in enumerate(table.columns) if not document.needs_a_test(c)]
+        # Each action's column in the document.
+        self.columns = [table.columns[at] for at in offered]
+        self.measure, self.truths = problem.measure, table.truths
+        self.actions = tuple(table.actions[at] for at in offered)
+        self.notes = [*_left_out(problem), *ranges_at_means(study)]
+        self._amounts, self._worth = table.amounts[:, offered], problem.objective.worth
+        self._effects = None if table.effects is None else table.effects[:, offered]
+        # By truth and action, with payoffs negated, and any column at its mean.
+        self.costs: Floats = self._net(self._amounts, self._effects, self._worth)
+
+    def priced(self, batch: Batch) -> "PricedTable":
+        by_case = costs_by_case(self._study, self._changes, batch)
+        return PricedTable(batch, self.costs, self._own_costs(by_case) if by_case else {})
+
+    def _own_costs(self, by_case: Mapping[Cell, Floats]) -> OwnCosts:
+        action_in = {column: action for action, column in enumerate(self.columns)}
+        amounts, effects = (
+            {
+                (cell.row or 0, action_in[cell.column]): values
+                for cell, values in by_case.items()
+                if cell.field == field and cell.column in action_in
+            }
+            for field in ("matrix", "effects")
+        )
+        if self._effects is None:
+            return {place: self._net(values, None, 0.0) for place, values in amounts.items()}
+        places = {*amounts, *effects}
+        if Cell("worth") in by_case:
+            places |= {(truth, action) for truth, action in np.argwhere(self._effects).tolist()}
+        return {
+            place: self._net(
+                amounts.get(place, self._amounts[place]),
+                effects.get(place, self._effects[place]),
+                by_case.get(Cell("worth"), self._worth),
+            )
+            for place in sorted(places)
+        }
+
+    def _net(self, amounts: Any, effects: Any, worth: Any) -> Any:
+        costs = self.measure.sign * amounts
+        if effects is None:
+            return costs
+        return without_cancellation_noise(costs - worth * effects, costs)
+
+    def constant_search(self) -> ConstantSearch:
+        return _BestConstantAction(self)
+
+    def colour(self, action: int) -> int:
+        return self.columns[action]
+
+
+def _left_out(problem: TableProblem) -> list[Finding]:
+    table, notes = problem.table, []
+    if table.tests:
+        names = listed([f"“{test.name}”" for test in table.tests], "or")
+        message = f"Every case is decided at once: without {names}, or any action that needs it."
+        notes.append(Finding("tests_unused", message))
+    if problem.objective.tolerance is not None:
+        noun = problem.measure.noun
+        message = f"The risk tolerance is left out: the cases are decided by expected {noun}."
+        notes.append(Finding("risk_tolerance_unused", message))
+    if table.effects is not None:
+        message = f"The figures are net of the worth of the second outcome, {table.effect_name}."
+        notes.append(Finding("net_of_effects", message))
+    return notes
+
+
+class PricedTable(PricedBatch):
+    def __init__(self, batch: Batch, costs: Floats, own: OwnCosts) -> None:
+        self.batch, self.own = batch, own
+        # The costs that all cases share. Where each has its own, this holds 0.
+        self.shared = costs.copy() if own else costs
+        for place in own:
+            self.shared[place] = 0.0
+
+    def decide(self, with_runner_up: bool = False) -> Decisions:
+        found = self.choose(self.batch.probabilities[0], with_runner_up)
+        if not with_runner_up:
+            return Decisions(found.action[None], found.risk)
+        return Decisions(found.action[None], found.risk, found.runner_up[None], found.margin)
+
+    def choose(self, shares: Floats, with_runner_up: bool = False) -> batch.Choice:
+        """Returns the best actions under these probabilities, which are by truth and case."""
+        weights, costs = self.terms(shares)
+        largest = float(np.abs(weights).sum(axis=0).max(initial=1.0)) if self.own else 1.0
+        return batch.choose(weights, costs, with_runner_up, largest)
+
+    def terms(self, shares: Floats) -> tuple[Floats, Floats]:
+        """Returns weights by term and case, and costs by term and action, whose product is risk.
+
+        Each truth is a term. So is each own cost, weighed by p(y) L(y, a) and counted for a alone.
+        """
+        if not self.own:
+            return shares, self.shared
+        weights = [shares[truth] * values for (truth, _), values in self.own.items()]
+        counted_for = np.eye(self.shared.shape[1])[[action for _, action in self.own]]
+        return np.vstack([shares, *weights]), np.vstack([self.shared, counted_for])
+
+    @cached_property
+    def risks(self) -> Floats:
+        """By action and case."""
+        weights, costs = self.terms(self.batch.probabilities[0])
+        return np.asarray(costs.T @ weights)
+
+    @cached_property
+    def outcomes(self) -> Floats:
+        """What each action costs against each case's truth, by action and case."""
+        assert self.batch.truths is not None
+        truths = self.batch.truths[0]
+        table: Floats = self.shared.T.take(truths, axis=1)
+        for (truth, action), values in self.own.items():
+            np.copyto(table[action], values, where=truths == truth)
+        return table
+
+    def margin_slacks(self, decisions: Decisions) -> Floats:
+        """Returns a bound on the rounding error in each case's margin."""
+        assert decisions.runner_up is not None
+        weights, costs = self.terms(self.batch.probabilities[0])
+        sizes = np.abs(costs).T @ np.abs(weights)
+        best, second = decisions.choices[0], decisions.runner_up[0]
+        both = batch.picked(sizes, best) + batch.picked(sizes, second)
+        return ties.rounding_bound(both, len(weights))
+
+    def costs_of(self, case: int) -> Floats:
+        """Returns one case's whole table, by truth and action."""
+        costs = self.shared.copy()
+        for place, values in self.own.items():
+            costs[place] = values[case]
+        return costs
+
+    def most_probable(self) -> Integers:
+        certain = np.eye(len(self.shared))
+        if self.own:
+            return self.choose(certain[:, self.batch.likeliest[0]]).action[None]
+        return batch.choose(certain, self.shared).action.take(self.batch.likeliest)
+
+    def expected(self, choices: Integers) -> Floats:
+        return batch.picked(self.risks, choices[0])
+
+    def realised(self, choices: Integers) -> Floats:
+        return batch.picked(self.outcomes, choices[0])
+
+    def least_realised(self) -> Floats:
+        return np.asarray(self.outcomes.min(axis=0))
+
+    def variance(self, decisions: Decisions) -> Floats:
+        shares = self.batch.probabilities[0]
+        mean_squares = (self.shared**2).T @ shares
+        for (truth, action), values in self.own.items():
+            mean_squares[action] += shares[truth] * values**2
+        return batch.picked(mean_squares, decisions.choices[0]) - decisions.risk**2
+
+
+class _BestConstantAction(ConstantSearch):
+    def __init__(self, decider: TableDecider) -> None:
+        self._decider, self._cases = decider, 0
+        self._totals = np.zeros(len(decider.actions))
+
+    def add(self, batch: Batch) -> None:
+        priced = self._decider.priced(batch)
+        self._totals += batch.total(priced.risks if batch.truths is None else priced.outcomes)
+        self._cases += len(batch)
+
+    def best(self) -> Integers:
+        slacks = ties.rounding_bound(np.abs(self._totals), self._cases.bit_length())
+        return np.array(ties.tied_with_least(self._totals, slacks)[:1])
+
+
+# A shortcut that keeps a million cases live under the slider.
+#
+# Under a small table of fixed costs, cases that share a truth, a most probable truth and a decision
+# have the same realised costs, and expected costs are linear in the probabilities. So each such set
+# of cases can be tallied as one case, which has their mean probabilities and their count as weight.
+
+_MOST_SETS = 4096
+
+
+@dataclass(frozen=True)
+class Merged:
+    batch: Batch
+    choices: Integers
+    most_probable: Integers
+    # The sum of the single cases' squared risks, which their means do not give.
+    squared_risks: float
+
+
+def can_merge(decider: Decider, batch: Batch) -> bool:
+    """Returns whether cases that are decided alike can be summed before they are priced."""
+    is_small = len(decider.truths) ** 2 * len(decider.actions) <= _MOST_SETS
+    is_plain = batch.weights is None and not batch.variables
+    return isinstance(decider, TableDecider) and is_small and is_plain
+
+
+class Merger:
+    def __init__(self, decider: Decider) -> None:
+        self._decider, truths = decider, len(decider.truths)
+        self._shape = len(decider.actions), truths, truths
+        # By truth and set.
+        self._probabilities = np.zeros((truths, np.prod(self._shape)))
+        self._squared_risks, self._has_truths = 0.0, False
+
+    def add(self, batch: Batch, decisions: Decisions) -> None:
+        truths = len(self._decider.truths)
+        sets = decisions.choices[0] * np.int16(truths**2) + batch.likeliest[0]
+        if batch.truths is not None:
+            sets += batch.truths[0] * truths
+        sets = sets.astype(np.intp)
+        for totals, shares in zip(self._probabilities, batch.probabilities[0], strict=True):
+            totals += np.bincount(sets, shares, len(totals))
+        self._squared_risks += float(np.einsum("i,i", decisions.risk, decisions.risk))
+        self._has_truths = batch.truths is not None
+
+    def merged(self) -> Merged:
+        # Each case's probabilities sum to 1, so a set's sum is its count.
+        counts = self._probabilities.sum(axis=0).round()
+        sets = np.flatnonzero(counts)
+        choices, truths, likeliest = np.unravel_index(sets, self._shape)
+        means = self._probabilities[:, sets] / counts[sets]
+        batch = Batch(means[None], sets, truths[None] if self._has_truths else None, counts[sets])
+        certain = Batch(np.eye(len(means))[None, :, likeliest], sets)
+        most_probable = self._decider.priced(certain).most_probable()
+        return Merged(batch, choices[None], most_probable, self._squared_risks)

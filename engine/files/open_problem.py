@@ -1,0 +1,108 @@
+"""Opens any file that holds a problem, and tells such a file from a file of cases."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from engine.core import limits
+from engine.core.findings import InputError
+from engine.files import disk, problem_file
+from engine.files.cells import Rows, keyword
+from engine.files.importers import grids, headings, table_import
+from engine.files.importers.grids import RawGrid, decoded
+from engine.files.importers.table_import import Choices, Imported
+
+_PROBLEM_ENDINGS = (".json", ".minrisk")
+_CASES_ENDINGS = (".gz", ".npy", ".jsonl", ".ndjson", *grids.PARQUET)
+# A list, or one object after another. A problem is a single object.
+_JSON_RECORDS = re.compile(rb"\s*(?:\[|\{.*\}\s*\n\s*\{)")
+_MANY_ROWS = 100
+_LARGE_BYTES, _HEAD_BYTES = 1 << 20, 1 << 17
+
+
+def _head(path: Path) -> bytes:
+    with disk.explained("read", path), path.open("rb") as file:
+        return file.read(_HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
+
+
+def _holds_json_records(path: Path) -> bool:
+    with suppress(InputError):
+        return bool(_JSON_RECORDS.match(_head(path)))
+    return False
+
+
+def is_problem_file(path: Path) -> bool:
+    """Returns False for a table, and for JSON that holds a model's predictions."""
+    return path.suffix.lower() in _PROBLEM_ENDINGS and not _holds_json_records(path)
+
+
+def opened(path: Path, choices: Choices, folder: Path | None = None) -> Imported:
+    """`folder` is where the problem's relative paths start, if not beside the file."""
+    is_unnamed_json = not path.suffix and _head(path).lstrip().startswith(b"{")
+    if path.suffix.lower() not in _PROBLEM_ENDINGS and not is_unnamed_json:
+        return table_import.from_file(path, choices)
+    data = problem_file.parse(disk.read_bytes(path), path.name)
+    document = problem_file.from_json(data, folder or path.absolute().parent)
+    if choices.objective:
+        document = document.with_objective(choices.objective)
+    return Imported(document, ())
+
+
+@dataclass(frozen=True)
+class FirstLook:
+    """What a file or a paste seems to be, and so which preview it needs."""
+
+    is_cases: bool = False
+    # The problem, if this is MinRisk's own export and needs no preview.
+    settled: Imported | None = None
+
+
+def looked_at(path: Path) -> FirstLook:
+    """Returns whether a file seems to hold cases or a table."""
+    sheets = _sheets_unless_cases(path)
+    if sheets is None:
+        return FirstLook(is_cases=True)
+    return _looked_at_grid(next(iter(sheets.values()))) if len(sheets) == 1 else FirstLook()
+
+
+def looked_at_text(text: str) -> FirstLook:
+    """Returns whether pasted text seems to hold cases or a table."""
+    return _looked_at_grid(grids.from_text(text))
+
+
+def _looked_at_grid(grid: RawGrid) -> FirstLook:
+    if any(row and keyword(row[0]) == "(setting) kind" for row in grid.rows):
+        # The preview will show what is wrong, beside the table.
+        with suppress(InputError):
+            found = table_import.from_grid(grid, Choices())
+            if not found.notes:
+                return FirstLook(settled=found)
+    return FirstLook()
+
+
+def _sheets_unless_cases(path: Path) -> dict[str, RawGrid] | None:
+    """Returns the file's sheets if it looks like a table of inputs, and None for many cases."""
+    head = _head(path)
+    if path.suffix.lower() in _CASES_ENDINGS or b"inst#" in head:
+        return None
+    if path.suffix.lower() in _PROBLEM_ENDINGS:
+        return None
+    size = path.stat().st_size
+    if size > _LARGE_BYTES and not grids.is_workbook(path, head):
+        top = grids.from_text(decoded(head, path.name).text, path.name).rows
+        is_too_long = len(top) * size / _HEAD_BYTES > 2 * limits.JOINT_ROWS
+        if is_too_long or _looks_like_cases(top):
+            return None
+    sheets = grids.from_file(path)
+    likeliest = sheets[table_import.likely_sheets(sheets)[0]]
+    return None if _looks_like_cases(likeliest.rows) else sheets
+
+
+def _looks_like_cases(rows: Rows) -> bool:
+    if len(rows) <= _MANY_ROWS or any(map(headings.is_tokens, chain(*rows[:6]))):
+        return False
+    edges = [*chain(*rows[:6]), *(row[0] for row in rows if row)]
+    # Several columns such as P(cat) and P(dog) are a model's predictions.
+    return len({cell for cell in edges if headings.is_probability(cell)}) != 1
