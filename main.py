@@ -21,7 +21,7 @@ def main() -> int:
     arguments = sys.argv[1:]
     if not _names_a_command(arguments):
         return window()
-    from engine.cli.running import run
+    from engine.cli.command_line import run
     from gui.app import launch
 
     # These load Qt only when they are called, so most commands run without it.

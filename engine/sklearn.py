@@ -10,7 +10,7 @@ from sklearn.metrics import make_scorer
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from engine.api.many_cases import decide
+from engine.api import decide
 from engine.core import labels
 from engine.core.arrays import Floats
 from engine.core.findings import InputError

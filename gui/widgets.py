@@ -1,11 +1,24 @@
-"""Small controls that always have a name and a tooltip, and that show users' text as text."""
+"""Small controls, icon buttons and menu entries, which always have a name and a tooltip."""
 
 import html
+import sys
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import resources
 from typing import Any, Literal, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QPalette, QWheelEvent
+from PySide6.QtCore import QEvent, QPoint, QSize, Qt
+from PySide6.QtGui import (
+    QAction,
+    QIcon,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QPalette,
+    QPixmap,
+    QWheelEvent,
+)
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -14,13 +27,20 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
+    QMenu,
     QPushButton,
+    QStyle,
+    QStyleOptionToolButton,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
 from engine.core import numbers
 from engine.core.wording import DISPLAY
+from gui import theme
+
+# Small controls that always have a name and a tooltip, and that show users' text as text.
 
 _Widget = TypeVar("_Widget", bound=QWidget)
 Tone = Literal["plain", "muted", "error", "warning"]
@@ -173,3 +193,139 @@ def column(*parts: QWidget | QLayout | str | None, margin: int = 0) -> QVBoxLayo
     layout = QVBoxLayout()
     _fill(layout, parts, margin)
     return layout
+
+
+# Buttons with icons from Lucide (resources/icons), drawn in the colour of the text.
+
+_SIDE = 18
+
+
+def icon(name: str, pixel_ratio: float) -> QIcon:
+    drawing = (resources.files("resources") / "icons" / f"{name}.svg").read_text("utf-8")
+    drawing = drawing.replace("currentColor", theme.current().text)
+    picture = QPixmap(QSize(_SIDE, _SIDE) * pixel_ratio)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        QSvgRenderer(drawing.encode()).render(painter)
+    picture.setDevicePixelRatio(pixel_ratio)
+    return QIcon(picture)
+
+
+class IconButton(QToolButton):
+    """A flat button with its text beside its icon."""
+
+    def __init__(self, icon_name: str, text: str, tip: str) -> None:
+        super().__init__()
+        self.setAutoRaise(True)
+        self.setIconSize(QSize(_SIDE, _SIDE))
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.setText(text)
+        described(self, text.rstrip("…"), tip)
+        self._icon_name = ""
+        self.show_icon(icon_name)
+
+    def show_icon(self, name: str) -> None:
+        if name != self._icon_name:
+            self._icon_name = name
+            self._draw_icon()
+
+    def _draw_icon(self) -> None:
+        self.setIcon(icon(self._icon_name, self.devicePixelRatioF()))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Parts the icon from the text, and puts a menu's arrow beside the text."""
+        option: Any = QStyleOptionToolButton()
+        self.initStyleOption(option)
+        option.text = f" {option.text} ▾" if self.menu() else f" {option.text}"
+        option.features &= ~QStyleOptionToolButton.ToolButtonFeature.HasMenu
+        with QPainter(self) as painter:
+            control = QStyle.ComplexControl.CC_ToolButton
+            self.style().drawComplexControl(control, option, painter, self)
+
+    def sizeHint(self) -> QSize:
+        return super().sizeHint() + QSize(8 if self.menu() else 4, 0)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._draw_icon()
+        super().changeEvent(event)
+
+
+# Menu entries as records.
+
+IS_MACOS = sys.platform == "darwin"
+
+
+@dataclass(frozen=True)
+class Item:
+    text: str
+    tip: str
+    run: Callable[[], Any]
+    # Shortcuts, parted by spaces. On macOS, Qt takes Ctrl to be Command and Meta to be Control.
+    keys: str = ""
+    mac_keys: str = ""
+    is_checked: bool | None = None
+    # Left to guess, macOS would move anything that starts with "About", "Options" or "Settings"
+    # to the application's menu, even a recent file.
+    role: QAction.MenuRole = QAction.MenuRole.NoRole
+
+
+# None is a separator, and text a heading.
+Entry = Item | QAction | QMenu | str | None
+
+
+def shortcuts(keys: str, mac_keys: str = "") -> list[QKeySequence]:
+    chosen = mac_keys if IS_MACOS and mac_keys else keys
+    return [QKeySequence(one) for one in chosen.split()]
+
+
+def action(item: Item, parent: QWidget) -> QAction:
+    made = QAction(item.text, parent)
+    made.setMenuRole(item.role)
+    made.setToolTip(tooltip(item.tip))
+    made.setShortcuts(shortcuts(item.keys, item.mac_keys))
+    made.setCheckable(item.is_checked is not None)
+    made.setChecked(bool(item.is_checked))
+    made.triggered.connect(lambda: item.run())
+    return made
+
+
+def fill(menu: QMenu, entries: Sequence[Entry]) -> QMenu:
+    menu.setToolTipsVisible(True)
+    menu.menuAction().setMenuRole(QAction.MenuRole.NoRole)
+    for entry in entries:
+        if entry is None:
+            menu.addSeparator()
+        elif isinstance(entry, str):
+            # Not `addSection`, whose text macOS leaves out.
+            menu.addSeparator()
+            heading = menu.addAction(entry)
+            heading.setMenuRole(QAction.MenuRole.NoRole)
+            heading.setEnabled(False)
+        elif isinstance(entry, QMenu):
+            menu.addMenu(entry)
+        elif isinstance(entry, Item):
+            menu.addAction(action(entry, menu))
+        else:
+            menu.addAction(entry)
+    return menu
+
+
+def live_menu(title: str, parent: QWidget, entries: Callable[[], Sequence[Entry]]) -> QMenu:
+    """A menu that is filled afresh each time it opens."""
+    # macOS hides a menu that is empty when it is added, and so would never ask to fill it.
+    menu = fill(QMenu(title, parent), ["…"])
+
+    def refill() -> None:
+        menu.clear()
+        fill(menu, entries())
+
+    menu.aboutToShow.connect(refill)
+    return menu
+
+
+def pop_up(parent: QWidget, entries: Sequence[Entry], at: QPoint) -> None:
+    """Open a context menu and return at once. The menu goes with `parent`, should that go first."""
+    menu = fill(QMenu(parent), entries)
+    menu.aboutToHide.connect(menu.deleteLater)
+    menu.popup(at)

@@ -8,7 +8,7 @@ import shlex
 import pytest
 
 import engine
-from engine.cli.running import run
+from engine.cli.command_line import run
 from engine.core import limits
 from gui.dialogs import manual
 from tests.samples import ROOT

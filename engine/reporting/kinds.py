@@ -12,7 +12,7 @@ def phrasing_of(problem: Problem) -> Phrasing:
         return TablePhrasing(problem)
     # A table opens sooner without these.
     from engine.kinds.structured.problem import StructuredProblem
-    from engine.reporting.structured.phrasing import StructuredPhrasing
+    from engine.reporting.structured.output_names import StructuredPhrasing
 
     assert isinstance(problem, StructuredProblem)
     return StructuredPhrasing(problem)

@@ -6,7 +6,7 @@ from engine.kinds.structured.problem import StructuredProblem
 from engine.kinds.table.problem import TableProblem
 from engine.model.study import Study
 from engine.reporting.report import Report
-from engine.reporting.structured import solve as for_structured
+from engine.reporting.structured import decoder_reports
 from engine.reporting.table import solve as for_table
 from engine.reporting.uncertainty.verdict import notes_on_the_answer
 
@@ -20,5 +20,5 @@ def solve_report(study: Study, priced: Sequence[str] = (), tail: float = DEFAULT
         report = for_table.report(problem, priced, tail)
     else:
         assert isinstance(problem, StructuredProblem)
-        report = for_structured.report(problem, priced)
+        report = decoder_reports.solve_report(problem, priced)
     return report.noting([*study.notes, *notes_on_the_answer(study)])

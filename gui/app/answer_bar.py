@@ -9,11 +9,9 @@ from engine.core.findings import Finding
 from engine.core.numbers import shortened
 from engine.core.wording import counted, listed
 from engine.model.study import Study
-from gui import refusals, theme
+from gui import prompts, theme
 from gui.inputs.pane import Inputs
-from gui.session.certainty import Certainty
-from gui.session.outcome import Outcome
-from gui.session.session import Session
+from gui.session.session import Certainty, Outcome, Session
 from gui.views.explorer import apply_what_if
 from gui.widgets import Label, Tone, button, column, row, tooltip
 
@@ -106,7 +104,7 @@ class AnswerBar(QFrame):
     def _why_no_answer(self) -> tuple[str, str]:
         """Returns the headline as HTML, and the plain text under it."""
         errors, study = self._session.errors, self._session.study
-        first = refusals.worded_finding(errors[0])
+        first = prompts.worded_finding(errors[0])
         if names := self._session.unknown_names:
             quoted = listed([f"“{shortened(name)}”" for name in names], most=6)
             verb = "has" if len(names) == 1 else "have"

@@ -12,17 +12,15 @@ from PySide6.QtWidgets import QApplication, QWidget
 from engine.core.findings import InputError
 from engine.core.wording import DISPLAY
 from engine.files import csv_export, disk
-from engine.reporting.memo import composing, gathering
-from engine.reporting.memo.topic import Contents, Topic
+from engine.reporting.memo import topics
+from engine.reporting.memo.contents import Contents, Topic, exported_tables, workbook_of
 from engine.reporting.report import Report
+from gui import prompts
 from gui.app.documents import Documents
-from gui.dialogs.export_csv import ExportDialog
-from gui.dialogs.memo import MemoDialog
+from gui.dialogs.export_dialogs import ExportDialog, MemoDialog
 from gui.memo import memo_file
-from gui.prompts import choosing, messages
-from gui.refusals import Cancellation
-from gui.session.certainty import Certainty
-from gui.session.session import Session
+from gui.prompts import Cancellation
+from gui.session.session import Certainty, Session
 from gui.tables.result_table import ResultTable
 from gui.views.tabs import Tabs
 
@@ -100,7 +98,7 @@ class Exports:
         """Has a what-if applied or dropped. Returns False if the user would do neither."""
         if self._session.what_if:
             question = "A what-if is showing. Exports describe the inputs in the tables."
-            choice = messages.ask(self._window, question, ["&Apply it", "&Leave it out"])
+            choice = prompts.ask(self._window, question, ["&Apply it", "&Leave it out"])
             if choice == 0:
                 self._tabs.what_if.explorer.apply()
             elif choice == 1:
@@ -119,17 +117,15 @@ class Exports:
         elif session.study is None or session.study.problem is None:
             refuse(InputError("There is no result to export yet: correct the marked inputs first."))
         elif self._are_cases_current():
-            work = partial(
-                gathering.contents_of, session.study, session.cases.held, session.subject
-            )
+            work = partial(topics.contents_of, session.study, session.cases.held, session.subject)
             self._gathering.run(work, deliver, refuse)
 
     def _are_cases_current(self) -> bool:
         if (loaded := self._session.cases.loaded) is None:
             return True
-        from gui.views.cases import reloading  # It brings polars, which is slow to import.
+        from gui.views.cases import case_panel  # It brings polars, which is slow to import.
 
-        return reloading.is_current(self._window, self._session, loaded)
+        return case_panel.is_current(self._window, self._session, loaded)
 
     def _choose_memo(self, contents: Contents) -> None:
         dialog = MemoDialog(self._window, self._previewing, contents, self._session.document.memo)
@@ -146,7 +142,7 @@ class Exports:
         if path := self._ask_where("Save every table", "tables", ["Excel workbook (*.xlsx)"]):
             choices = self._session.document.memo
             self._writing.queue(
-                partial(composing.workbook_of, contents, choices),
+                partial(workbook_of, contents, choices),
                 lambda data: self._write(path, partial(disk.write_bytes, path, data)),
                 self._explain,
             )
@@ -160,7 +156,7 @@ class Exports:
             self._gathering.run(work, self._choose_code, self._explain)
 
     def _choose_code(self, shipment: "Shipment") -> None:
-        from gui.dialogs.policy import PolicyDialog
+        from gui.dialogs.policy_export import PolicyDialog
 
         title = self._session.document.title
         dialog = PolicyDialog(self._window, self._previewing, shipment, title)
@@ -168,7 +164,7 @@ class Exports:
             return
         code, kind = dialog.text.encode(), "SQL (*.sql)" if dialog.dialect else "Python (*.py)"
         # With no space in its name, a module can be imported.
-        if path := choosing.to_save(self._window, "Save the policy", "policy", [kind]):
+        if path := prompts.choose_to_save(self._window, "Save the policy", "policy", [kind]):
             self._write(path, partial(disk.write_bytes, path, code))
 
     def _offer_every_table(self, contents: Contents) -> None:
@@ -176,7 +172,7 @@ class Exports:
         # The table that answers the question comes first, unless the view shows one of its own.
         topics.sort(key=lambda topic: topic.key not in ("options", "summary"))
         shown = self._tabs.shown_report
-        if shown and composing.exported_tables(shown.tables):
+        if shown and exported_tables(shown.tables):
             # With the range, the input or whatever else is set in the view.
             name = f"{self._tabs.current_view.title}, as shown"
             has_table = self._tabs.panel.findChild(ResultTable) is not None
@@ -211,11 +207,13 @@ class Exports:
             self._write(path, lambda: csv_export.save(table, path, dialect))
 
     def _ask_where(self, title: str, what: str, filters: Sequence[str]) -> Path | None:
-        return choosing.to_save(self._window, title, f"{self._documents.stem} {what}", filters)
+        return prompts.choose_to_save(
+            self._window, title, f"{self._documents.stem} {what}", filters
+        )
 
     def _write(self, path: Path, write: Callable[[], None]) -> None:
         """If another program holds the file, the user can close it there and try again."""
-        own_files = [self._session.origin.path, *gathering.case_files(self._session.document)]
+        own_files = [self._session.origin.path, *topics.case_files(self._session.document)]
 
         def write_unless_an_input() -> None:
             disk.require_distinct(path, *own_files)
@@ -224,8 +222,8 @@ class Exports:
         self._writing.queue(
             write_unless_an_input,
             lambda _: self._session.said.emit(f"Exported {path}.", False),
-            partial(messages.explain, self._window, try_again=partial(self._write, path, write)),
+            partial(prompts.explain, self._window, try_again=partial(self._write, path, write)),
         )
 
     def _explain(self, refusal: InputError) -> None:
-        messages.explain(self._window, refusal)
+        prompts.explain(self._window, refusal)

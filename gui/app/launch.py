@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
     from engine.reporting.chart import Chart
-    from engine.reporting.memo.memo import Memo
+    from engine.reporting.memo.contents import Memo
 
 _REFUSED = 2
 _PACKAGE_COMMANDS = {
@@ -127,9 +127,9 @@ def open_window(path: Path | None) -> int:
     except InputError as refusal:
         _complain(str(refusal))
         return _REFUSED
-    from gui.app import startup
+    from gui.app import main_window
 
-    return startup.run(application, path)
+    return main_window.run_application(application, path)
 
 
 def _start_without_a_display() -> None:
@@ -141,16 +141,16 @@ def _start_without_a_display() -> None:
 
 def save_chart(chart: "Chart", path: Path) -> None:
     _start_without_a_display()
-    from gui.charts import exporting
+    from gui.charts import pictures
 
-    disk.write_bytes(path, exporting.file_contents(chart, path))
+    disk.write_bytes(path, pictures.file_contents(chart, path))
 
 
 def save_memo(memo: "Memo", path: Path) -> str:
     """Returns a warning about the file, or "" if none is needed."""
     _start_without_a_display()
-    from gui.memo import memo_file, missing_letters
+    from gui.memo import memo_file
     from gui.memo.pages import Pages
 
     disk.write_bytes(path, memo_file.contents(Pages(memo), path.suffix))
-    return missing_letters.warning(memo) if path.suffix.lower() == ".pdf" else ""
+    return memo_file.warning(memo) if path.suffix.lower() == ".pdf" else ""

@@ -1,20 +1,70 @@
-"""The window's layout: the answer on top, inputs on the left, consequences on the right."""
+"""The window's layout, and the set-up of the process that shows the first one."""
 
+import gc
+import signal
+import sys
+from importlib import resources
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QMainWindow, QWidget
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QByteArray, QLocale, QSettings, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
 
+from engine.core.wording import DISPLAY
 from engine.document.document import Document
+from gui import prompts, theme
+from gui.app import documents
 from gui.app.answer_bar import AnswerBar
-from gui.app.menus import Menus
-from gui.app.panes import Panes
-from gui.app.recovery import Recovery
+from gui.app.documents import Recovery
+from gui.app.menus import Menus, Toolbar, Workspace
 from gui.app.status_bar import StatusBar
-from gui.app.toolbar import Toolbar
-from gui.app.workspace import Workspace
+from gui.inputs.pane import Inputs
 from gui.widgets import column
+
+# Shares the window's width between the inputs and the results.
+
+_USUAL_SHARE = 0.35
+_LEAST_FOR_RESULTS = 500
+
+
+class Panes(QSplitter):
+    """Wide tables get the room that they need, until the user drags the divider."""
+
+    def __init__(self, inputs: Inputs, results: QWidget) -> None:
+        super().__init__(childrenCollapsible=False)
+        self._inputs = inputs
+        self._was_dragged = False
+        self.addWidget(inputs)
+        self.addWidget(results)
+        results.setMinimumWidth(_LEAST_FOR_RESULTS)
+        self._timer = QTimer(self, singleShot=True, interval=0)
+        self._timer.timeout.connect(self._share_width)
+        inputs.needed_width_changed.connect(self._timer.start)
+        self.splitterMoved.connect(self._note_drag)
+
+    def start_afresh(self) -> None:
+        self._was_dragged = False
+        self._timer.start()
+
+    def _note_drag(self) -> None:
+        self._was_dragged = True
+
+    def _share_width(self) -> None:
+        if self._was_dragged:
+            return
+        room = self.width() - self.handleWidth()
+        wanted = max(round(room * _USUAL_SHARE), self._inputs.needed_width)
+        width = min(wanted, room - _LEAST_FOR_RESULTS)
+        if width != self._inputs.width():
+            self.setSizes([width, room - width])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._share_width()
+
+
+# The window's layout: the answer on top, inputs on the left, consequences on the right.
 
 
 class MainWindow(QMainWindow):
@@ -81,3 +131,38 @@ class MainWindow(QMainWindow):
         self.session.runner.close()
         self.recovery.close()
         event.accept()
+
+
+# Process-wide set-up, and the first windows.
+
+
+def open_windows(path: Path | None) -> list[MainWindow]:
+    """A window for each piece of unsaved work left by a crash, and one for `path`."""
+    windows = []
+    for orphan in documents.orphans():
+        window = MainWindow(orphan.document)
+        window.recovery.adopt(orphan)
+        windows.append(window)
+    if path or not windows:
+        fresh = MainWindow(documents.first_example())
+        windows.append(fresh)
+        if path:
+            QTimer.singleShot(0, fresh, lambda: fresh.documents.open_path(path))
+    for window in windows:
+        window.show()
+    return windows
+
+
+def run_application(application: QApplication, path: Path | None) -> int:
+    DISPLAY.decimal = "," if QLocale().decimalPoint() == "," else "."
+    application.setWindowIcon(QIcon(str(resources.files("resources") / "icon.svg")))
+    theme.apply(theme.chosen())
+    sys.excepthook = prompts.report_exception
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # A collection started by a worker would destroy Qt objects on the wrong thread.
+    collector = GarbageCollector()
+    windows = open_windows(path)
+    gc.freeze()
+    status = application.exec()
+    del collector, windows
+    return status

@@ -1,20 +1,199 @@
-"""The menu bar. The toolbar shares its actions and some of its menus."""
+"""The menu bar and the toolbar, and the parts of a window that they act on."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QSizePolicy, QToolBar, QWidget
 
 import engine
+from engine.document import editing
+from engine.document.document import Document
+from engine.document.sheet import Command
 from engine.files import problem_file
-from gui import theme
-from gui.app import examples, problem_menu, recent_files
-from gui.app.workspace import Workspace
-from gui.menu_items import Entry, Item, action, fill, live_menu, shortcuts
-from gui.prompts import messages
-from gui.widgets import menu_text
+from engine.kinds.registry import kind_of
+from engine.kinds.table.document import TableDocument
+from gui import prompts, theme
+from gui.app import documents
+from gui.app.documents import Documents, example_groups
+from gui.inputs import edit_menu
+from gui.inputs.edit_menu import EditMenu
+from gui.inputs.pane import Inputs
+from gui.inputs.sheet_view import SheetView
+from gui.session.session import Certainty, Session
+from gui.views.panel import Request
+from gui.views.registry import VIEWS
+from gui.views.tabs import Tabs
+from gui.widgets import (
+    Entry,
+    IconButton,
+    Item,
+    action,
+    fill,
+    live_menu,
+    menu_text,
+    pop_up,
+    shortcuts,
+)
+
+if TYPE_CHECKING:
+    from gui.app.exports import Exports
+
+
+# The parts of one window, which its menus and buttons act on.
+
+
+class Workspace:
+    def __init__(self, window: QMainWindow, document: Document) -> None:
+        self.window = window
+        self.session = Session(document, window)
+        self.certainty = Certainty(self.session)
+        self.documents = Documents(self.session, window)
+        self.edit_menu = EditMenu(window, self.documents.paste_table)
+        self.inputs = Inputs(self.session, self.edit_menu)
+        self.tabs = Tabs(self.session)
+        self.tabs.requested.connect(self._grant)
+
+    @cached_property
+    def exports(self) -> "Exports":
+        from gui.app.exports import Exports  # Not needed to get the window up.
+
+        return Exports(self.session, self.tabs, self.window, self.documents, self.certainty)
+
+    def _grant(self, request: Request) -> None:
+        if request is Request.POLICY:
+            self.exports.policy()
+        elif request is Request.ANOTHER_FILE:
+            self.documents.open_cases()
+        elif link := self.session.document.cases:
+            self.documents.link_cases(Path(link.path))
+
+    def start_new(self) -> None:
+        """Ask what the user is deciding, and start a problem of that kind."""
+        from gui.dialogs.problem_dialogs import Start, ask_what_to_start
+
+        start = ask_what_to_start(self.window)
+        if isinstance(start, Document):
+            self.documents.new(start)
+        elif start is Start.FROM_CASES:
+            self.documents.open_cases()
+        elif start is Start.FROM_SPREADSHEET:
+            self.documents.open()
+
+    def show_manual(self) -> None:
+        from gui.dialogs.manual import Manual
+
+        manual = self.window.findChild(Manual) or Manual(self.window)
+        manual.show()
+        manual.raise_()
+
+    def move_focus(self, step: int) -> None:
+        """Go to the next or the previous table, with the tabs of results after the last."""
+        areas: list[QWidget] = [*self.inputs.views(), self.tabs.tabBar()]
+        focus = self.window.focusWidget()
+        holders = (at for at, area in enumerate(areas) if focus and area.isAncestorOf(focus))
+        areas[(next(holders, -1) + step) % len(areas)].setFocus()
+
+
+# The Problem and Add menus, whose entries depend on the document.
+
+
+def entries(workspace: Workspace) -> list[Entry]:
+    inputs, session = workspace.inputs, workspace.session
+    changes = [command for command in _commands(workspace) if not command.adds]
+    return [
+        Item("&Describe…", "Set the title, notes, unit and wording.", inputs.edit_details),
+        Item("&Normalise", "Rescale the probabilities to sum to 1.", inputs.normalise),
+        *(_item_for(command, workspace) for command in changes),
+        *([edit_menu.ranges_item(session)] if session.document.variables else []),
+        None,
+        *additions(workspace),
+    ]
+
+
+def additions(workspace: Workspace) -> list[Entry]:
+    document = workspace.session.document
+    return [
+        Item(
+            "Add a &variable",
+            "Name a number, and use it in formulas.",
+            partial(_add_variable, workspace),
+        ),
+        *(_item_for(command, workspace) for command in _commands(workspace) if command.adds),
+        Item(
+            "Add an &uncertain value…",
+            "Give the selected cell a range, such as 80 to 140, or a count, such as 12 of 80.",
+            partial(_make_uncertain, workspace),
+        ),
+        *_filling(workspace),
+        Item(
+            "Add a file of &cases…",
+            "Decide many cases from a model's predictions.",
+            workspace.documents.open_cases,
+        ),
+        None,
+        *(
+            Item(view.request_text, view.tip, partial(workspace.tabs.reveal, view.key))
+            for view in VIEWS
+            if view.is_offered_for(document)
+        ),
+    ]
+
+
+def _commands(workspace: Workspace) -> list[Command]:
+    document = workspace.session.document
+    return kind_of(document).commands(document)
+
+
+def _item_for(command: Command, workspace: Workspace) -> Item:
+    return Item(menu_text(command.label), command.tip, partial(_run, command, workspace))
+
+
+def _run(command: Command, workspace: Workspace) -> None:
+    """A part that is added brings its own view to the front."""
+    keys_before = workspace.tabs.keys
+    workspace.inputs.run(command)
+    new_keys = [key for key in workspace.tabs.keys if key not in keys_before]
+    if new_keys and command.adds:
+        workspace.tabs.reveal(new_keys[0])
+
+
+def _filling(workspace: Workspace) -> list[Item]:
+    def fill() -> None:
+        from gui.dialogs.problem_dialogs import ask_filling
+
+        document = workspace.session.document
+        if isinstance(document, TableDocument) and (
+            filled := ask_filling(workspace.inputs, document)
+        ):
+            workspace.session.edit("Fill the table", lambda _: filled)
+
+    if not isinstance(workspace.session.document, TableDocument):
+        return []
+    tip = "Name the rows and columns by a series, such as 0 to 14, and give one formula for all."
+    return [Item("&Fill the table from a formula…", tip, fill)]
+
+
+def _make_uncertain(workspace: Workspace) -> None:
+    focus = workspace.window.focusWidget()
+    items = edit_menu.form_items(focus) if isinstance(focus, SheetView) else []
+    if isinstance(focus, SheetView) and items:
+        corner = focus.visualRect(focus.currentIndex()).bottomLeft()
+        pop_up(focus, items, focus.viewport().mapToGlobal(corner))
+    else:
+        advice = "Select a number first, or type a range such as 80 to 140 into its cell."
+        workspace.session.said.emit(advice, True)
+
+
+def _add_variable(workspace: Workspace) -> None:
+    if workspace.session.edit("Add a variable", partial(editing.appended, axis="variables")):
+        workspace.inputs.focus_last_row("variables")
+
+
+# The menu bar. The toolbar shares its actions and some of its menus.
 
 _Role = QAction.MenuRole
 _ABOUT = (
@@ -41,15 +220,15 @@ class Menus:
         self.export = fill(QMenu("&Export", window), self._export_entries())
         example_menus = [
             live_menu(name, window, partial(self._example_entries, paths))
-            for name, paths in examples.groups().items()
+            for name, paths in example_groups().items()
         ]
         self.examples = fill(QMenu("E&xamples", window), example_menus)
-        self.add = live_menu("Add", window, partial(problem_menu.additions, workspace))
+        self.add = live_menu("Add", window, partial(additions, workspace))
         edit_entries = [self.undo, self.redo, None, *workspace.edit_menu.entries()]
         for menu in (
             fill(QMenu("&File", window), self._file_entries()),
             fill(QMenu("&Edit", window), edit_entries),
-            live_menu("&Problem", window, partial(problem_menu.entries, workspace)),
+            live_menu("&Problem", window, partial(entries, workspace)),
             fill(QMenu("&View", window), self._view_entries()),
             self.examples,
             fill(QMenu("&Help", window), self._help_entries()),
@@ -82,7 +261,7 @@ class Menus:
         open_path = self._workspace.documents.open_path
         entries: list[Entry] = [
             Item(menu_text(path.name), str(path), partial(open_path, path))
-            for path in recent_files.paths()
+            for path in documents.recent_paths()
         ]
         return entries or ["Nothing yet"]
 
@@ -197,7 +376,7 @@ class Menus:
 
     def _help_entries(self) -> list[Entry]:
         workspace = self._workspace
-        show_about = partial(messages.inform, workspace.window, _ABOUT)
+        show_about = partial(prompts.inform, workspace.window, _ABOUT)
         return [
             Item("&Manual", "Open the manual.", workspace.show_manual, "F1"),
             Item("&About MinRisk", "Show the version.", show_about, role=_Role.AboutRole),
@@ -210,3 +389,40 @@ def _theme_entries() -> list[Entry]:
         Item(name, f"{name} colours.", partial(theme.apply, name), is_checked=name == chosen)
         for name in theme.CHOICES
     ]
+
+
+# The toolbar: the commonest commands, each with its icon and its name.
+
+
+class Toolbar(QToolBar):
+    def __init__(self, menus: Menus) -> None:
+        super().__init__("Toolbar", movable=False)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        if layout := self.layout():
+            layout.setSpacing(6)
+        self._add_action("file-plus", "New", "Start a problem.", menus.new)
+        self._add_action("folder-open", "Open", "Open a problem or a spreadsheet.", menus.open)
+        self._add_action("save", "Save", "Save the problem, finished or not.", menus.save)
+        self.addSeparator()
+        self._add_action("undo-2", "Undo", "Undo one change.", menus.undo)
+        self._add_action("redo-2", "Redo", "Redo one change.", menus.redo)
+        self.addSeparator()
+        self._add_menu("circle-plus", "Add", "Bring more into the problem.", menus.add)
+        self._add_menu("book-open", "Examples", "Open a worked example.", menus.examples)
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.addWidget(gap)
+        self._add_menu("share", "Export", "Write a memo, a table or a chart.", menus.export)
+
+    def _add_action(self, icon_name: str, name: str, tip: str, action: QAction) -> None:
+        tool = IconButton(icon_name, name, tip)
+        tool.setEnabled(action.isEnabled())
+        action.enabledChanged.connect(tool.setEnabled)
+        tool.clicked.connect(action.trigger)
+        self.addWidget(tool)
+
+    def _add_menu(self, icon_name: str, name: str, tip: str, menu: QMenu) -> None:
+        tool = IconButton(icon_name, name, tip)
+        tool.setMenu(menu)
+        tool.setPopupMode(IconButton.ToolButtonPopupMode.InstantPopup)
+        self.addWidget(tool)

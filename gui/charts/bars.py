@@ -9,10 +9,20 @@ from PySide6.QtGui import QColor, QPen
 
 from engine.core.wording import number, share
 from engine.reporting.chart import Band, Bar, Category, Chart, Colour
-from gui.charts import marks, symbols, ticks
-from gui.charts.artist import LEFT, RIGHT, Artist, Ruler
-from gui.charts.frame import Frame
-from gui.charts.legend import Entry, Legend
+from gui.charts import axes, marks
+from gui.charts.artist import (
+    LEFT,
+    RIGHT,
+    Artist,
+    Entry,
+    Legend,
+    Ruler,
+    filled,
+    hatch,
+    regular_polygon,
+    whisker,
+)
+from gui.charts.axes import Frame
 from gui.theme import tinted
 
 _MARGIN, _GAP = 8, 10
@@ -67,8 +77,8 @@ class BarFigure:
     def _tick_width(self) -> float:
         if not self._chart.x_label:
             return 0.0
-        values = ticks.linear(*self._chart.x_range, 10)
-        return max(self._ruler.width(ticks.written(x, self._chart.percent_x)) for x in values)
+        values = axes.linear(*self._chart.x_range, 10)
+        return max(self._ruler.width(axes.written(x, self._chart.percent_x)) for x in values)
 
     def row_at(self, point: QPointF) -> int | None:
         index = math.floor((point.y() - self.frame.rect.top()) / self._row_height)
@@ -115,12 +125,12 @@ class BarFigure:
     def _paint_axis(self, artist: Artist) -> None:
         rect, chart, theme = self.frame.rect, self._chart, artist.theme
         width = self._tick_width() + 24
-        for value in ticks.linear(*chart.x_range, max(1.0, rect.width() / max(width, 60))):
+        for value in axes.linear(*chart.x_range, max(1.0, rect.width() / max(width, 60))):
             x = self._x(value)
             artist.painter.setPen(QColor(theme.muted) if value == 0 else tinted(theme.line, 130))
             artist.painter.drawLine(QLineF(x, rect.top(), x, rect.bottom() + 3))
             place = QRectF(x - width / 2, rect.bottom() + 3, width, artist.row)
-            artist.text(place, ticks.written(value, chart.percent_x), theme.muted)
+            artist.text(place, axes.written(value, chart.percent_x), theme.muted)
         centre = QPointF(rect.center().x(), rect.bottom() + 2 + 1.5 * artist.row)
         place = artist.tag_place(centre, chart.x_label, QRectF(QPointF(), self.size))
         artist.text(place, chart.x_label, theme.text)
@@ -144,10 +154,10 @@ class BarFigure:
                 self._paint_part(artist, place, part, bar)
         if bar.interval:
             low, high = map(self._x, bar.interval)
-            symbols.whisker(artist, QLineF(low, middle, high, middle), theme.text)
+            whisker(artist, QLineF(low, middle, high, middle), theme.text)
         if bar.marker is not None:
-            diamond = symbols.regular_polygon(QPointF(self._x(bar.marker), middle), 6.5, 4)
-            symbols.filled(artist, diamond, theme.text, QPen(QColor(theme.base), 1.2))
+            diamond = regular_polygon(QPointF(self._x(bar.marker), middle), 6.5, 4)
+            filled(artist, diamond, theme.text, QPen(QColor(theme.base), 1.2))
 
     def _paint_part(self, artist: Artist, place: QRectF, part: Band, bar: Bar) -> None:
         if not part.name:
@@ -197,7 +207,7 @@ def _fill_named(colour: Colour, artist: Artist, place: QRectF) -> None:
     artist.painter.fillRect(place, QColor(artist.theme.base))
     is_pale = isinstance(colour, Category)
     artist.painter.fillRect(place, artist.colour(colour, 235 if is_pale else 170))
-    symbols.hatch(artist, place, colour, tinted(artist.theme.base, 130))
+    hatch(artist, place, colour, tinted(artist.theme.base, 130))
     if place.width() > 3:
         artist.painter.setPen(QPen(QColor(artist.theme.base), 1))
         artist.painter.drawRect(place)

@@ -1,23 +1,142 @@
-"""A plot on pyqtgraph's axes and view box. One item paints the rest, so labels can keep apart."""
+"""A plot on pyqtgraph's axes, with its legend and the read-out under the pointer."""
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QGraphicsItem
 
+from engine.core.arrays import Floats
 from engine.core.wording import number, share
-from engine.reporting.chart import Chart, Interval
-from gui.charts import fills, heights, lines, marks, plot_legend, points
-from gui.charts.artist import Ruler
-from gui.charts.axis import Axis
-from gui.charts.frame import Frame
-from gui.charts.legend import Legend
-from gui.charts.plot import Plot
+from engine.reporting.chart import Chart, Colour, Interval, Line, Point
+from gui.charts import axes, lines_and_fills, marks
+from gui.charts.artist import Artist, Entry, Legend, Ruler
+from gui.charts.axes import Axis, Frame
+from gui.charts.marks import Plot
 from gui.theme import Theme
+
+# Which of a plot's regions, lines, clouds and shades need a legend, and their keys.
+
+
+def entries(chart: Chart) -> list[Entry]:
+    """Returns one entry for each name that is not written beside its line or point."""
+    found = [Entry(area.name, partial(_fill_key, area.colour)) for area in chart.areas]
+    if chart.legend:
+        found += [Entry(line.name, partial(_line_key, chart, line)) for line in chart.lines]
+    found += [Entry(cloud.name, partial(_dot_key, cloud.colour)) for cloud in chart.clouds]
+    found += [Entry(shade.name, partial(_fill_key, shade.colour)) for shade in chart.shades]
+    named = {"", *(line.name for line in lines_and_fills.named_at_ends(chart))}
+    named |= {point.label for point in chart.points}
+    kept = []
+    for entry in found:
+        if entry.name not in named:
+            named.add(entry.name)
+            kept.append(entry)
+    return kept
+
+
+def _fill_key(colour: Colour, artist: Artist, key: QRectF) -> None:
+    artist.painter.fillRect(key.adjusted(4, 4, 0, -4), artist.colour(colour, 120))
+
+
+def _dot_key(colour: Colour, artist: Artist, key: QRectF) -> None:
+    marks.symbol(artist, key.center(), colour)
+
+
+def _line_key(chart: Chart, line: Line, artist: Artist, key: QRectF) -> None:
+    artist.painter.setPen(lines_and_fills.pen(artist, chart, line))
+    artist.painter.drawLine(QLineF(key.left(), key.center().y(), key.right(), key.center().y()))
+
+
+# What a plot says about the place under the pointer.
+
+_MOST_LINES = 8
+# In pixels.
+_NEAR_A_POINT, _NEAR_A_RULE = 12, 4
+
+
+def lines_at(chart: Chart, frame: Frame, pointer: QPointF) -> list[str]:
+    """Returns a heading and the lines below it, or nothing if there is nothing to say."""
+    if not frame.rect.contains(pointer):
+        return []
+    x, y = frame.value_at(pointer)
+    if chart.heat is not None:
+        return _heat_cell(chart, chart.heat, x, y)
+    if chart.areas:
+        return _region(chart, frame, pointer)
+    if point := _point_near(chart, frame, pointer):
+        return [
+            point.label or "Point",
+            f"{chart.x_label}: {_with_interval(point.x, point.x_interval, chart.percent_x)}",
+            f"{chart.y_label}: {_with_interval(point.y, point.y_interval, chart.percent_y)}",
+        ]
+    rules = [
+        mark.label
+        for mark in chart.marks
+        if mark.is_minor and abs(frame.x(mark.x) - pointer.x()) <= _NEAR_A_RULE
+    ]
+    place = share(x) if chart.percent_x else number(x, 3)
+    return [f"{chart.x_label} = {place}", *_nearest_lines(chart, x, y), *rules]
+
+
+def _written(value: float, is_percent: bool) -> str:
+    return share(value) if is_percent else number(value)
+
+
+def _with_interval(value: float, interval: Interval | None, is_percent: bool) -> str:
+    if interval is None:
+        return _written(value, is_percent)
+    low, high = (_written(end, is_percent) for end in interval)
+    return f"{_written(value, is_percent)} ({low} to {high})"
+
+
+def _heat_cell(chart: Chart, heat: Floats, x: float, y: float) -> list[str]:
+    row, column = min(heat.shape[0] - 1, round(y)), min(heat.shape[1] - 1, round(x))
+    return [
+        f"{chart.x_ticks[column]} (position {column + 1})",
+        f"{chart.y_ticks[row]}: {number(heat[row, column])}",
+    ]
+
+
+def _region(chart: Chart, frame: Frame, pointer: QPointF) -> list[str]:
+    axes = zip((chart.x_label, chart.y_label), frame.value_at(pointer), strict=True)
+    place = ", ".join(f"{name} = {number(value, 3)}" for name, value in axes if name)
+    for area in chart.areas:
+        for polygon in area.polygons:
+            outline = frame.polygon(frame.outline(polygon))
+            if outline.containsPoint(pointer, Qt.FillRule.OddEvenFill):
+                return [place or "Best here", area.name]
+    return []
+
+
+def _point_near(chart: Chart, frame: Frame, pointer: QPointF) -> Point | None:
+    def distance(point: Point) -> float:
+        return math.hypot(frame.x(point.x) - pointer.x(), frame.y(point.y) - pointer.y())
+
+    nearest = min(chart.points, key=distance, default=None)
+    return nearest if nearest and distance(nearest) <= _NEAR_A_POINT else None
+
+
+def _nearest_lines(chart: Chart, x: float, y: float) -> list[str]:
+    crossed = [
+        (float(np.interp(x, line.xs, line.ys)), line.name)
+        for line in chart.lines
+        if line.name and len(line.xs) and line.xs[0] <= x <= line.xs[-1]
+    ]
+    crossed = [(height, name) for height, name in crossed if math.isfinite(height)]
+    nearest = sorted(crossed, key=lambda crossing: abs(crossing[0] - y))[:_MOST_LINES]
+    return [
+        f"{name}: {_written(height, chart.percent_y)}"
+        for height, name in sorted(nearest, reverse=True)
+    ]
+
+
+# A plot on pyqtgraph's axes and view box. One item paints the rest, so labels can keep apart.
 
 EMPTY = Chart("", "", "", (0.0, 1.0))
 _POSITIONS_AT_FIRST = 40
@@ -153,7 +272,7 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
 
     def _fit_heights(self, resets_zoom: bool = False) -> None:
         frame = self.frame
-        low, high, is_log = heights.fitted(self._plotted, frame)
+        low, high, is_log = axes.fitted(self._plotted, frame)
         if is_log != frame.is_log_y:
             self._y_axis.setLogMode(is_log)
         if resets_zoom or self._plotted.y_range is None:
@@ -166,7 +285,7 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
         return QRectF(4, 4, self.width() - 10, self.height() - 8)
 
     def _legend(self, ruler: Ruler) -> Legend:
-        return Legend(plot_legend.entries(self._plotted), ruler, self._outer.width() - ruler.row)
+        return Legend(entries(self._plotted), ruler, self._outer.width() - ruler.row)
 
     def _lay_out(self) -> None:
         """Makes room around the plot area for the legend, band names, labels and line names."""
@@ -178,7 +297,9 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
             top += ruler.row
         left = outer.left() + ruler.row if chart.y_label else outer.left()
         bottom = 4 + ruler.row if chart.x_label else 4
-        names = max((ruler.width(line.name) + 8 for line in lines.named_at_ends(chart)), default=0)
+        names = max(
+            (ruler.width(line.name) + 8 for line in lines_and_fills.named_at_ends(chart)), default=0
+        )
         last_tick = self._x_axis.widest_tick(*frame.x_range, outer.width()) / 2 - 4
         right = 10 + max(18, last_tick, min(names, _MOST_WIDTH_FOR_NAMES * outer.width()))
         axis_height = ruler.row + 4
@@ -216,19 +337,19 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
                 plot.taken.append(marks.marker_rule_place(plot, now[0]))
         painter.save()
         painter.setClipRect(plot.frame.rect)
-        fills.heat_map(plot)
-        fills.areas(plot)
-        fills.band_tints(plot)
-        fills.shades(plot)
-        points.clouds(plot)
-        lines.faint_lines(plot)
-        ends = lines.strong_lines(plot)
+        lines_and_fills.heat_map(plot)
+        lines_and_fills.areas(plot)
+        lines_and_fills.band_tints(plot)
+        lines_and_fills.shades(plot)
+        marks.clouds(plot)
+        lines_and_fills.faint_lines(plot)
+        ends = lines_and_fills.strong_lines(plot)
         painter.restore()
-        fills.band_names(plot)
+        lines_and_fills.band_names(plot)
         marks.rules(plot)
-        points.labelled_points(plot)
+        marks.labelled_points(plot)
         marks.rings(plot)
-        lines.end_names(plot, ends)
+        lines_and_fills.end_names(plot, ends)
         self._legend(plot.ruler).paint(plot, plot.outer.left() + plot.row, plot.outer.top())
         plot.axis_names()
 

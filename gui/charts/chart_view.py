@@ -1,24 +1,169 @@
-"""A chart that can be hovered, zoomed, dragged, copied and saved."""
+"""A chart that can be hovered, zoomed, dragged, scrolled, copied and saved."""
 
+import html
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
-from PySide6.QtWidgets import QApplication, QGraphicsItem, QWidget
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QApplication,
+    QFrame,
+    QGraphicsItem,
+    QToolTip,
+    QWidget,
+)
 
 from engine.core.findings import InputError
 from engine.core.wording import rounded_for_range
 from engine.files import disk
 from engine.reporting.chart import Chart
-from gui import theme
-from gui.charts import exporting, marks, read_out
+from gui import prompts, theme
+from gui.charts import canvas, marks, pictures
+from gui.charts.artist import Artist, Ruler
+from gui.charts.axes import Frame
+from gui.charts.bars import BarFigure
 from gui.charts.canvas import EMPTY, Canvas
-from gui.charts.figure_view import FigureView
-from gui.charts.frame import Frame
-from gui.menu_items import Item, pop_up
-from gui.prompts import choosing, messages, modal
-from gui.widgets import described
+from gui.charts.tree import Route, Shown, TreeFigure, apply_choices, unfolded
+from gui.widgets import Item, described, pop_up
+
+# Shows bars or a tree, and scrolls when they need more room than there is.
+
+_ROWS_AT_FIRST = 30
+
+
+class FigureView(QAbstractScrollArea):
+    # A value along the bars, and the row.
+    bar_clicked = Signal(float, float)
+
+    def __init__(self, parent: QWidget, chart: Chart) -> None:
+        super().__init__(parent)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.viewport().setMouseTracking(True)
+        for bar in (self.horizontalScrollBar(), self.verticalScrollBar()):
+            bar.setSingleStep(24)
+        self._clicked_open: dict[Route, bool] = {}
+        self._unfolds_all = False
+        self.show_chart(chart)
+
+    def show_chart(self, chart: Chart) -> None:
+        self._chart = chart
+        self._lay_out()
+
+    def unfold_all(self) -> None:
+        self._unfolds_all, self._clicked_open = True, {}
+        self._lay_out()
+
+    def fold_as_at_first(self) -> None:
+        self._unfolds_all, self._clicked_open = False, {}
+        self._lay_out()
+
+    def _figure_in(self, room: QSizeF) -> BarFigure | TreeFigure:
+        root, ruler = self._chart.tree, Ruler(self.font())
+        if root is None:
+            return BarFigure(self._chart, ruler, room)
+        # The room without scroll bars, since folding decides whether they are needed.
+        whole_room = QSizeF(self.maximumViewportSize())
+
+        def fits(tree: Shown) -> bool:
+            return TreeFigure(tree, ruler, whole_room).fits(whole_room)
+
+        if self._unfolds_all:
+            tree = unfolded(root)
+        else:
+            tree = unfolded(root, _ROWS_AT_FIRST, has_room_for_others=fits)
+        apply_choices(tree, self._clicked_open)
+        return TreeFigure(tree, ruler, room)
+
+    def _lay_out(self) -> None:
+        room = self.viewport().size()
+        self.figure = self._figure_in(QSizeF(room))
+        beyond = self.figure.size.toSize() - room
+        self.horizontalScrollBar().setPageStep(room.width())
+        self.verticalScrollBar().setPageStep(room.height())
+        self.horizontalScrollBar().setRange(0, beyond.width())
+        self.verticalScrollBar().setRange(0, beyond.height())
+        self.viewport().update()
+
+    @property
+    def _scrolled(self) -> QPointF:
+        return QPointF(self.horizontalScrollBar().value(), self.verticalScrollBar().value())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._lay_out()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), QColor(theme.current().base))
+            painter.translate(-self._scrolled)
+            exposed = QRectF(event.rect()).translated(self._scrolled)
+            self.figure.paint(Artist(painter, theme.current(), self.font()), exposed)
+
+    def _foldable_at(self, position: QPointF) -> Shown | None:
+        if isinstance(self.figure, TreeFigure):
+            shown = self.figure.node_at(position + self._scrolled)
+            if shown and shown.route and len(shown.node.children):
+                return shown
+        return None
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._foldable_at(event.position()):
+            self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        else:
+            self.viewport().setCursor(Qt.CursorShape.ArrowCursor)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        point = event.position() + self._scrolled
+        if shown := self._foldable_at(event.position()):
+            self._toggle(shown)
+        elif isinstance(self.figure, BarFigure) and (row := self.figure.row_at(point)) is not None:
+            self.bar_clicked.emit(self.figure.frame.value_at(point)[0], float(row))
+
+    def _toggle(self, shown: Shown) -> None:
+        """Folds or unfolds a node, and scrolls so that it stays under the pointer if it can."""
+        assert isinstance(self.figure, TreeFigure)
+        height_in_view = self.figure.centre(shown.route).y() - self._scrolled.y()
+        self._clicked_open[shown.route] = shown.is_folded
+        self._lay_out()
+        height = self.figure.centre(shown.route).y()
+        self.verticalScrollBar().setValue(round(height - height_in_view))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Plus, Qt.Key.Key_Equal):
+            self.unfold_all()
+        elif event.key() in (Qt.Key.Key_Minus, Qt.Key.Key_0):
+            self.fold_as_at_first()
+        else:
+            super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        # The menu is the parent's, and is the same for every chart.
+        event.ignore()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            text = self.figure.tooltip_at(QPointF(event.pos()) + self._scrolled)
+            markup = html.escape(text).replace("\n", "<br>")
+            QToolTip.showText(event.globalPos(), f"<qt>{markup}</qt>" if text else "", self)
+            return True
+        return super().viewportEvent(event)
+
+
+# A chart that can be hovered, zoomed, dragged, copied and saved.
 
 _Key = Qt.Key
 # Steps to the right and down.
@@ -66,7 +211,7 @@ class ChartView(Canvas):
         self.setAccessibleName(chart.title)
         if not (chart.bars or chart.tree):
             if self.figure_view:
-                modal.discard(self.figure_view)
+                prompts.discard(self.figure_view)
                 self.figure_view = None
             self.show_plot(chart)
         elif self.figure_view:
@@ -84,16 +229,16 @@ class ChartView(Canvas):
 
     def read_out(self, point: QPointF) -> list[str]:
         """Returns the lines that hovering at this point shows."""
-        return read_out.lines_at(self.chart, self.frame, point)
+        return canvas.lines_at(self.chart, self.frame, point)
 
     def copy(self) -> None:
-        QApplication.clipboard().setImage(exporting.image(self.chart, self.frame))
+        QApplication.clipboard().setImage(pictures.image(self.chart, self.frame))
 
     def save(self) -> None:
         # A new result may replace the chart while the file is being chosen.
         chart, frame, window = self.chart, self.frame, self.window()
         filters = ["PNG picture (*.png)", "SVG drawing (*.svg)"]
-        if path := choosing.to_save(window, "Save the chart", chart.title, filters):
+        if path := prompts.choose_to_save(window, "Save the chart", chart.title, filters):
             _write(window, chart, frame, path)
 
     def _paint_overlay(self, painter: QPainter) -> None:
@@ -223,6 +368,6 @@ class ChartView(Canvas):
 
 def _write(window: QWidget, chart: Chart, frame: Frame, path: Path) -> None:
     try:
-        disk.write_bytes(path, exporting.file_contents(chart, path, frame))
+        disk.write_bytes(path, pictures.file_contents(chart, path, frame))
     except InputError as refusal:
-        messages.explain(window, refusal, lambda: _write(window, chart, frame, path))
+        prompts.explain(window, refusal, lambda: _write(window, chart, frame, path))

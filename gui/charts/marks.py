@@ -1,17 +1,100 @@
-"""Vertical rules, rings, the marker of the present value, and the read-out under the pointer."""
+"""Points, rules, rings and markers on a plot, with labels that keep clear of each other."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
+import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPen
+from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QPen
 
-from engine.reporting.chart import Mark
-from gui.charts import labels, symbols
-from gui.charts.artist import LEFT, Artist
-from gui.charts.plot import Plot
-from gui.theme import tinted
+from engine.reporting.chart import Chart, Cloud, Colour, Mark, Point
+from gui.charts import artist
+from gui.charts.artist import LEFT, Artist, filled, shape, whisker
+from gui.charts.axes import Frame
+from gui.theme import Theme, tinted
+
+# An artist at work on a plot with two axes.
+
+
+class Plot(Artist):
+    def __init__(
+        self,
+        painter: QPainter,
+        theme: Theme,
+        font: QFont,
+        chart: Chart,
+        frame: Frame,
+        outer: QRectF,
+    ) -> None:
+        """`outer` holds the plot area, with its axes, names and legend."""
+        super().__init__(painter, theme, font)
+        self.chart, self.frame, self.outer = chart, frame, outer
+        # Where labels already stand inside the plot area.
+        self.taken: list[QRectF] = []
+
+    def axis_names(self) -> None:
+        rect, outer = self.frame.rect, self.outer
+        x_name = _axis_name(self.chart.x_label, self.frame.is_log)
+        self.text(self._centred_under(rect, x_name), x_name, self.theme.text)
+        self.painter.save()
+        self.painter.translate(outer.left(), outer.bottom())
+        self.painter.rotate(-90)
+        y_name = _axis_name(self.chart.y_label, self.frame.is_log_y)
+        self.text(QRectF(0, 0, outer.height(), self.row), y_name, self.theme.text)
+        self.painter.restore()
+
+    def _centred_under(self, rect: QRectF, text: str) -> QRectF:
+        across = rect if self.ruler.width(text) <= rect.width() else self.outer
+        return QRectF(across.left(), self.outer.bottom() - self.row, across.width(), self.row)
+
+
+def _axis_name(label: str, is_log: bool) -> str:
+    return f"{label}, log scale" if is_log else label
+
+
+# Places a label near its point, clear of the other labels and points.
+
+_DISTANCES = (9, 24, 42, 64, 90)
+# In order of preference, in degrees anticlockwise from the right.
+_DIRECTIONS = (40, -40, 140, -140, 0, 180, 90, -90, 20, -20, 160, -160, 65, -65, 115, -115)
+
+
+def beside(
+    plot: Plot, point: QPointF, label: str, colour: QColor | str, bold: bool = False
+) -> None:
+    """Draws the label in the nearest free place. With no such place, only hovering shows it."""
+    ruler = plot.bold_ruler if bold else plot.ruler
+    width = min(ruler.width(label) + 6, 0.45 * plot.frame.rect.width())
+    for distance, anchor, place in _candidates(point, width, plot.row - 2):
+        if plot.frame.rect.contains(place) and not any(map(place.intersects, plot.taken)):
+            if distance > _DISTANCES[0]:
+                towards = (anchor - point) / distance
+                plot.painter.setPen(QPen(QColor(plot.theme.muted), 0.8))
+                plot.painter.drawLine(QLineF(point + towards * 7, anchor))
+            plot.tag(place, label, colour, bold)
+            plot.taken.append(place)
+            return
+
+
+def _candidates(
+    point: QPointF, width: float, height: float
+) -> Iterator[tuple[float, QPointF, QRectF]]:
+    """Yields each distance, the spot at that distance, and a label's place that touches it."""
+    for distance in _DISTANCES:
+        for degrees in _DIRECTIONS:
+            right, up = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+            anchor = point + QPointF(right, -up) * distance
+            place = QRectF(0, 0, width, height)
+            place.moveCenter(anchor + QPointF(_sign(right) * width, -_sign(up) * height) / 2)
+            yield distance, anchor, place
+
+
+def _sign(value: float) -> float:
+    return 0.0 if abs(value) < 1e-9 else math.copysign(1.0, value)
+
+
+# Vertical rules, rings, the marker of the present value, and the read-out under the pointer.
 
 
 def rule_pen(artist: Artist, mark: Mark) -> QPen:
@@ -85,7 +168,7 @@ def rings(plot: Plot) -> None:
         shift = QPointF(0, plot.row + 2 if is_below else -plot.row - 2)
         place = plot.tag_place(centre + shift, mark.label, plot.outer)
         if any(map(place.intersects, plot.taken)):
-            labels.beside(plot, centre, mark.label, colour)
+            beside(plot, centre, mark.label, colour)
         else:
             plot.tag(place, mark.label, colour)
             plot.taken.append(place)
@@ -119,8 +202,8 @@ def marker(plot: Plot, at: Sequence[float], label: str, colour: str) -> None:
         plot.painter.drawLine(QLineF(QPointF(centre.x(), rect.top()), centre))
     if label:
         plot.tag(marker_label_place(plot, at, label), label, colour)
-    dot = symbols.regular_polygon(centre, 6, 24)
-    symbols.filled(plot, dot, colour, QPen(QColor(plot.theme.base), 1.5))
+    dot = artist.regular_polygon(centre, 6, 24)
+    artist.filled(plot, dot, colour, QPen(QColor(plot.theme.base), 1.5))
 
 
 def read_out(plot: Plot, pointer: QPointF, lines: Sequence[str]) -> None:
@@ -137,3 +220,78 @@ def read_out(plot: Plot, pointer: QPointF, lines: Sequence[str]) -> None:
     for index, text in enumerate(lines):
         place = QRectF(left + 6, box.top() + 4 + index * line_height, width - 8, line_height)
         plot.text(place, text, plot.theme.muted if index == 0 else plot.theme.text, LEFT)
+
+
+# Labelled points with their intervals, and clouds of unlabelled ones.
+
+# Over all of a chart's clouds. More would add ink but no information.
+_MOST_DOTS = 4000
+_DOT_SIZE = 2.6
+_RADIUS = 5
+
+
+def clouds(plot: Plot) -> None:
+    plot.smooth()
+    for cloud in plot.chart.clouds:
+        colour = plot.ink(cloud.colour)
+        colour.setAlpha(80)
+        # Qt's SVG writer makes an element of each path, so every dot goes into one.
+        path = QPainterPath()
+        path.setFillRule(Qt.FillRule.WindingFill)
+        for x, y in _dots(plot, cloud):
+            path.addRect(x - _DOT_SIZE / 2, y - _DOT_SIZE / 2, _DOT_SIZE, _DOT_SIZE)
+        plot.painter.fillPath(path, colour)
+
+
+def _dots(plot: Plot, cloud: Cloud) -> list[list[float]]:
+    """Returns the pixels of an even sample of the cloud, within the plot area."""
+    step = max(1, math.ceil(len(cloud.xs) * len(plot.chart.clouds) / _MOST_DOTS))
+    xs, ys, rect = plot.frame.x(cloud.xs[::step]), plot.frame.y(cloud.ys[::step]), plot.frame.rect
+    is_inside = (xs >= rect.left()) & (xs <= rect.right())
+    is_inside &= (ys >= rect.top()) & (ys <= rect.bottom())
+    dots: list[list[float]] = np.column_stack([xs, ys])[is_inside].round(1).tolist()
+    return dots
+
+
+def centre_of(plot: Plot, point: Point) -> QPointF:
+    return QPointF(float(plot.frame.x(point.x)), float(plot.frame.y(point.y)))
+
+
+def labelled_points(plot: Plot) -> None:
+    area = plot.frame.rect.adjusted(-1, -1, 1, 1)
+    placed = [(centre_of(plot, point), point) for point in plot.chart.points]
+    placed = [(centre, point) for centre, point in placed if area.contains(centre)]
+    plot.smooth()
+    for centre, point in placed:
+        _intervals(plot, centre, point)
+    for centre, point in placed:
+        if point.is_best:
+            plot.painter.setPen(QPen(QColor(plot.theme.text), 1.4))
+            plot.painter.drawEllipse(centre, _RADIUS + 5, _RADIUS + 5)
+        symbol(plot, centre, point.colour, point.is_hollow)
+        reach = _RADIUS + 2 if point.is_best else _RADIUS
+        plot.taken.append(QRectF(centre.x() - reach, centre.y() - reach, 2 * reach, 2 * reach))
+    # Where room is short, the best is labelled first and those out of the running last.
+    for centre, point in sorted(placed, key=lambda each: (not each[1].is_best, each[1].is_hollow)):
+        if point.label:
+            colour = plot.theme.muted if point.is_hollow else plot.theme.text
+            label = f"{point.label} ✓" if point.is_best else point.label
+            beside(plot, centre, label, colour, point.is_best)
+
+
+def _intervals(plot: Plot, centre: QPointF, point: Point) -> None:
+    rect, colour = plot.frame.rect, plot.ink(point.colour)
+    if point.x_interval:
+        left, right = plot.frame.x(point.x_interval).clip(rect.left(), rect.right()).tolist()
+        whisker(plot, QLineF(left, centre.y(), right, centre.y()), colour)
+    if point.y_interval:
+        low, high = plot.frame.y(point.y_interval).clip(rect.top(), rect.bottom()).tolist()
+        whisker(plot, QLineF(centre.x(), low, centre.x(), high), colour)
+
+
+def symbol(artist: Artist, centre: QPointF, colour: Colour, is_hollow: bool = False) -> None:
+    outline, ink = shape(colour, centre, _RADIUS), artist.ink(colour)
+    if is_hollow:
+        filled(artist, outline, artist.theme.base, QPen(ink, 1.6))
+    else:
+        filled(artist, outline, ink, QPen(QColor(artist.theme.base), 1))

@@ -1,21 +1,24 @@
-"""Charts laid out for paper or a file: always light, and apart from any view."""
+"""Charts laid out for paper, or saved as PNG and SVG: always light, and apart from any view."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QFont, QFontDatabase, QFontInfo, QPainter
+from PySide6.QtCore import QBuffer, QIODevice, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QImage, QPaintDevice, QPainter
 
+from engine.core.findings import InputError
 from engine.reporting.chart import Chart, Node
-from gui.charts import folding, plot_legend
-from gui.charts.artist import Artist, Ruler
+from gui.charts import canvas
+from gui.charts.artist import LEFT, Artist, Legend, Ruler, one_line
+from gui.charts.axes import Frame
 from gui.charts.bars import BarFigure
 from gui.charts.canvas import Canvas
-from gui.charts.frame import Frame
-from gui.charts.legend import Legend
-from gui.charts.tree import TreeFigure
+from gui.charts.tree import Shown, TreeFigure, unfolded
 from gui.theme import LIGHT
+
+# Charts laid out for paper or a file: always light, and apart from any view.
 
 # Families that other programs find by name, unlike a system's own “default” font.
 _FAMILIES = ("Segoe UI", "Helvetica Neue", "Noto Sans", "Liberation Sans", "DejaVu Sans", "Arial")
@@ -46,7 +49,7 @@ def _family() -> str:
     return next(installed, QFontInfo(QFont()).family())
 
 
-def font(pixels: int) -> QFont:
+def paper_font(pixels: int) -> QFont:
     """Returns the font of exported charts and of the memo."""
     made = QFont(_family())
     made.setPixelSize(pixels)
@@ -89,17 +92,17 @@ def _of_figure(figure: BarFigure | TreeFigure, font: QFont) -> Picture:
 
 def whole(chart: Chart, plot_size: QSizeF, font_size: int, view: Frame | None = None) -> Picture:
     """Returns all of a chart, without title or caption. Bars and trees take the room they need."""
-    chart_font, width = font(font_size), plot_size.width()
+    chart_font, width = paper_font(font_size), plot_size.width()
     ruler = Ruler(chart_font)
     if chart.tree:
-        tree = folding.unfolded(chart.tree)
+        tree = unfolded(chart.tree)
         return _of_figure(TreeFigure(tree, ruler, QSizeF(width, 0)), chart_font)
     if chart.bars:
         height = BarFigure(chart, ruler, QSizeF(width, 0), _MOST_LINES_IN_A_NAME).natural_height
         figure = BarFigure(chart, ruler, QSizeF(width, height), _MOST_LINES_IN_A_NAME)
         return _of_figure(figure, chart_font)
     # A legend of several lines must not squeeze the plot.
-    legend = Legend(plot_legend.entries(chart), ruler, width - 2 * ruler.row)
+    legend = Legend(canvas.entries(chart), ruler, width - 2 * ruler.row)
     height = plot_size.height() + round(max(0.0, legend.height - ruler.row))
     return _plot(chart, QSizeF(width, height), chart_font, view)
 
@@ -107,7 +110,7 @@ def whole(chart: Chart, plot_size: QSizeF, font_size: int, view: Frame | None = 
 def fitted(chart: Chart, room: QSizeF, plot_height: float, font_size: int) -> Picture:
     """Returns a chart no larger than `room`. A tree is folded as far as it must be."""
     if chart.tree:
-        picture = _folded_to_fit(chart.tree, room, font(font_size))
+        picture = _folded_to_fit(chart.tree, room, paper_font(font_size))
     else:
         height = _TALLER_FOR_A_MAP * plot_height if chart.areas else plot_height
         picture = whole(chart, QSizeF(room.width(), round(height)), font_size)
@@ -116,12 +119,92 @@ def fitted(chart: Chart, room: QSizeF, plot_height: float, font_size: int) -> Pi
 
 
 def _folded_to_fit(root: Node, room: QSizeF, chart_font: QFont) -> Picture:
-    def figure(tree: folding.Shown) -> TreeFigure:
+    def figure(tree: Shown) -> TreeFigure:
         return TreeFigure(tree, Ruler(chart_font), QSizeF(room.width(), 0))
 
-    tree = folding.unfolded(
+    tree = unfolded(
         root,
         has_room_for_best=lambda tree: figure(tree).fits(room * _MOST_SHRINKING),
         has_room_for_others=lambda tree: figure(tree).fits(room),
     )
     return _of_figure(figure(tree), chart_font)
+
+
+# Charts as PNG and SVG, always on white.
+
+_WIDTH, _PLOT_HEIGHT, _MARGIN = 800, 420, 14
+_SHARPNESS = 2.5
+# Many programs cannot open a picture with a longer side.
+_MOST_PIXELS = 16_000
+
+
+def _titled(chart: Chart, view: Frame | None) -> Picture:
+    """Returns the chart with its title above and its caption below."""
+    font = paper_font(14)
+    body = whole(chart, QSizeF(_WIDTH, _PLOT_HEIGHT), font.pixelSize(), view)
+    text_width = body.size.width() - 2 * _MARGIN
+    heading, ruler = Ruler(paper_font(17)).bold(), Ruler(font)
+    title = heading.wrapped(chart.title, text_width, 3)
+    caption = ruler.wrapped(chart.caption, text_width, 8)
+    above = QRectF(_MARGIN, 0, text_width, len(title) * heading.line_height + 20)
+    top_of_caption = above.bottom() + body.size.height()
+    below = QRectF(_MARGIN, top_of_caption, text_width, len(caption) * ruler.line_height + 16)
+
+    def paint(painter: QPainter) -> None:
+        Artist(painter, LIGHT, heading.font).lines(above, title, LIGHT.text, LEFT)
+        Artist(painter, LIGHT, font).lines(below, caption, LIGHT.muted, LEFT)
+        painter.translate(0, above.bottom())
+        body.paint(painter)
+
+    return Picture(QSizeF(body.size.width(), below.bottom()), paint)
+
+
+def _paint(picture: Picture, device: QPaintDevice) -> None:
+    with QPainter(device) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillRect(QRectF(QPointF(), picture.size), QColor(LIGHT.base))
+        picture.paint(painter)
+
+
+def buffered(write: Callable[[QBuffer], object]) -> bytes:
+    """Returns what `write` wrote. Qt's writers hide why a file fails, so they write to memory."""
+    buffer = QBuffer()
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    write(buffer)
+    return bytes(buffer.data().data())
+
+
+def svg(picture: Picture, title: str) -> bytes:
+    from PySide6.QtSvg import QSvgGenerator
+
+    def write(buffer: QBuffer) -> None:
+        generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+        generator.setOutputDevice(buffer)
+        generator.setSize(picture.size.toSize())
+        generator.setResolution(96)
+        generator.setViewBox(QRectF(QPointF(), picture.size))
+        generator.setTitle(one_line(title))
+        generator.setDescription("Drawn by MinRisk")
+        _paint(picture, generator)
+
+    return buffered(write)
+
+
+def image(chart: Chart, view: Frame | None = None) -> QImage:
+    """Returns the chart with its title and caption. `view` is the zoom of a plot."""
+    picture = _titled(chart, view)
+    scale = min(_SHARPNESS, _MOST_PIXELS / max(picture.size.width(), picture.size.height()))
+    made = QImage((picture.size * scale).toSize(), QImage.Format.Format_RGB32)
+    made.fill(QColor(LIGHT.base))
+    _paint(picture.scaled(scale), made)
+    return made
+
+
+def file_contents(chart: Chart, path: Path, view: Frame | None = None) -> bytes:
+    """Returns the chart as PNG or SVG, whichever the path ends in."""
+    suffix = path.suffix.lower()
+    if suffix == ".svg":
+        return svg(_titled(chart, view), chart.title)
+    if suffix == ".png":
+        return buffered(lambda buffer: image(chart, view).save(buffer, "PNG"))  # type: ignore[call-overload]
+    raise InputError(f"A chart is saved as .png or .svg, not as “{path.name}”.")

@@ -13,7 +13,7 @@ from engine.files.importers import table_import
 from engine.files.importers.table_import import Choices, Preview, Previewer
 from engine.kinds.table.document import TableDocument
 from gui.dialogs.file_questions import EncodingBox, NamesEdit
-from gui.prompts.form import Form
+from gui.prompts import Form
 from gui.session.runner import Lane
 from gui.tables.result_table import ResultTable
 from gui.widgets import Combo, Label, button

@@ -2,23 +2,57 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
-from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QAbstractItemDelegate, QTableView, QWidget
+from PySide6.QtWidgets import (
+    QAbstractItemDelegate,
+    QLineEdit,
+    QStyledItemDelegate,
+    QTableView,
+    QWidget,
+)
 
 from engine.core.findings import Cell
 from engine.core.wording import rounded_for_range
 from engine.document import editing
 from engine.document.sheet import Sheet
-from gui.inputs.cell_editor import CellEditor
 from gui.inputs.sheet_model import SheetModel
 from gui.session.session import Session
-from gui.tables.cell_painter import BOX_WIDTH, PADDING
-from gui.tables.column_widths import ColumnNeeds
-from gui.tables.grid import Grid
-from gui.tables.look import Index
+from gui.tables.cell_painter import BOX_WIDTH, PADDING, Index
+from gui.tables.grid import ColumnNeeds, Grid
 from gui.widgets import described
+
+# The box in which a cell is typed.
+
+_SPARE_DIGITS = "000000"
+
+
+class CellEditor(QStyledItemDelegate):
+    def createEditor(self, parent: QWidget, option: Any, index: Index) -> QWidget:
+        editor = QLineEdit(parent)
+        editor.setAccessibleName("Cell")
+        editor.textEdited.connect(lambda text: _make_room(editor, editor.geometry(), text))
+        return editor
+
+    def updateEditorGeometry(self, editor: QWidget, option: Any, index: Index) -> None:
+        assert isinstance(editor, QLineEdit)
+        _make_room(editor, option.rect, editor.text() or index.data(Qt.ItemDataRole.EditRole))
+
+
+def _make_room(editor: QLineEdit, cell: QRect, text: str) -> None:
+    """A formula or a range is longer than the value that its column was sized for."""
+    table = editor.parentWidget()
+    assert table is not None
+    needed = editor.fontMetrics().horizontalAdvance(text[:200] + "00")
+    rect = QRect(cell)
+    if needed > rect.width():
+        spare = editor.fontMetrics().horizontalAdvance(_SPARE_DIGITS)
+        rect.setWidth(min(table.width(), needed + spare))
+        rect.moveRight(min(rect.right(), table.width() - 1))
+    editor.setGeometry(rect)
+
 
 _Hint = QAbstractItemDelegate.EndEditHint
 _Move = QTableView.CursorAction
@@ -107,7 +141,7 @@ class SheetView(Grid):
     def edit_cell(self) -> None:
         index = self.currentIndex()
         if self.sheet.style == "rules":
-            from gui.dialogs.rule import edit_rule
+            from gui.dialogs.rule_builder import edit_rule
 
             is_existing = 0 <= index.row() < self.sheet.rows
             edit_rule(self, self.session, index.row() if is_existing else None)

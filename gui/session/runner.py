@@ -11,8 +11,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.core.findings import InputError
 from engine.core.progress import Cancelled, Job, checkpoint, running
-from gui.prompts import modal
-from gui.refusals import Cancellation
+from gui import prompts
+from gui.prompts import Cancellation
 
 _Result = TypeVar("_Result")
 # Work that ends within this time is shown in the same frame, with no "working" state between.
@@ -131,7 +131,7 @@ class Lane:
             return
         if not request.future.done():
             return
-        if self._interrupts and modal.is_user_choosing():
+        if self._interrupts and prompts.is_user_choosing():
             return
         self.current = None
         self.is_slow = request.seconds > _SLOW_SECONDS

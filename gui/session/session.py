@@ -1,10 +1,10 @@
-"""One open problem. Data flows one way: edit, document, study, answer, panels."""
+"""One open problem, with its answer, its cases and how sure it is."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
@@ -14,16 +14,120 @@ from engine.core.findings import Cell, Finding, InputError
 from engine.core.numbers import shortened
 from engine.core.wording import listed, number
 from engine.document.document import Document
-from engine.document.sheet import Section, sheets_in
+from engine.document.sheet import Results, Section, sheets_in
 from engine.kinds.registry import sections_of, study_of
 from engine.model.inputs import Input
+from engine.model.problem import Problem
 from engine.model.study import Study
 from engine.model.values import Changes
-from engine.reporting.answer import first_answer
+from engine.reporting.answer import Answer, answer, first_answer
 from engine.reporting.kinds import phrasing_of
-from gui.session.case_store import CaseStore
-from gui.session.outcome import Outcome, outcome_of
 from gui.session.runner import Runner
+
+if TYPE_CHECKING:
+    from engine.cases.evaluation.in_memory import HeldCases, Loaded
+    from engine.cases.evaluation.policy_cost import Evaluation
+    from engine.reporting.uncertainty.verdict import Verdict
+
+
+# Works out the answer, and the figures that stand beside the inputs. It runs on a worker.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What follows from the inputs with the what-if applied."""
+
+    answer: Answer
+    problem: Problem | None = None
+    results: Mapping[str, Results | None] = field(default_factory=dict)
+    evaluation: "Evaluation | None" = None
+    what_if: Changes = field(default_factory=dict)
+
+
+def outcome_of(
+    study: Study,
+    at: Callable[[], Problem],
+    what_if: Changes,
+    sections: Sequence[Section],
+    loaded: "Loaded | None",
+) -> Outcome:
+    """Returns the outcome for the file of cases if one is `loaded`, or else for the one case."""
+    problem = at()
+    results = {sheet.key: sheet.results_for(problem) for sheet in sheets_in(sections)}
+    if loaded is None:
+        return Outcome(answer(phrasing_of(problem)), problem, results, what_if=what_if)
+    from engine.reporting.cases import summary  # The window comes up without it.
+
+    evaluation = loaded.evaluation(study, what_if)
+    found = Answer(
+        summary.SUBJECT,
+        summary.claim(evaluation),
+        remarks=summary.remarks(evaluation),
+        notes=[*summary.notes(evaluation), *loaded.notes],
+    )
+    return Outcome(found, problem, results, evaluation, what_if)
+
+
+# Keeps the document's files of cases in memory, and loads them again only when it must.
+
+
+class CaseStore(QObject):
+    changed = Signal()
+
+    def __init__(self, runner: Runner, parent: QObject) -> None:
+        super().__init__(parent)
+        self._lane = runner.lane()
+        # What was last read, which the next document can probably use too.
+        self._last: HeldCases | None = None
+        # None until the files are known to fit the present document.
+        self.held: HeldCases | None = None
+        self.refusal: InputError | None = None
+        self.means: Mapping[str, float] = {}
+        self._is_following = False
+
+    @property
+    def loaded(self) -> "Loaded | None":
+        """The cases of the model in use."""
+        return self.held.in_use if self.held else None
+
+    @property
+    def is_loading(self) -> bool:
+        return self._lane.current is not None
+
+    def follow(self, document: Document) -> None:
+        """Emits `changed` only if the result comes later; the caller sees any other at once."""
+        self.held = self.refusal = None
+        if document.cases is None:
+            self._lane.drop()
+            self._last, self.means = None, {}
+            return
+        last, self._is_following = self._last, True
+        try:
+            self._lane.run(lambda: _held(document, last), self._on_loaded, self._on_refusal)
+        finally:
+            self._is_following = False
+
+    def _on_loaded(self, held: "HeldCases") -> None:
+        self._last = self.held = held
+        self.means = held.in_use.means
+        self._announce()
+
+    def _on_refusal(self, refusal: InputError) -> None:
+        self.refusal = refusal
+        self._announce()
+
+    def _announce(self) -> None:
+        if not self._is_following:
+            self.changed.emit()
+
+
+def _held(document: Document, last: "HeldCases | None") -> "HeldCases":
+    from engine.cases.evaluation import in_memory  # It brings polars, which is slow to import.
+
+    return in_memory.held(document, last)
+
+
+# One open problem. Data flows one way: edit, document, study, answer, panels.
 
 
 @dataclass(frozen=True)
@@ -251,3 +355,36 @@ def _studied(
     if study.problem and (subject is None or study.input_at(subject) is None):
         subject = first_to_plot(study)
     return study, subject
+
+
+# How sure the answer is. It follows the answer, so that editing never waits for the draws.
+
+
+class Certainty(QObject):
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self._lane = session.runner.lane(is_silent=True)
+        # None while it is being worked out, and if nothing is uncertain.
+        self.verdict: Verdict | None = None
+        session.outcome_changed.connect(self._follow_outcome)
+
+    def _follow_outcome(self) -> None:
+        study, outcome = self._session.study, self._session.outcome
+        self.verdict = None
+        self._lane.drop()
+        if study and study.is_uncertain and outcome and not outcome.evaluation:
+            work = partial(_verdict, study, outcome.what_if, self._session.absorber)
+            self._lane.run_after_painting(work, self._deliver, lambda _: None)
+
+    def _deliver(self, verdict: "Verdict") -> None:
+        self.verdict = verdict
+        self.changed.emit()
+
+
+def _verdict(study: Study, what_if: Changes, absorber: int | None) -> "Verdict":
+    from engine.reporting.uncertainty.verdict import verdict  # The window comes up without it.
+
+    return verdict(study, what_if, absorber)

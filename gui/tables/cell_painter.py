@@ -1,13 +1,70 @@
-"""Draws the cells of a table."""
+"""How the cells and the headings of a table look, and drawing them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPointF,
+    QRect,
+    QRectF,
+    QSize,
+    Qt,
+)
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QHeaderView, QWidget
 
 from engine.core.numbers import shortened
-from gui.tables.look import Look
 from gui.theme import Theme, tinted
+
+# How a cell or a heading is to be drawn, and the model that says so.
+
+Index = QModelIndex | QPersistentModelIndex
+ROWS = Qt.Orientation.Vertical
+COLUMNS = Qt.Orientation.Horizontal
+
+
+@dataclass(slots=True)
+class Look:
+    text: str = ""
+    is_number: bool = False
+    is_result: bool = False
+    is_muted: bool = False
+    is_bold: bool = False
+    is_invalid: bool = False
+    # A blank that is still to be filled in, which is an invitation and not a mistake.
+    is_awaited: bool = False
+    is_formula: bool = False
+    # None for a cell without a check box.
+    ticked: bool | None = None
+    # The action whose colour the check box and the bar take.
+    colour: int | None = None
+    # Where a bar starts and ends, and where a slider stands, as shares of the room for it.
+    bar: tuple[float, float] | None = None
+    slider: float | None = None
+    # The heights, from 0 to 1, of a small histogram of an uncertain value.
+    spread: Sequence[float] = ()
+
+
+class Heading(NamedTuple):
+    text: str
+    is_number: bool = False
+
+
+class GridModel(QAbstractTableModel):
+    """Answers in one call per cell what Qt's own painters would ask in seven."""
+
+    def look(self, row: int, column: int) -> Look:
+        raise NotImplementedError
+
+    def heading(self, at: int, orientation: Qt.Orientation) -> Heading:
+        raise NotImplementedError
+
+
+# Draws the cells of a table.
 
 PADDING = 5
 BOX_WIDTH = 22
@@ -140,3 +197,75 @@ class CellPainter:
         left = inner.left() + round(room * start)
         width = max(1, round(room * (end - start)))
         painter.fillRect(left, inner.center().y() - 5, width, 11, self.theme.colour(colour))
+
+
+# The names along the top and the side of a table.
+
+
+def in_two_lines(text: str) -> list[str]:
+    """The text broken at the space nearest its middle, or whole if it has none."""
+    spaces = [at for at, character in enumerate(text[:200]) if character == " "]
+    if not spaces:
+        return [text]
+    middle = min(spaces, key=lambda at: abs(2 * at - len(text)))
+    return [text[:middle], text[middle + 1 :]]
+
+
+class Header(QHeaderView):
+    """The stock header checks the whole selection per section, which hangs on a million rows."""
+
+    def __init__(self, orientation: Qt.Orientation, source: GridModel, cells: CellPainter) -> None:
+        super().__init__(orientation)
+        self._source = source
+        self.cells = cells
+        self.thickness = 0
+        self.setSectionsClickable(True)
+        self.setResizeContentsPrecision(0)
+        # Qt would widen the narrow column that adds another, and so overflow the table.
+        self.setMinimumSectionSize(1)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.thickness, self.thickness)
+
+    def paintSection(self, painter: QPainter, rect: QRect, at: int) -> None:
+        cells = self.cells
+        _paint_frame(painter, rect, cells)
+        inner = rect.adjusted(PADDING, 0, -PADDING, 0)
+        heading = self._source.heading(at, self.orientation())
+        lines = [heading.text]
+        has_two_lines = self.orientation() == COLUMNS and rect.height() > 2 * cells.line_height
+        if has_two_lines and cells.text_width(heading.text) > inner.width():
+            lines = in_two_lines(heading.text)
+        text = "\n".join(cells.elided(line, inner.width(), keeps_end=True) for line in lines)
+        painter.drawText(inner, RIGHT if heading.is_number else LEFT, text)
+
+
+class Corner(QWidget):
+    """Where the two headers meet. It says what the rows and the columns are."""
+
+    def __init__(self, table: QWidget, cells: CellPainter) -> None:
+        super().__init__(table)
+        self.cells = cells
+        self.text = ""
+        self.hide()
+
+    def lines(self, is_tall: bool) -> list[str]:
+        # A double space parts the words for the rows from those for the columns.
+        return self.text.split("  ")[::-1] if is_tall else [self.text]
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        rect, cells = self.rect(), self.cells
+        lines = self.lines(is_tall=rect.height() > 2 * cells.line_height)
+        with QPainter(self) as painter:
+            _paint_frame(painter, rect, cells)
+            painter.drawText(rect.adjusted(PADDING, 0, 0, 0), LEFT, "\n".join(lines))
+
+
+def _paint_frame(painter: QPainter, rect: QRect, cells: CellPainter) -> None:
+    """Leaves the painter ready for a heading's text."""
+    painter.fillRect(rect, QColor(cells.theme.window))
+    painter.setPen(cells.line_pen)
+    painter.drawLine(rect.bottomLeft(), rect.bottomRight())
+    painter.drawLine(rect.topRight(), rect.bottomRight())
+    painter.setPen(cells.muted_pen)
+    painter.setFont(cells.plain_font)

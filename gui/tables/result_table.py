@@ -11,10 +11,9 @@ from engine.core import limits
 from engine.core.numbers import shortened
 from engine.core.tables import Table, Typed, Value, displayed
 from engine.core.wording import as_shown, number
-from gui.menu_items import Item, pop_up
+from gui.tables.cell_painter import COLUMNS, GridModel, Heading, Index, Look
 from gui.tables.grid import Grid
-from gui.tables.look import COLUMNS, GridModel, Heading, Index, Look
-from gui.widgets import described, tooltip
+from gui.widgets import Item, described, pop_up, tooltip
 
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole

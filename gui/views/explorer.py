@@ -14,7 +14,7 @@ from engine.core.wording import listed, rounded_for_range
 from engine.model.edits import applying
 from engine.model.inputs import Input
 from engine.model.study import Study
-from gui.prompts import messages
+from gui import prompts
 from gui.session.session import Session
 from gui.widgets import Combo, NumberEdit, button, described, row
 
@@ -36,7 +36,7 @@ def apply_what_if(session: Session, parent: QWidget) -> None:
         what = "spread" if any(formula.is_drawn for formula in formulas.values()) else "formula"
         places = listed([document.describe(cell) for cell in formulas], most=3)
         question = f"Applying this would replace the {what} in {places} with a number."
-        if messages.ask(parent, question, [f"&Replace the {what}"]) != 0:
+        if prompts.ask(parent, question, [f"&Replace the {what}"]) != 0:
             return
     session.edit("Apply the what-if", lambda edited: edited.edited(edits))
     session.explore({})

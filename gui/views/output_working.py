@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit
 
 from engine.kinds.structured.problem import StructuredProblem
-from engine.reporting.structured import working
+from engine.reporting.structured import output_working
 from gui.session.session import Session
 from gui.views.panel import Work
 from gui.views.problem_panel import ProblemPanel
@@ -23,7 +23,7 @@ class OutputWorkingPanel(ProblemPanel):
         session.replaced.connect(self._clear_entry)
 
     def work_on(self, problem: StructuredProblem) -> Work:
-        return partial(working.report, problem, self.entry.text())
+        return partial(output_working.report, problem, self.entry.text())
 
     def _clear_entry(self) -> None:
         if self.entry.text():

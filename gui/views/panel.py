@@ -11,7 +11,7 @@ from engine.core.findings import InputError
 from engine.kinds.table.document import TableDocument
 from engine.model.study import Study
 from engine.reporting.report import Report
-from gui import refusals, theme
+from gui import prompts, theme
 from gui.session.session import Session
 from gui.widgets import Label, column
 
@@ -150,7 +150,7 @@ class Panel(QWidget):
         self.present(report)
 
     def _refuse(self, refusal: InputError) -> None:
-        self._cover(refusals.worded(refusal))
+        self._cover(prompts.worded_refusal(refusal))
 
     def _cover(self, message: str) -> None:
         self.report = None

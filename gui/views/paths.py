@@ -3,11 +3,11 @@
 from functools import partial
 
 from engine.kinds.structured.problem import StructuredProblem
-from engine.reporting.structured import paths
+from engine.reporting.structured import decoder_reports
 from gui.views.panel import Work
 from gui.views.problem_panel import ProblemPanel
 
 
 class PathsPanel(ProblemPanel):
     def work_on(self, problem: StructuredProblem) -> Work:
-        return partial(paths.report, problem)
+        return partial(decoder_reports.paths_report, problem)

@@ -14,9 +14,9 @@ from engine.reporting.report import Block, Report
 from gui.charts.artist import Ruler
 from gui.charts.bars import BarFigure
 from gui.charts.chart_view import ChartView
-from gui.prompts.modal import discard
+from gui.prompts import discard
 from gui.session.session import Session
-from gui.tables.page import Page, TableSlot
+from gui.tables.grid import Page, TableSlot
 from gui.tables.result_table import ResultTable
 from gui.views.panel import Panel
 from gui.widgets import Headline, Label, column, row

@@ -6,7 +6,7 @@ from engine.document import scenarios
 from engine.kinds.registry import study_of
 from engine.model.study import Study
 from engine.reporting.scenarios import report
-from gui.prompts import messages
+from gui import prompts
 from gui.session.session import Session
 from gui.views.panel import Work
 from gui.views.report_view import ReportPanel
@@ -43,7 +43,7 @@ class ScenariosPanel(ReportPanel):
 
     def _keep(self) -> None:
         usual = f"Scenario {len(self.session.document.scenarios) + 1}"
-        if (name := messages.ask_text(self, "Name of the scenario", usual)) is not None:
+        if (name := prompts.ask_text(self, "Name of the scenario", usual)) is not None:
             self.session.edit("Keep a scenario", partial(scenarios.kept, name=name))
 
     def _switch(self) -> None:

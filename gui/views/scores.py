@@ -3,7 +3,7 @@
 from functools import partial
 
 from engine.kinds.structured.problem import StructuredProblem
-from engine.reporting.structured import scores
+from engine.reporting.structured import decoder_reports
 from gui.session.session import Session
 from gui.views.panel import Work
 from gui.views.problem_panel import ProblemPanel
@@ -25,4 +25,4 @@ class ScoresPanel(ProblemPanel):
         if not 0 <= chosen < len(offered):
             chosen = 0
         self.entry.offer(offered, chosen)
-        return partial(scores.report, problem, None if chosen == 0 else chosen - 1)
+        return partial(decoder_reports.scores_report, problem, None if chosen == 0 else chosen - 1)

@@ -9,8 +9,7 @@ from hmmlearn import hmm
 
 from engine.analysis import tipping
 from engine.analysis.sweep import sweep
-from engine.kinds.structured.chain import Chain
-from engine.kinds.structured.distributions import Joint
+from engine.kinds.structured.distributions import Chain, Joint
 from engine.reporting.solving import solve_report
 from engine.reporting.tipping import report as tipping_report
 from tests.benchmarks import problems

@@ -15,7 +15,7 @@ from tests.engine.cases.policy.structured.batches import label_decider, sequence
 from tests.samples import as_json
 
 TOKENS, TAGS = 1_000_000, 9
-COMMAND = "import sys; from engine.cli.running import run; assert run(sys.argv[1:], None) == 0"
+COMMAND = "import sys; from engine.cli.command_line import run; assert run(sys.argv[1:], None) == 0"
 HMMLEARN_SCRIPT = """
 import json, sys
 import numpy as np, pandas as pd

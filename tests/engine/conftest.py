@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from engine.cli.running import run
+from engine.cli.command_line import run
 from tests.samples import as_json
 
 

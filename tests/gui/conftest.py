@@ -9,10 +9,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QPushButton
 
 from engine.core.wording import DISPLAY
-from gui import theme
-from gui.app import recovery
+from gui import prompts, theme
+from gui.app import documents
 from gui.app.main_window import MainWindow
-from gui.prompts import choosing, messages
 from tests import samples
 
 LEFT = Qt.MouseButton.LeftButton
@@ -183,7 +182,7 @@ def user(qtbot, qapp, tmp_path, monkeypatch):
     QSettings.setPath(
         QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings")
     )
-    monkeypatch.setattr(recovery, "folder", lambda: tmp_path / "recovery")
+    monkeypatch.setattr(documents, "recovery_folder", lambda: tmp_path / "recovery")
     monkeypatch.setattr(DISPLAY, "decimal", ".")
     theme.apply("Light")
     driver = User(qtbot)
@@ -192,10 +191,10 @@ def user(qtbot, qapp, tmp_path, monkeypatch):
         driver.questions.append(question)
         return driver.answers.pop(0)
 
-    monkeypatch.setattr(messages, "ask", ask)
-    monkeypatch.setattr(messages, "warn", lambda _, text: driver.warnings.append(text))
-    for chooser in ("to_open", "to_save"):
-        monkeypatch.setattr(choosing, chooser, lambda *_: driver.paths.pop(0))
+    monkeypatch.setattr(prompts, "ask", ask)
+    monkeypatch.setattr(prompts, "warn", lambda _, text: driver.warnings.append(text))
+    for chooser in ("choose_to_open", "choose_to_save"):
+        monkeypatch.setattr(prompts, chooser, lambda *_: driver.paths.pop(0))
     # As in the program, workers must not collect Qt objects.
     gc.disable()
     driver.window = window = MainWindow(samples.example("11"))

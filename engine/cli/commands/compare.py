@@ -10,10 +10,10 @@ from engine.cases.policy import case_files, predictions
 from engine.cases.policy.decider import Decider
 from engine.cases.policy.deciders import decider_for
 from engine.cases.policy.predictions import Predictions
-from engine.cli import case_flags, case_models
+from engine.cli import case_flags, model_flags
 from engine.core.findings import Finding, InputError
 from engine.document.document import Document
-from engine.reporting.cases import models as models_report
+from engine.reporting.cases import model_ranking
 from engine.reporting.report import Report
 
 _RECALIBRATED = Finding(
@@ -27,15 +27,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     case_flags.add_case_flags(parser)
     case_flags.add_net_benefit(parser)
     parser.add_argument("--recalibrate", action="store_true", help="recalibrate each model first")
-    case_models.add_save(parser, "these models, and the best in use")
+    model_flags.add_save(parser, "these models, and the best in use")
 
 
 def run(document: Document, options: Namespace) -> Report:
     models = case_files.open_models(
         document,
-        case_models.models_of(options.cases, options),
+        model_flags.models_of(options.cases, options),
         case_flags.options_of(document, options),
-        case_models.model_scores(options),
+        model_flags.model_scores(options),
     )
     if len(models) < 2:
         raise InputError(
@@ -46,10 +46,10 @@ def run(document: Document, options: Namespace) -> Report:
     if options.recalibrate:
         models = [_recalibrated(decider, model) for model in models]
     comparison = compare(decider, link.capacity, models, options.net_benefit or "")
-    report = models_report.report(comparison)
+    report = model_ranking.report_models(comparison)
     if options.save:
         ranked = [models[model.index].link.models[0] for model in comparison.ranking]
-        saved = case_models.save(document, link.with_models(*ranked), options.save)
+        saved = model_flags.save(document, link.with_models(*ranked), options.save)
         report = replace(report, blocks=[*report.blocks, saved])
     return replace(report, notes=[*report.notes, *case_files.notes_of(models)])
 

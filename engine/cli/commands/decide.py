@@ -12,7 +12,7 @@ from engine.core.tables import Table
 from engine.core.wording import counted
 from engine.document.document import Document
 from engine.files import disk
-from engine.reporting.cases import capacity
+from engine.reporting.cases import limits_and_thresholds
 from engine.reporting.report import Block, Report
 
 
@@ -44,7 +44,9 @@ def run(document: Document, options: Namespace) -> Report:
         Table("summary", "", [*counts], [[*counts.values()]], shown=False),
     ]
     if policy.cutoff:
-        blocks.append(capacity.sentence(policy.decider, policy.cutoff))
+        blocks.append(limits_and_thresholds.sentence(policy.decider, policy.cutoff))
     notes = [*policy.decider.notes, *predictions.notes]
     headline = f"Decided {counted(reader.cases, 'case')} into {disk.name_of(options.output)}."
-    return Report(blocks, {**counts, **capacity.data(policy)}, notes, headline)
+    return Report(
+        blocks, {**counts, **limits_and_thresholds.capacity_data(policy)}, notes, headline
+    )

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.cases.evaluation.assessment import assess
-from engine.cli import case_flags, case_models
+from engine.cli import case_flags, model_flags
 from engine.document.document import Document
-from engine.reporting.cases import assessment
+from engine.reporting.cases import overview
 from engine.reporting.report import Report
 
 
@@ -21,13 +21,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="also fit temperature and bias on half the rows, and test on the rest",
     )
-    case_models.add_save(parser, "these settings, and any recalibration")
+    model_flags.add_save(parser, "these settings, and any recalibration")
 
 
 def run(document: Document, options: Namespace) -> Report:
     found = assess(document, options.cases, case_flags.options_of(document, options))
-    report = assessment.report(found)
+    report = overview.assessment_report(found)
     if not options.save:
         return report
-    saved = case_models.save(document, found.link_with_fit, options.save)
+    saved = model_flags.save(document, found.link_with_fit, options.save)
     return replace(report, blocks=[*report.blocks, saved])

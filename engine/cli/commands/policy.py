@@ -9,7 +9,7 @@ from engine.cli import case_flags
 from engine.core.findings import InputError
 from engine.document.document import Document
 from engine.files import disk
-from engine.reporting.cases import shipping
+from engine.reporting.cases import policy_code
 from engine.reporting.report import Report
 
 _LANGUAGES = {".sql": "sql", ".py": "python"}
@@ -35,7 +35,9 @@ def run(document: Document, options: Namespace) -> Report:
         raise InputError("--dialect is for SQL, not for Python.")
     dialect = (options.dialect or "sqlite") if language == "sql" else None
     cases = case_files.open_cases(document, options.cases, case_flags.options_of(document, options))
-    found = shipping.shipped(shipment_of(cases.study, cases.predictions), document.title, dialect)
+    found = policy_code.shipped(
+        shipment_of(cases.study, cases.predictions), document.title, dialect
+    )
     disk.write_bytes(options.output, found.code.encode())
     form = f"SQL for {DIALECTS[dialect]}" if dialect else "Python"
     headline = f"Wrote the policy to {disk.name_of(options.output)}, as {form}."

@@ -6,7 +6,8 @@ from dataclasses import replace
 from engine.core.findings import Finding, InputError
 from engine.document.document import Document
 from engine.files import disk
-from engine.reporting.memo import composing, gathering
+from engine.reporting.memo import topics
+from engine.reporting.memo.contents import memo_of, workbook_of
 from engine.reporting.report import Report
 
 _MEMO_SUFFIXES = (".pdf", ".html", ".htm")
@@ -26,13 +27,13 @@ def run(document: Document, options: Namespace) -> Report:
         )
     if suffix == ".xlsx" and options.one_page:
         raise InputError("--one-page is for a .pdf or .html memo; a workbook has every table.")
-    contents = gathering.contents_of_document(document)
+    contents = topics.contents_of_document(document)
     notes = []
     if suffix == ".xlsx":
-        disk.write_bytes(output, composing.workbook_of(contents, document.memo))
+        disk.write_bytes(output, workbook_of(contents, document.memo))
     else:
         choices = replace(document.memo, one_page=options.one_page or document.memo.one_page)
-        if warning := options.save_memo(composing.memo_of(contents, choices), output):
+        if warning := options.save_memo(memo_of(contents, choices), output):
             notes.append(Finding("missing_font", warning))
     headline = contents.recommendation.headline
     data = {"output": str(output), "recommendation": headline}

@@ -1,7 +1,7 @@
-"""A structured problem as typed. Renaming or moving a label or symbol carries its uses along."""
+"""A structured problem as typed: its labels or symbols, its outputs as text, and its rules."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -9,10 +9,116 @@ from typing import Literal, Self
 from engine.core import limits
 from engine.core.findings import Cell
 from engine.core.numbers import REMAINDER, shortened
+from engine.core.wording import counted, listed
 from engine.document.axes import Axis, Order
 from engine.document.document import VARIABLES, Column, Document, Grid, Names, renames
-from engine.kinds.structured.alphabet import BINARY, Alphabet
-from engine.kinds.structured.rule import Rule as Rule
+from engine.kinds.structured.decoders.search import Output
+
+# Outputs as text: symbols run together, or parted by spaces if any is longer than a character.
+
+BINARY = ("0", "1")
+
+
+class OutputError(ValueError):
+    """Why a text is not an output, worded to follow the cell's name."""
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    symbols: tuple[str, ...]
+
+    @cached_property
+    def separator(self) -> str:
+        return "" if all(len(symbol) == 1 for symbol in self.symbols) else " "
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {symbol: index for index, symbol in enumerate(self.symbols)}
+
+    def split(self, text: str) -> list[str]:
+        """Returns the text's symbols, known or not."""
+        if self.separator:
+            return text.split()
+        return [character for character in text if not character.isspace()]
+
+    def spell(self, output: Output) -> str:
+        """Returns the output as it is typed."""
+        return self.separator.join([self.symbols[index] for index in output])
+
+    def parse(self, text: str, length: int) -> Output:
+        """Returns the output of `length` symbols that the text spells, or raise OutputError."""
+        parts = self.split(text)
+        if not parts:
+            raise OutputError(f"is blank; expected {counted(length, 'symbol')}")
+        for part in parts:
+            if part not in self._indices:
+                known = listed(self.symbols, "or", most=10)
+                raise OutputError(f"has the unknown symbol “{shortened(part)}”; expected {known}")
+        if len(parts) != length:
+            reason = f"has {counted(len(parts), 'symbol')}; expected {length}, one per position"
+            if self.symbols == BINARY and len(parts) < length:
+                reason += " (a spreadsheet drops leading zeros unless the cell is text)"
+            raise OutputError(reason)
+        return bytes(self._indices[part] for part in parts)
+
+    def parse_plain(self, texts: Sequence[str], length: int) -> bytes | None:
+        """Returns all the outputs end to end, far quicker than parsing each.
+
+        Returns None unless every text is exactly `length` known symbols of one character.
+        """
+        if self.separator or set(map(len, texts)) != {length}:
+            return None
+        joined = "".join(texts)
+        if not set(joined) <= set(self.symbols):
+            return None
+        to_index = {ord(symbol): index for symbol, index in self._indices.items()}
+        return joined.translate(to_index).encode("latin-1")
+
+
+# A rule on outputs, as typed.
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One of three forms.
+
+    count: from `at_least` to `at_most` of the labels `of`, or of all labels if that is None.
+    if:    if the label `first` is present, so is the label `second`.
+    never: the symbol `second` never follows `first`, or never starts if that is None.
+    """
+
+    form: Literal["count", "if", "never"]
+    of: Column | None = None
+    at_least: str = ""
+    at_most: str = ""
+    first: str | None = None
+    second: str = ""
+
+    def __str__(self) -> str:
+        if self.form == "if":
+            return f"If {self.first} then {self.second}"
+        if self.form == "never":
+            where = "at the start" if self.first is None else f"after {self.first}"
+            return f"Never {self.second} {where}"
+        group = "all labels" if self.of is None else listed(self.of, most=6)
+        if self.at_least == self.at_most:
+            return f"Exactly {self.at_least} of {group}"
+        if not self.at_most:
+            return f"At least {self.at_least} of {group}"
+        if not self.at_least:
+            return f"At most {self.at_most} of {group}"
+        return f"At least {self.at_least} and at most {self.at_most} of {group}"
+
+    def renamed(self, new_names: Mapping[str, str]) -> "Rule":
+        return replace(
+            self,
+            of=None if self.of is None else tuple(new_names.get(name, name) for name in self.of),
+            first=None if self.first is None else new_names.get(self.first, self.first),
+            second=new_names.get(self.second, self.second),
+        )
+
+
+# A structured problem as typed. Renaming or moving a label or symbol carries its uses along.
 
 LOSSES = {"hamming": "Hamming loss", "exact": "exact-match loss", "f1": "F1 loss", "costs": "cost"}
 CHAIN_FIELDS = ("start", "transitions", "evidence")

@@ -10,8 +10,9 @@ from engine.core.arrays import Floats
 from engine.core.findings import InputError
 from engine.core.ties import without_noise
 from engine.document.document import Grid
-from engine.kinds.structured.alphabet import Alphabet
 from engine.kinds.structured.document import (
+    Alphabet,
+    Rule,
     StructuredDocument,
     as_matrix,
     flattened,
@@ -19,7 +20,6 @@ from engine.kinds.structured.document import (
 )
 from engine.kinds.structured.layout import StructuredLayout
 from engine.kinds.structured.problem import StructuredProblem
-from engine.kinds.structured.rule import Rule
 from engine.model.study import Study
 
 _JOINT_ROWS_OFFERED = 64

@@ -3,7 +3,7 @@
 from engine.kinds.kind import Kind
 from engine.kinds.structured import codec
 from engine.kinds.structured.layout import StructuredLayout
-from engine.kinds.structured.sheets.sections import commands, sections
+from engine.kinds.structured.sheets import commands, sections
 
 STRUCTURED = Kind(
     name="structured",

@@ -11,14 +11,11 @@ from engine.core.numbers import shortened
 from engine.core.ties import Gap
 from engine.core.wording import Measure, listed
 from engine.document.document import Column
-from engine.kinds.structured.alphabet import Alphabet, OutputError
 from engine.kinds.structured.decoders.search import Output
 from engine.kinds.structured.decoders.space import Space
 from engine.kinds.structured.distributions import Distribution
-from engine.kinds.structured.document import StructuredDocument
-from engine.kinds.structured.losses.additive import CostTable, hamming_costs
-from engine.kinds.structured.losses.loss import Loss
-from engine.kinds.structured.losses.registry import loss_named
+from engine.kinds.structured.document import Alphabet, OutputError, StructuredDocument
+from engine.kinds.structured.losses import CostTable, Loss, hamming_costs, loss_named
 from engine.model.problem import Problem
 
 

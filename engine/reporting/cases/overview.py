@@ -1,28 +1,39 @@
-"""The report of each view of a problem's cases, for the window and the memo alike."""
+"""The report of each view of a problem's cases, and the one that `evaluate` prints."""
 
 from dataclasses import replace
 
+import numpy as np
+
 from engine.cases.evaluation import model_comparison
-from engine.cases.evaluation.in_memory import HeldCases
+from engine.cases.evaluation.assessment import Assessment
+from engine.cases.evaluation.in_memory import Field, HeldCases, ListedColumn, Listing
 from engine.cases.evaluation.model_comparison import compare
 from engine.cases.evaluation.policy_cost import require_weight
 from engine.cases.evaluation.reliability import ReliabilityTally
 from engine.cases.evaluation.thresholds import NetBenefitTally, thresholds
 from engine.cases.policy.capacity import capacity_curve, places
 from engine.cases.policy.deciders import decider_for
+from engine.cases.policy.table_decider import PricedTable
 from engine.core.findings import Finding, InputError, Remedy, error
-from engine.core.wording import listed
+from engine.core.tables import Computed, Row, Table, Value
+from engine.core.wording import listed, sum_written_out
 from engine.model.study import Study
 from engine.model.values import Changes
-from engine.reporting.cases import calibration, capacity, groups, models, net_benefit
-from engine.reporting.cases import thresholds as thresholds_wording
-from engine.reporting.report import Report
+from engine.reporting.cases import (
+    calibration_and_groups,
+    limits_and_thresholds,
+    model_ranking,
+    summary,
+)
+from engine.reporting.report import Block, Report
+
+# The report of each view of a problem's cases, for the window and the memo alike.
 
 
 def models_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
     link = held.in_use.link
     comparison = compare(decider_for(study, what_if), link.capacity, held.models())
-    found, remarks = models.report(comparison), []
+    found, remarks = model_ranking.report_models(comparison), []
     if comparison.cases < held.in_use.batch.case_count:
         remarks.append("A row that is bad for any model is left out here for all of them.")
     if link.model_name not in [model.name for model in comparison.best]:
@@ -35,18 +46,22 @@ def capacity_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
     limit = cases.link.capacity
     assert limit is not None
     curve = capacity_curve(decider, limit.action, cases.blocks(decider.width))
-    return capacity.report(curve, places(limit, curve.cases))
+    return limits_and_thresholds.report_capacity(curve, places(limit, curve.cases))
 
 
 def groups_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
     cases = held.in_use
-    return groups.report(cases.groups(cases.policy(study, what_if), cases.link.group))
+    return calibration_and_groups.report_groups(
+        cases.groups(cases.policy(study, what_if), cases.link.group)
+    )
 
 
 def threshold_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
     cases = held.in_use
     found = thresholds(decider_for(study, what_if), cases.batch, cases.positive)
-    return thresholds_wording.report(found, has_capacity=cases.link.capacity is not None)
+    return limits_and_thresholds.report_thresholds(
+        found, has_capacity=cases.link.capacity is not None
+    )
 
 
 def net_benefit_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
@@ -56,7 +71,9 @@ def net_benefit_report(study: Study, held: HeldCases, what_if: Changes) -> Repor
         for tally, block in zip(tallies, blocks, strict=True):
             tally.add(block)
     names = [model.link.model_name for model in compared]
-    return net_benefit.report({name: t.result() for name, t in zip(names, tallies, strict=True)})
+    return limits_and_thresholds.report_net_benefit(
+        {name: t.result() for name, t in zip(names, tallies, strict=True)}
+    )
 
 
 def calibration_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
@@ -68,7 +85,7 @@ def calibration_report(study: Study, held: HeldCases, what_if: Changes) -> Repor
     tally = ReliabilityTally(cases.wanted, cases.positive)
     for block in cases.blocks(len(cases.wanted.names)):
         tally.add(block)
-    found, adjustments = calibration.report(tally.result()), []
+    found, adjustments = calibration_and_groups.report_calibration(tally.result()), []
     if cases.link.recalibration:
         adjustments.append("a recalibration, which was fitted on half of its own cases")
     if cases.link.priors:
@@ -77,3 +94,101 @@ def calibration_report(study: Study, held: HeldCases, what_if: Changes) -> Repor
         return found
     note = Finding("adjusted", f"The probabilities are shown after {listed(adjustments)}.")
     return replace(found, notes=[note])
+
+
+# The report that `evaluate` prints.
+
+
+def assessment_report(found: Assessment) -> Report:
+    """Returns the summary, followed by every further part that was asked for."""
+    parts = [summary.report(found.evaluation), Report([], {"skipped": found.skipped})]
+    if found.groups:
+        parts.append(calibration_and_groups.report_groups(found.groups))
+    parts.append(calibration_and_groups.report_calibration(found.reliability))
+    if curve := found.net_benefit:
+        parts.append(limits_and_thresholds.report_net_benefit({found.link.model_name: curve}))
+        parts.append(Report([], limits_and_thresholds.net_benefit_data(curve)))
+    if found.recalibration:
+        parts.append(calibration_and_groups.recalibration_report(found.recalibration))
+    return _joined([*parts, Report([], notes=found.notes)])
+
+
+def _joined(parts: list[Report]) -> Report:
+    """Returns the parts one after another, under the first one's headline."""
+    blocks: list[Block] = [*parts[0].blocks]
+    for part in parts[1:]:
+        blocks += [part.headline, *part.blocks] if part.headline else part.blocks
+    data = {key: value for part in parts for key, value in part.data.items()}
+    return Report(blocks, data, [note for part in parts for note in part.notes], parts[0].headline)
+
+
+# The table of each case's decision, and the working behind one of them.
+
+_HEADINGS = {
+    Field.ROW: "Row",
+    Field.DECISION_BEFORE: "Was",
+    Field.DECISION: "Decision",
+    Field.EXPECTED: "Expected",
+    Field.REALISED: "Realised",
+    Field.RUNNER_UP: "Runner-up",
+    Field.MARGIN: "Margin",
+    Field.PROBABILITY: "P({})",
+    Field.FROM_FILE: "{}",
+}
+_SEQUENCE_HEADINGS = _HEADINGS | {
+    Field.EXPECTED: "Sequence's expected",
+    Field.REALISED: "Sequence's realised",
+}
+_LABELS_WORKED = 200
+
+
+def listing_table(listing: Listing) -> Table:
+    """Returns a row for each case that is listed."""
+    decider = listing.policy.decider
+    margins = next((c.values for c in listing.columns if c.field == Field.MARGIN), None)
+
+    def cell(column: ListedColumn, at: int) -> Value:
+        match column.field:
+            case Field.RUNNER_UP if margins is not None and np.isnan(margins[at]):
+                return ""
+            case Field.DECISION_BEFORE | Field.DECISION | Field.RUNNER_UP:
+                return decider.name(column.values[:, at].tolist())
+            case Field.ROW | Field.FROM_FILE:
+                return "" if column.values[at] is None else str(column.values[at])
+        return float(column.values[at])
+
+    def row(place: int) -> Row:
+        return [cell(column, int(listing.rows[place])) for column in listing.columns]
+
+    forms = _HEADINGS if listing.loaded.batch.starts is None else _SEQUENCE_HEADINGS
+    headings = [forms[column.field].format(column.name) for column in listing.columns]
+    return Table("", "Cases", headings, Computed(len(listing.rows), row))
+
+
+def working_table(listing: Listing, place: int) -> Table | None:
+    """Returns the sums behind the decision in one row of the table. None for a sequence."""
+    decider, at = listing.policy.decider, int(listing.rows[place])
+    if listing.loaded.batch.starts is not None:
+        return None
+    case, chosen = listing.loaded.batch[at : at + 1], listing.choices[:, at]
+    measure, priced = decider.measure, decider.priced(case)
+    title = f"Working for row {case.rows[0]:,}"
+    if isinstance(priced, PricedTable):
+        shares, costs = case.probabilities[0, :, 0], measure.sign * priced.costs_of(0) + 0.0
+        rows: list[Row] = [
+            (name, float(shares @ column), f"= {sum_written_out(shares, column)}")
+            for name, column in zip(decider.actions, costs.T, strict=True)
+        ]
+        if (wanted := int(priced.decide().choices[0, 0])) != chosen[0]:
+            title += f", for which {decider.actions[wanted]} has no place left"
+        columns = ("Action", measure.expected, f"Sum of probability × {measure.noun}")
+        return Table("case", title, columns, rows, {(int(chosen[0]), 0), (int(chosen[0]), 1)})
+    count = min(len(decider.labels), _LABELS_WORKED)
+    reversed_calls = chosen[:, None] ^ np.eye(len(chosen), count, dtype=chosen.dtype)
+    risks = decider.priced(case[np.zeros(count, dtype=np.intp)]).expected(reversed_calls)
+    rows = [
+        (label, float(case.probabilities[part, 1, 0]), decider.actions[chosen[part]], risk)
+        for part, (label, risk) in enumerate(zip(decider.labels, risks.tolist(), strict=False))
+    ]
+    reversal = f"{measure.expected} with this call reversed"
+    return Table("case", title, ("Label", "Probability", "Call", reversal), rows)

@@ -1,21 +1,137 @@
-"""What the views of a file of cases share."""
+"""What the views of a file of cases share: their base, their controls, and reloading."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
-from engine.cases.evaluation.in_memory import HeldCases
+from engine.analysis.sweep import checked_range
+from engine.cases.evaluation.in_memory import HeldCases, Loaded
+from engine.cases.evaluation.model_comparison import is_cost
+from engine.core.findings import Cell, InputError
+from engine.core.numbers import shortened
 from engine.document.cases_link import CasesLink
 from engine.document.document import Document
 from engine.model.study import Study
 from engine.reporting.report import Report
-from gui import refusals
+from gui import prompts
 from gui.session.session import Session
-from gui.views.cases.cost_slider import CostSlider
+from gui.views.explorer import Explorer, InputPicker, RangeEdit
 from gui.views.panel import Panel, Work
 from gui.views.report_view import ReportView
+from gui.widgets import Combo, column, row
+
+# Chooses a cost and slides it, for the whole file at once.
+
+_CELLS_CONSIDERED = 200
+
+
+def _first_cost(study: Study) -> Cell | None:
+    """Returns a cost worth sliding: if possible a plain number that is not 0."""
+    document = study.document
+    other_fields = {*document.numeric_fields} - {*document.cost_fields}
+    cells = islice(study.input_cells(other_fields), _CELLS_CONSIDERED)
+    costs = [cell for cell in cells if is_cost(study, cell)]
+    plain = (c for c in costs if study.value_at(c) and not document.text(c).startswith("="))
+    return next(plain, costs[0] if costs else None)
+
+
+class CostSlider(QWidget):
+    # Another cost, or another range, was chosen.
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.picker = InputPicker(session, "Cost to vary", session.select, is_cost)
+        self.range = RangeEdit("Range", self._follow)
+        self.range.hide()
+        self.explorer = Explorer(session)
+        controls = row("Vary", self.picker, self.explorer)
+        controls.setStretch(1, 2)
+        controls.setStretch(2, 3)
+        self._controls = QWidget()
+        self._controls.setLayout(controls)
+        self.setLayout(column(self._controls))
+        session.study_changed.connect(self._follow)
+        session.subject_changed.connect(self._follow)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow()
+
+    def _follow(self) -> None:
+        session, study = self._session, self._session.study
+        if not self.isVisible():
+            return
+        if study is None or study.problem is None:
+            self.explorer.follow(None, (0.0, 1.0))
+            return
+        if session.subject is None or not is_cost(study, session.subject):
+            cost = _first_cost(study)
+            self._controls.setVisible(cost is not None)
+            if cost is not None:
+                session.select(cost)
+            return
+        self._controls.show()
+        if subject := session.subject_input:
+            self.picker.show_input(subject)
+            try:
+                self.explorer.follow(subject, checked_range(subject, *self.range.ends_for(subject)))
+            except InputError as refusal:
+                session.said.emit(str(refusal), True)
+        self.changed.emit()
+
+
+# Chooses the class that a plot is about.
+
+_CLASSES_LISTED = 500
+
+
+class PositivePicker(Combo):
+    def __init__(self, on_pick: Callable[[str], None]) -> None:
+        super().__init__("Positive class", "The class that the plot is about (the positive class).")
+        self._names: list[str] = []
+        self.activated.connect(lambda at: on_pick(self._names[at]))
+
+    def follow(self, loaded: Loaded) -> None:
+        wanted = loaded.wanted
+        general = [] if wanted.has_two_classes else [""]
+        self._names = [*dict.fromkeys([*general, *wanted.names[:_CLASSES_LISTED], loaded.positive])]
+        no_class = "all labels" if wanted.are_labels else "the likeliest class"
+        texts = [shortened(name) or no_class for name in self._names]
+        self.offer(texts, self._names.index(loaded.positive))
+
+
+# Offers to read a file of cases again when it has changed on disk.
+
+
+def is_current(parent: QWidget, session: Session, loaded: Loaded) -> bool:
+    """Returns whether the file is as it was loaded. If not, it offers to reload it."""
+    try:
+        loaded.reader.source.require_unchanged()
+    except InputError as refusal:
+        explain_or_reload(parent, session, refusal)
+        return False
+    return True
+
+
+def explain_or_reload(
+    parent: QWidget,
+    session: Session,
+    refusal: InputError,
+    try_again: Callable[[], None] | None = None,
+) -> None:
+    if not prompts.has_code(refusal, "file_changed"):
+        prompts.explain(parent, refusal, try_again)
+    elif prompts.ask(parent, f"{refusal} Nothing was exported.", ["&Reload it"]) == 0:
+        session.refresh()
+
+
+# What the views of a file of cases share.
 
 
 class CasePanel(Panel):
@@ -65,4 +181,4 @@ class CaseReportPanel(CasePanel):
         super().__init__(session, self.body, *controls)
 
     def present(self, report: Report) -> None:
-        self.body.show_blocks([*report.shown, *map(refusals.worded_finding, report.notes)])
+        self.body.show_blocks([*report.shown, *map(prompts.worded_finding, report.notes)])

@@ -4,7 +4,7 @@ from engine.cases.evaluation import in_memory
 from engine.cases.evaluation.in_memory import Show, listing
 from engine.core.findings import Cell
 from engine.kinds.registry import study_of
-from engine.reporting.cases import listing as tables
+from engine.reporting.cases import overview
 from tests import samples
 from tests.engine.cases.examples import PETS
 
@@ -37,7 +37,7 @@ def test_filters_and_sorting(show, sort, rows, listed):
 
 def test_a_row_shows_its_costs_and_its_working(listed):
     found = listed(Show.DEAREST_MISTAKES)
-    table = tables.table(found)
+    table = overview.listing_table(found)
     row = dict(zip(table.columns, table.rows[0], strict=True))
     assert (row["Row"], row["Decision"], row["Realised"], row["id"]) == ("4", "dog", 1, "11")
-    assert tables.working(found, 0).rows[0][2] == "= 0.2 × 0 + 0.8 × 0.5"
+    assert overview.working_table(found, 0).rows[0][2] == "= 0.2 × 0 + 0.8 × 0.5"

@@ -11,7 +11,7 @@ from engine.cases.evaluation.thresholds import action_bands, thresholds
 from engine.cases.policy.capacity import Policy
 from engine.cases.policy.deciders import decider_for
 from engine.kinds.registry import study_of
-from engine.reporting.cases import thresholds as wording
+from engine.reporting.cases import limits_and_thresholds
 from tests import samples
 from tests.engine.cases.examples import PAYMENTS, payment_costs, payments
 
@@ -85,9 +85,9 @@ def test_hindsight_tries_every_set_of_thresholds(seed, with_amounts, positive):
 def test_the_rule_says_on_which_side_a_tie_falls():
     decider = decider_for(study_of(samples.document(FIXED)))
     batch = batch_of(payments(Random(0)), with_amounts=False)
-    assert wording.rule(thresholds(decider, batch, "Fraud")) == (
+    assert limits_and_thresholds.rule(thresholds(decider, batch, "Fraud")) == (
         "Approve when P(Fraud) is up to 0.1, Review above 0.1, Block above 0.7"
     )
-    assert wording.rule(thresholds(decider, batch, "Genuine")) == (
+    assert limits_and_thresholds.rule(thresholds(decider, batch, "Genuine")) == (
         "Block when P(Genuine) is below 0.3, Review from 0.3, Approve from 0.9"
     )

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import main
-from engine.cli.running import run
+from engine.cli.command_line import run
 from engine.core.findings import InputError
 from engine.files import disk
 from tests.engine.cases.sources.pets import CLEAN, PETS

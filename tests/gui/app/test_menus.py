@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QToolBar, QToolButton
 
-from gui import menu_items, theme
+from gui import theme, widgets
 
 # In Qt's spelling, where Ctrl is Command and Meta is Control.
 TAKEN_BY_MACOS = (
@@ -19,7 +19,7 @@ TAKEN_BY_MACOS = (
 @pytest.fixture
 def on_macos(monkeypatch):
     """Ask for it before `user`, whose window is made at once."""
-    monkeypatch.setattr(menu_items, "IS_MACOS", True)
+    monkeypatch.setattr(widgets, "IS_MACOS", True)
 
 
 def every_action(window):

@@ -21,8 +21,8 @@ from engine.kinds.registry import study_of
 from engine.model.study import Study
 from engine.reporting.answer import answer
 from engine.reporting.kinds import phrasing_of
+from gui import prompts
 from gui.charts.chart_view import ChartView
-from gui.prompts import choosing, messages
 from gui.views.registry import VIEWS
 from tests import samples
 
@@ -53,9 +53,9 @@ class Walk:
         self.timer = QTimer(self.window, interval=10)
         self.timer.timeout.connect(lambda: self.answer_dialog(answers))
         self.timer.start()
-        monkeypatch.setattr(messages, "ask", lambda _, __, options: len(options) - 1)
-        for chooser in ("to_open", "to_save"):
-            monkeypatch.setattr(choosing, chooser, lambda *_: None)
+        monkeypatch.setattr(prompts, "ask", lambda _, __, options: len(options) - 1)
+        for chooser in ("choose_to_open", "choose_to_save"):
+            monkeypatch.setattr(prompts, chooser, lambda *_: None)
         load = problem_file.load
         monkeypatch.setattr(problem_file, "load", lambda path: time.sleep(0.04) or load(path))
 

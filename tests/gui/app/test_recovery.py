@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from engine.files import problem_file
-from gui.app import recovery, startup
-from gui.prompts import messages
+from gui import prompts
+from gui.app import documents, main_window
 from gui.views import what_if
 from tests import samples
 
@@ -17,11 +17,11 @@ from pathlib import Path
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from engine.core.findings import Cell
-from gui.app import examples, recovery
+from gui.app import documents
 from gui.app.main_window import MainWindow
 application = QApplication([])
-recovery.folder = lambda: Path(sys.argv[1])
-windows = [MainWindow(examples.first()) for _ in range(3)]
+documents.recovery_folder = lambda: Path(sys.argv[1])
+windows = [MainWindow(documents.first_example()) for _ in range(3)]
 for window, title in zip(windows, ["first", "second"]):
     window.session.edit("", lambda document: document.edited({Cell("title"): title}))
 while not all(window.recovery.path.exists() for window in windows[:2]):
@@ -33,23 +33,26 @@ os.kill(os.getpid(), 9)
 def test_work_in_two_windows_survives_a_kill_and_a_living_window_is_left_alone(user, edited):
     user.qtbot.waitUntil(user.window.recovery.path.exists)
     subprocess.run(
-        [sys.executable, "-c", CRASH, recovery.folder()], cwd=samples.ROOT, check=False, timeout=120
+        [sys.executable, "-c", CRASH, documents.recovery_folder()],
+        cwd=samples.ROOT,
+        check=False,
+        timeout=120,
     )
-    windows = startup.open_windows(None)
+    windows = main_window.open_windows(None)
     assert sorted(window.session.document.title for window in windows) == ["first", "second"]
-    assert not [*recovery.orphans()]
+    assert not [*documents.orphans()]
     for window in windows:
         assert window.isWindowModified()
         user.answers.append(1)
         window.close()
         window.deleteLater()
-    assert [*recovery.folder().glob("*.json")] == [user.window.recovery.path]
+    assert [*documents.recovery_folder().glob("*.json")] == [user.window.recovery.path]
 
 
 def test_an_unexpected_fault_shows_its_details_and_saving_still_works(
     user, edited, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(sys, "excepthook", messages.report_exception)
+    monkeypatch.setattr(sys, "excepthook", prompts.report_exception)
     monkeypatch.setattr(what_if, "sweep", lambda *_: 1 / 0)
     user.click_cell("matrix", 0, 0)
     box = user.window.findChild(QMessageBox)
@@ -76,7 +79,7 @@ def test_recovered_work_keeps_its_file(user, tmp_path, changed_meanwhile):
     if changed_meanwhile:
         path.write_text("theirs")
         user.answers.append(1)
-    (window,) = startup.open_windows(None)
+    (window,) = main_window.open_windows(None)
     assert window.windowTitle().startswith("launch.json")
     assert window.isWindowModified()
     window.documents.save()
@@ -84,4 +87,4 @@ def test_recovered_work_keeps_its_file(user, tmp_path, changed_meanwhile):
     window.deleteLater()
     assert problem_file.load(path) == user.document
     assert len(user.questions) == changed_meanwhile
-    assert not [*recovery.folder().glob("crashed.*")]
+    assert not [*documents.recovery_folder().glob("crashed.*")]

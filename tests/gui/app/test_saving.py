@@ -8,9 +8,9 @@ from PySide6.QtGui import QDropEvent
 from engine.core import limits
 from engine.core.findings import InputError, error
 from engine.files import problem_file
-from gui.app import recent_files
+from gui.app import documents
 from gui.app.main_window import MainWindow
-from gui.prompts.choosing import to_save
+from gui.prompts import choose_to_save
 from tests import samples
 
 
@@ -23,7 +23,7 @@ def test_save_reopen_and_export_show_the_same_numbers(user, edited, tmp_path):
     user.open("12")
     user.menu("p.json")
     assert (user.document.truths[0], user.document.matrix) == ("Still typing", edited.matrix)
-    assert recent_files.paths() == [tmp_path / "p.json"]
+    assert documents.recent_paths() == [tmp_path / "p.json"]
     user.in_dialog(lambda _: user.press("Return"))
     user.press("Ctrl+E")
     with (tmp_path / "r.csv").open(newline="") as file:
@@ -100,7 +100,7 @@ def test_a_dot_in_a_name_is_not_taken_for_the_suffix(user, tmp_path, typed, save
     QSettings().setValue("folder", str(tmp_path))
     user.answers.append(None)
     user.in_dialog(lambda _: (user.press("Ctrl+A"), user.type(typed + "\n")))
-    path = to_save(user.window, "Export", "x", ["CSV (*.csv *.tsv)"])
+    path = choose_to_save(user.window, "Export", "x", ["CSV (*.csv *.tsv)"])
     user.settle()
     assert path == (saved and tmp_path / saved)
 

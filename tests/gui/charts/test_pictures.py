@@ -11,7 +11,7 @@ from PySide6.QtGui import QFontMetricsF, QImage, QTransform
 
 from engine.core.findings import InputError
 from engine.reporting.chart import Bar, Chart, Line, Point
-from gui.charts import exporting, pictures
+from gui.charts import pictures
 from tests.gui.charts import gallery
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.usefixtures("qapp")
 
 
 def drawn(chart):
-    return ElementTree.fromstring(exporting.file_contents(chart, Path("chart.svg")))
+    return ElementTree.fromstring(pictures.file_contents(chart, Path("chart.svg")))
 
 
 def texts_of(svg):
@@ -27,7 +27,7 @@ def texts_of(svg):
     found = []
     for group in svg.iter(f"{SVG}g"):
         for text in group.findall(f"{SVG}text"):
-            font = pictures.font(int(float(text.get("font-size"))))
+            font = pictures.paper_font(int(float(text.get("font-size"))))
             font.setBold(int(text.get("font-weight")) > 500)
             rect = QFontMetricsF(font).tightBoundingRect(text.text)
             rect.translate(float(text.get("x")), float(text.get("y")))
@@ -68,7 +68,7 @@ def test_bars_say_their_values_and_mark_the_best_without_colour():
 
 def test_a_bar_is_as_long_as_its_value():
     bars = [Bar.plain("Long", 0, 30.0), Bar.plain("Short", 1, -10.0)]
-    image = exporting.image(Chart.of_bars("", "", bars))
+    image = pictures.image(Chart.of_bars("", "", bars))
     pixels = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
     blueness = pixels[:, :, 0].astype(int) - pixels[:, :, 2]
     blue, orange = (np.flatnonzero((sign * blueness > 100).any(axis=0)) for sign in (1, -1))
@@ -100,7 +100,7 @@ def test_a_tree_is_exported_whole_and_a_vast_one_says_that_it_is_folded():
 
 def test_a_png_is_sharp_and_white_and_other_suffixes_are_refused():
     chart = gallery.sweep(gallery.SHORT)
-    image = QImage.fromData(exporting.file_contents(chart, Path("chart.PNG")))
+    image = QImage.fromData(pictures.file_contents(chart, Path("chart.PNG")))
     assert (image.width(), image.pixelColor(3, 300).name()) == (2000, "#ffffff")
     with pytest.raises(InputError, match=r"\.png or \.svg"):
-        exporting.file_contents(chart, Path("chart.gif"))
+        pictures.file_contents(chart, Path("chart.gif"))

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtWidgets import QAbstractButton, QLabel, QTableView
 
 from engine.kinds.table.document import TableDocument
-from gui.tables.look import COLUMNS
+from gui.tables.cell_painter import COLUMNS
 from tests import samples
 from tests.gui.app.test_every_view import each_page
 

@@ -9,8 +9,8 @@ import pytest
 from pypdf import PdfReader
 
 from engine.core.tables import Table
-from engine.reporting.formats.printed_table import printed
-from engine.reporting.memo.memo import Memo, Recommendation, Section
+from engine.reporting.formats import printed
+from engine.reporting.memo.contents import Memo, Recommendation, Section
 from gui.memo import memo_file
 from gui.memo.pages import Pages
 from tests.gui.charts import gallery

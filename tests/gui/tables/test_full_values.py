@@ -1,6 +1,6 @@
 import pytest
 
-from gui.tables.full_values import restored, values_in_excel_xml, values_in_html
+from gui.tables.clipboard import restored, values_in_excel_xml, values_in_html
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPoint
 from PySide6.QtWidgets import QApplication, QScrollBar
 
 from engine.core.findings import Cell
-from gui.tables.column_widths import ColumnNeeds, fitted
+from gui.tables.grid import ColumnNeeds, fitted
 from tests import samples
 
 

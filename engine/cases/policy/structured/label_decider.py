@@ -33,10 +33,16 @@ from engine.kinds.structured.decoders.search import Output, Scores, symbols_of
 from engine.kinds.structured.decoders.space import Space
 from engine.kinds.structured.distributions import Independent, Joint, surprisal, surprisal_bounds
 from engine.kinds.structured.document import LOSSES
-from engine.kinds.structured.losses.additive import Additive, CostTable
-from engine.kinds.structured.losses.exact_match import ExactMatch
-from engine.kinds.structured.losses.f1 import F1Gains, FMeasure, f1_gains, f1_roundings
-from engine.kinds.structured.losses.loss import Loss
+from engine.kinds.structured.losses import (
+    Additive,
+    CostTable,
+    ExactMatch,
+    F1Gains,
+    FMeasure,
+    Loss,
+    f1_gains,
+    f1_roundings,
+)
 from engine.kinds.structured.problem import StructuredProblem
 from engine.model.study import Study
 from engine.model.values import Changes

@@ -14,7 +14,7 @@ from engine.core.arrays import Flags, Floats, Integers
 from engine.core.progress import checkpoint
 from engine.kinds.structured.decoders.search import Output
 from engine.kinds.structured.decoders.space import Space
-from engine.kinds.structured.losses.f1 import f1_roundings
+from engine.kinds.structured.losses import f1_roundings
 
 # The few outputs among which a case's best one must lie.
 #

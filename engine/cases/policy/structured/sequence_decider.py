@@ -26,19 +26,19 @@ from engine.core.arrays import Flags, Floats, Integers
 from engine.core.findings import Finding, InputError
 from engine.core.progress import checkpoint
 from engine.core.wording import counted
-from engine.kinds.structured.chain import Chain, ImpossibleEvidence, marginal_roundings
 from engine.kinds.structured.decoders.search import Output, symbols_of
 from engine.kinds.structured.decoders.space import START, Space
 from engine.kinds.structured.distributions import (
+    Chain,
     Factorised,
+    ImpossibleEvidence,
     Independent,
+    marginal_roundings,
     surprisal,
     surprisal_bounds,
 )
 from engine.kinds.structured.document import LOSSES
-from engine.kinds.structured.losses.additive import Additive, CostTable
-from engine.kinds.structured.losses.exact_match import ExactMatch
-from engine.kinds.structured.losses.loss import Loss
+from engine.kinds.structured.losses import Additive, CostTable, ExactMatch, Loss
 from engine.kinds.structured.problem import StructuredProblem
 from engine.model.study import Study
 from engine.model.values import Changes

@@ -8,10 +8,14 @@ import numpy as np
 from engine.cases.policy.structured.additive_costs import SAFETY
 from engine.core import ties
 from engine.core.arrays import Flags, Floats, Integers
-from engine.kinds.structured.chain import SMALLEST_FACTOR, SMALLEST_MESSAGE, is_small
 from engine.kinds.structured.decoders.search import above_least
 from engine.kinds.structured.decoders.space import START
-from engine.kinds.structured.distributions import surprisal
+from engine.kinds.structured.distributions import (
+    SMALLEST_FACTOR,
+    SMALLEST_MESSAGE,
+    is_small,
+    surprisal,
+)
 
 # Sequences of any lengths, laid out so that one array operation takes a step in all of them.
 

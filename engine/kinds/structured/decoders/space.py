@@ -9,12 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.core.arrays import Flags, Floats, Integers
-from engine.kinds.structured.decoders.highs import Inequalities
-from engine.kinds.structured.decoders.listed import Listed
-from engine.kinds.structured.decoders.per_position import PerPosition
-from engine.kinds.structured.decoders.search import Output, Scores, Search, symbols_of
-from engine.kinds.structured.decoders.solver import Solver
-from engine.kinds.structured.decoders.top_k import SizeLimited, TopK
+from engine.kinds.structured.decoders.label_sets import Inequalities, SizeLimited, Solver, TopK
+from engine.kinds.structured.decoders.search import (
+    Listed,
+    Output,
+    PerPosition,
+    Scores,
+    Search,
+    symbols_of,
+)
 from engine.kinds.structured.decoders.viterbi import Viterbi
 
 # The row of `Space.forbidden` for the first position, which follows no symbol.

@@ -5,9 +5,9 @@ import numpy as np
 from engine.core import ties
 from engine.core.arrays import Flags, Floats, Integers
 from engine.core.progress import checkpoint
-from engine.kinds.structured.decoders.k_best import KBestSearch
 from engine.kinds.structured.decoders.search import (
     TIES_SOUGHT,
+    KBestSearch,
     Output,
     Scores,
     above_least,

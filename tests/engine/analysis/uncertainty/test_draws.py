@@ -11,7 +11,8 @@ from engine.analysis.uncertainty.simulation import simulated
 from engine.core import limits
 from engine.core.findings import Cell
 from engine.document.memo_choices import MemoChoices
-from engine.reporting.memo import composing, gathering
+from engine.reporting.memo import topics
+from engine.reporting.memo.contents import memo_of
 from tests import samples
 from tests.engine.analysis.uncertainty.test_closed_forms import gamble, variables
 
@@ -105,8 +106,8 @@ def test_the_exported_draws_give_the_reported_figures(minrisk):
 
 
 def test_the_memo_says_how_sure_it_is_and_when_the_means_mislead():
-    contents = gathering.contents_of(samples.study(CURVED))
-    memo = composing.memo_of(contents, MemoChoices())
+    contents = topics.contents_of(samples.study(CURVED))
+    memo = memo_of(contents, MemoChoices())
     headlines = {section.heading: section.headline for section in memo.sections}
     assert headlines["How sure it is"].startswith("Sure is best on average")
     assert "true worst case may be worse" in headlines["The downside"]

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from engine.analysis.tipping import tipping_points
-from engine.kinds.structured import inputs
+from engine.kinds.structured import varied_inputs
 from tests import oracle, samples
 
 
@@ -73,7 +73,7 @@ def test_counted_groups_tip_exactly_where_sweeps_find_that_they_do(seed, monkeyp
         problem["costs"] = [[0, 1], [3, 0]]
     assert samples.study(problem).inputs.tipping_in_closed_form() is not None
     closed = tipping_by_input(problem)
-    monkeypatch.setattr(inputs, "label_tipping", lambda _: None)
+    monkeypatch.setattr(varied_inputs, "label_tipping", lambda _: None)
     swept = tipping_by_input(problem)
     assert closed == {
         key: side and (pytest.approx(side[0], rel=1e-10, abs=1e-13), side[1])

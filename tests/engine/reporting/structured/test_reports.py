@@ -4,14 +4,16 @@ import pytest
 
 import engine
 from engine.core import limits
-from engine.reporting.structured import compare
-from engine.reporting.structured.phrasing import StructuredPhrasing
+from engine.reporting.structured import decoder_reports
+from engine.reporting.structured.output_names import StructuredPhrasing
 from tests import samples
 from tests.engine.kinds.structured.problems import labels
 
 
 def test_f1_past_its_limit_leaves_the_rest_of_the_comparison():
-    table = compare.report(samples.study(labels([0.75] * (limits.F1_LABELS + 1))).valid).tables[0]
+    table = decoder_reports.compare_report(
+        samples.study(labels([0.75] * (limits.F1_LABELS + 1))).valid
+    ).tables[0]
     assert table.rows[0][2] == (limits.F1_LABELS + 1) / 4
     assert "limit" in table.rows[-1][1]
 

@@ -1,1 +1,0 @@
-"""A problem's inputs, for a reader who cannot see the window."""

@@ -1,0 +1,156 @@
+"""The views of how cases are decided: Capacity and Threshold."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QLineEdit, QSlider
+
+from engine.cases.evaluation.in_memory import HeldCases
+from engine.cases.policy.capacity import CapacityCurve, capacity_curve, limited_action, places
+from engine.cases.policy.deciders import decider_for
+from engine.core import numbers
+from engine.core.findings import InputError
+from engine.core.wording import DISPLAY
+from engine.document.cases_link import Capacity
+from engine.model.study import Study
+from engine.reporting.cases import limits_and_thresholds, overview
+from engine.reporting.report import Report
+from gui.session.session import Session
+from gui.views.cases.case_panel import CaseReportPanel, PositivePicker
+from gui.views.panel import Work
+from gui.widgets import Combo, button, described, row
+
+# The Capacity view: a limit on one action, and cost against that limit.
+
+_SLIDER_KEY_STEPS = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class _CurveReport(Report):
+    curve: CapacityCurve
+    limit: int | None
+
+
+class CapacityPanel(CaseReportPanel):
+    """While the slider is held, the view follows it. Letting go sets the limit, as one edit."""
+
+    keeps_controls = True
+
+    def __init__(self, session: Session) -> None:
+        self.action = Combo("Action to limit", "The action that has only so many places.")
+        self.limit = described(
+            QLineEdit(placeholderText="no limit"),
+            "Capacity",
+            "A number of cases, or a share of them such as 5%.",
+        )
+        self.limit.setFixedWidth(self.limit.fontMetrics().horizontalAdvance("0") * 11)
+        self.slider = described(
+            QSlider(Qt.Orientation.Horizontal), "Places", "Drag to set the limit."
+        )
+        self.slider.setTracking(False)
+        self.clear = button("No limit", "Take the limit away.", lambda: self._set_limit(""))
+        controls = row("Limit", self.action, "to", self.limit, self.slider, self.clear)
+        super().__init__(session, controls)
+        self.action.activated.connect(self._choose_action)
+        self.limit.editingFinished.connect(self._type_limit)
+        self.slider.sliderMoved.connect(self._preview)
+        self.slider.valueChanged.connect(lambda count: self._set_limit(str(count)))
+        self.slider.sliderReleased.connect(self._release)
+
+    @property
+    def _saved(self) -> Capacity | None:
+        link = self.session.document.cases
+        return link.capacity if link else None
+
+    def _choose_action(self) -> None:
+        if saved := self._saved:
+            self._set_limit(saved.limit)
+        else:
+            self.invalidate()
+
+    def _type_limit(self) -> None:
+        if self.limit.isModified():
+            self.limit.setModified(False)
+            self._set_limit(numbers.from_locale(self.limit.text().strip(), DISPLAY.decimal))
+
+    def _release(self) -> None:
+        # Let go where it was taken up, the slider reports no new value.
+        if self.slider.sliderPosition() == self.slider.value():
+            self.invalidate()
+
+    def _set_limit(self, text: str) -> None:
+        limit, study = None, self.session.study
+        if text:
+            limit = Capacity(self.action.currentText(), text)
+            try:
+                places(limit, 0)
+                if study and study.problem:
+                    limited_action(decider_for(study), limit.action)
+            except InputError as refusal:
+                self.session.said.emit(str(refusal), True)
+                return
+        # Without a limit this view has a tab only on request.
+        self.view_requested.emit("capacity")
+        self.set_in_link("Set the capacity", capacity=limit)
+
+    def _preview(self, count: int) -> None:
+        if isinstance(self.report, _CurveReport):
+            self.limit.setText(str(count))
+            self.body.show_blocks(
+                limits_and_thresholds.report_capacity(self.report.curve, count).shown
+            )
+
+    def work_on(self, study: Study, held: HeldCases) -> Work | None:
+        saved, decider = self._saved, decider_for(study, self.session.what_if)
+        action = saved.action if saved else self.action.currentText()
+        if not saved and action not in decider.actions:
+            # Of three actions, the middle one is usually the review that is in short supply.
+            action = decider.actions[len(decider.actions) // 2]
+        actions = [*dict.fromkeys([*decider.actions, action])]
+        self.action.offer(actions, actions.index(action))
+        self.limit.setText(numbers.to_locale(saved.limit, DISPLAY.decimal) if saved else "")
+        self.clear.setEnabled(saved is not None)
+
+        def work() -> Report:
+            curve = capacity_curve(decider, action, held.in_use.blocks(decider.width))
+            limit = places(saved, curve.cases) if saved else None
+            found = limits_and_thresholds.report_capacity(curve, limit)
+            return _CurveReport(found.blocks, headline=found.headline, curve=curve, limit=limit)
+
+        return work
+
+    def present(self, report: Report) -> None:
+        assert isinstance(report, _CurveReport)
+        super().present(report)
+        wanted = len(report.curve.savings)
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(0, wanted)
+            self.slider.setSingleStep(max(1, wanted // _SLIDER_KEY_STEPS))
+            self.slider.setPageStep(max(1, wanted // 10))
+            self.slider.setValue(wanted if report.limit is None else min(wanted, report.limit))
+
+
+# The Threshold view, for two classes: each action's band, or the decision curves.
+
+_PLOTS = {
+    "Cost at each threshold": overview.threshold_report,
+    "Net benefit (decision curve)": overview.net_benefit_report,
+}
+
+
+class ThresholdPanel(CaseReportPanel):
+    def __init__(self, session: Session) -> None:
+        self.plot = Combo(
+            "Plot", "Net benefit needs no costs: a threshold implies them.", [*_PLOTS]
+        )
+        self.positive = PositivePicker(
+            lambda name: self.set_in_link("Choose the positive class", positive=name)
+        )
+        super().__init__(session, row("Show", self.plot, "for", self.positive, None))
+        self.slider = self.add_cost_slider()
+        self.plot.activated.connect(lambda: self.invalidate())
+
+    def work_on(self, study: Study, held: HeldCases) -> Work | None:
+        self.positive.follow(held.in_use)
+        return partial(_PLOTS[self.plot.currentText()], study, held, self.session.what_if)
