@@ -1,0 +1,310 @@
+"""The answer, ranking, working, plan, downside and trade-off, against figures worked by hand."""
+
+import math
+
+import numpy as np
+
+from tests.engine.reporting.reading import (
+    CLINIC,
+    VOYAGE,
+    bands,
+    best_bars,
+    figure,
+    labels,
+    line,
+    near,
+    scan,
+)
+
+BEST_FIRST = ["Reef", "Stay", "Sail", "Drift"]
+# Net of 20 for each year: Knife −10, Herbs 9, Rest −24, Drops −40 and Pills −10.
+CURES = {
+    "truths": ["Mild", "Grave"],
+    "probabilities": [0.75, 0.25],
+    "actions": ["Knife", "Herbs", "Rest", "Drops", "Pills"],
+    "matrix": [[80, 20, 4, 30, 28], [120, 40, 12, 70, 36]],
+}
+YEARS = {"name": "years", "matrix": [[5, 1, 2, 5, 2], [5, 0.2, 0, 1, 2]], "worth": 20}
+
+
+def certainty_equivalent(action, tolerance):
+    costs = np.array(VOYAGE["matrix"])[:, VOYAGE["actions"].index(action)]
+    return tolerance * math.log(VOYAGE["probabilities"] @ np.exp(costs / tolerance))
+
+
+def test_the_answer_gives_the_best_its_lead_and_what_the_likeliest_truth_would_lose(side, text):
+    said = text("solve", side.put(VOYAGE))
+    assert said.says(f"Reef has the {side.extreme} expected {side.noun}, {{}}.", side.of(35.75))
+    assert said.says(f"That is {{}} {side.better} than Stay, the next best", 11.75)
+    assert said.says("Calm is the most probable")
+    assert said.says(f"acting on it (Sail) would {side.verb} {{}} {side.worse}.", 13.25)
+    assert said.says("before choosing would be worth {} (EVPI)", 24)
+
+
+def test_the_ranking_runs_from_best_to_worst(side, table):
+    assert table("ranking", "solve", side.put(VOYAGE)).has(
+        {
+            "Rank": [1, 2, 3, 4],
+            "Action": BEST_FIRST,
+            f"Expected {side.noun}": side.of([35.75, 47.5, 49, 63]),
+            "Regret": [0, 11.75, 13.25, 27.25],
+            "Note": ["best", "", "", "dominated by Sail"],
+        }
+    )
+
+
+def test_tied_actions_share_a_rank_and_the_headline(side, text, table):
+    tied = side.put(CLINIC, matrix=[[100, 50, 10], [0, 8, 18]])
+    tie = f"Watch and Treat tie for the {side.extreme} expected {side.noun}, {{}}."
+    assert text("solve", tied).says(tie, side.of(16.4))
+    assert table("ranking", "solve", tied).has({"Rank": [1, 1, 3], "Note": ["best", "best", ""]})
+
+
+def test_the_json_of_solve_is_in_the_users_sign(side, minrisk):
+    found = minrisk("solve", side.put(VOYAGE)).json
+    expected = {
+        "best": ["Reef"],
+        "expected": side.of(35.75),
+        "runner_up": "Stay",
+        "margin": 11.75,
+        "actions": dict(zip(BEST_FIRST, side.of([35.75, 47.5, 49, 63]), strict=True)),
+        "regrets": dict(zip(BEST_FIRST, [0, 11.75, 13.25, 27.25], strict=True)),
+        "evpi": 24,
+        "argmax": {"action": "Sail", "expected": side.of(49)},
+        "dominated": {"Drift": "Sail"},
+    }
+    assert {key: found[key] for key in expected} == near(expected)
+    assert found["strategy"]["worst"] == near(side.of(300))
+    tenth = minrisk("solve", side.put(VOYAGE), "--tail", 0.1).json["strategy"]["tail"]
+    assert tenth == near(side.of(162.5))
+
+
+def test_under_a_tolerance_the_premium_is_what_the_risk_takes_away(side, text, table, memo):
+    averse = side.put(VOYAGE, risk_tolerance=100)
+    sure = [certainty_equivalent(action, 100) for action in ("Stay", "Reef", "Sail", "Drift")]
+    means = [47.5, 35.75, 49, 63]
+    premiums = [own - mean for own, mean in zip(sure, means, strict=True)]
+    assert table("ranking", "solve", averse).has(
+        {
+            "Action": ["Stay", "Reef", "Sail", "Drift"],
+            "Certainty equivalent": side.of(sure),
+            f"Expected {side.noun}": side.of(means),
+            "Risk premium": premiums,
+        }
+    )
+    (edge,) = text("solve", averse).figures("with a tolerance above about {} it would be Reef.")
+    assert certainty_equivalent("Reef", edge) == near(certainty_equivalent("Stay", edge), 5e-3)
+    assert memo(averse, "why").text.says("Its risk premium is {} against {}.", *premiums[:2])
+    reef = memo(averse, "downside").table("The risk of each").row("Reef")
+    assert [reef["Certainty equivalent"], reef["Risk premium"]] == near(
+        [side.of(sure[1]), premiums[1]]
+    )
+
+
+def test_a_mild_aversion_is_said_to_change_nothing(side, text):
+    said = text("solve", side.put(VOYAGE, risk_tolerance=2000))
+    assert said.says("best on average too, at {}, so risk aversion changes nothing", side.of(35.75))
+
+
+def test_the_working_says_where_the_best_gains_and_where_it_gives_up(side, memo):
+    why = memo(side.put(VOYAGE), "why", "working", "regret")
+    gains = "Reef gains {} on Calm or Wind against Stay, and gives up {} on Storm."
+    assert why.text.says(gains, 0.6 * 25 + 0.35 * 25, 0.05 * 240)
+    assert why.text.says("never better whatever the probabilities: Drift by Sail.")
+    sums = why.table("best first")
+    assert sums.has({"Action": BEST_FIRST, f"Expected {side.noun}": side.of([35.75, 47.5, 49, 63])})
+    assert sums[f"Sum of probability × {side.noun}"][0] == side.pick(
+        "= 0.6 × 20 + 0.35 × 25 + 0.05 × 300", "= 0.6 × 80 + 0.35 × 75 + 0.05 × (−200)"
+    )
+    assert {name for name, _ in sums.marked} == {"Reef"}
+    assert why.table("falls short").has(
+        {"Sail": [0, 15, 640], "Reef": [20, 0, 240], "Stay": [45, 25, 0], "Drift": [10, 35, 660]}
+    )
+
+
+def test_the_workings_bars_stack_each_truths_part(side, memo):
+    chart = memo(side.put(VOYAGE), "why").chart(f"Expected {side.noun}, by")
+    assert labels(chart) == near(dict(zip(BEST_FIRST, side.of([35.75, 47.5, 49, 63]), strict=True)))
+    assert best_bars(chart) == ["Reef"]
+    assert bands(chart.bars[0].parts) == near(
+        side.pick(
+            [["Calm", 0, 12], ["Wind", 12, 20.75], ["Storm", 20.75, 35.75]],
+            [["Calm", 0, 48], ["Wind", 48, 74.25], ["Storm", -10, 0]],
+        )
+    )
+    assert chart.bars[0].marker == near(side.pick(None, 64.25))
+
+
+def test_a_test_that_pays_is_told_with_its_plan_worth_and_price(side, memo, text):
+    problem = side.put(CLINIC, tests=[scan(2)])
+    said = text("solve", problem)
+    assert said.says(f"Scan has the {side.extreme} expected {side.noun}, {{}}.", side.of(11.8))
+    assert said.says("if Dark, Treat; if Clear, Wait.")
+    plan = memo(problem, "plan", "tests")
+    assert plan.text.says("is worth up to {} and costs {}, a net gain of {}.", 6.6, 2, 4.6)
+    assert plan.table("What each test").has({"Worth up to": [6.6], "Price": [2], "Net gain": [4.6]})
+    assert plan.table("Every path of the plan").has(
+        {
+            "Results": ["Dark", "Clear"],
+            "Chance": [0.38, 0.62],
+            "Then choose": ["Treat", "Wait"],
+            f"Expected {side.noun}": side.of([2 + 7.8 / 0.38, 2 + 2 / 0.62]),
+            "P(Ill)": [18 / 38, 2 / 62],
+            "P(Well)": [20 / 38, 60 / 62],
+        }
+    )
+
+
+def test_a_test_that_is_too_dear_or_blind_is_said_not_to_pay(side, text, table):
+    dear = side.put(CLINIC, tests=[scan(9)])
+    assert text("solve", dear).says("does not pay: it is worth up to {} and costs {}.", 6.6, 9)
+    assert text("solve", dear).says("if you began with Scan all the same")
+    assert table("tests", "solve", dear).has({"Net gain": [-2.4]})
+    assert text("solve", side.put(CLINIC, tests=[scan(6.6)])).says("just breaks even")
+    blind = side.put(CLINIC, tests=[scan(1) | {"likelihoods": [[0.5, 0.5], [0.5, 0.5]]}])
+    assert text("solve", blind).says("so it is worth nothing")
+
+
+def test_the_exported_tables_of_a_test(side, table, minrisk):
+    problem = side.put(CLINIC, tests=[scan(2)])
+    assert table("test", "solve", problem).has(
+        {"Probability": [0.38, 0.62], "Best action": ["Treat", "Wait"]}
+        | {"P(Ill | result)": [18 / 38, 2 / 62]}
+    )
+    worth = table("test-value", "solve", problem)
+    assert worth.row("Value of the test, before its price (EVSI)")["Amount"] == near(6.6)
+    assert worth.row("Price of the test")["Amount"] == 2
+    assert worth.row("Acting at once")["Amount"] == near(side.of(16.4))
+    assert worth.row("With the test, after its price")["Amount"] == near(side.of(11.8))
+    found = minrisk("solve", problem).json
+    assert found["strategy"]["plan"] == {"test": "Scan", "then": {"Dark": "Treat", "Clear": "Wait"}}
+    own = found["tests"]["Scan"]
+    assert [own["value"], own["expected"]] == near([6.6, side.of(11.8)])
+
+
+def test_the_tree_marks_the_best_plan_and_prices_each_branch(side, memo):
+    root = memo(side.put(CLINIC, tests=[scan(2)]), "plan").chart("The plan").tree
+
+    def branches(node):
+        return [[each.branch, figure(each.value), each.is_best] for each in node.children]
+
+    assert branches(root) == near(
+        [
+            ["Scan", side.of(11.8), True],
+            ["Watch", side.of(16.4), False],
+            ["Wait", side.of(20), False],
+            ["Treat", side.of(26), False],
+        ]
+    )
+    dark, clear = root.children[0].children
+    assert (dark.detail, clear.detail) == ("38% → Ill 47.4%", "62% → Ill 3.23%")
+    assert branches(dark)[:2] == near(
+        [["Treat", side.of(2 + 7.8 / 0.38), True], ["Watch", side.of(2 + 10.6 / 0.38), False]]
+    )
+
+
+def test_the_downside_is_the_bad_end(side, memo):
+    downside = memo(side.put(VOYAGE), "downside", "downside")
+    worst = "At worst, Reef comes to {}, and its worst tenth averages {}."
+    assert downside.text.says(worst, side.of(300), side.of(162.5))
+    # The level is its mean, or breaking even where it can end on either side of that.
+    level = side.pick(35.8, 0)
+    assert downside.text.says("chance of doing worse than {} is {}%", level, 5)
+    risks = downside.table("The risk of each")
+    assert risks.has(
+        {
+            "Expected": side.of([49, 35.75, 47.5, 63]),
+            f"Chance of worse than {level}": side.pick([0.4, 0.05, 1, 0.4], [0.05, 0.05, 0, 0.05]),
+            "Mean of worst tenth": side.of([370, 162.5, 55, 390]),
+        }
+    )
+    assert risks.marked == {("Reef", "Action")}
+    costs, chances = np.array(VOYAGE["matrix"]), np.array(VOYAGE["probabilities"])
+    assert downside.table("Worst and best").has(
+        {
+            "Expected": side.of([49, 35.75, 47.5, 63]),
+            "Worst": side.of([700, 300, 60, 720]),
+            "When": ["Storm"] * 4,
+            "Chance": [0.05] * 4,
+            "Best": side.of([0, 20, 45, 10]),
+            "Std. dev.": np.sqrt(chances @ (costs - chances @ costs) ** 2).tolist(),
+        }
+    )
+
+
+def test_the_risk_profile_rises_from_the_worst_outcome(side, memo):
+    chart = memo(side.put(VOYAGE), "downside").chart("or worse")
+    reef = line(chart, "Reef")
+    chances = np.interp(side.of([310, 100, 22, 15]), reef.xs, reef.ys)
+    assert chances.tolist() == near([0, 0.05, 0.4, 1])
+    assert [each.name for each in chart.lines if each.bold] == ["Reef"]
+
+
+def test_each_other_rule_is_named_with_what_it_judges_by(side, memo):
+    rules = memo(side.put(VOYAGE), "downside", "criteria").table("other rules")
+    for rule, basis, action, score in [
+        ("Recommended", f"expected {side.noun}", "Reef", side.of(35.75)),
+        ("Pessimistic", "worst case", "Stay", side.of(60)),
+        ("Optimistic", "best case", "Sail", side.of(0)),
+        ("Hurwicz", "0.5 × best + 0.5 × worst", "Stay", side.of(52.5)),
+        ("Equally likely", "plain average", "Stay", side.of(155 / 3)),
+        ("Minimax regret", "greatest regret", "Stay", 45),
+    ]:
+        expected = {"Rule": rule, "Judges by": basis, "Chooses": action, "Score": score}
+        assert rules.row(rule) == near(expected)
+
+
+def test_the_trade_off_keeps_costs_and_effects_apart(side, memo):
+    trade_off = memo(side.put(CURES, effects=YEARS), "trade-off", "worth")
+    told = "At {} for each unit of years, Drops is best. Below {} it would be Rest. Above {} it "
+    assert trade_off.text.says(told + "would be Knife.", 20, 13.6, 50)
+    steps = trade_off.table("ICER")
+    assert steps.has(
+        {
+            "Option": ["Rest", "Herbs", "Pills", "Drops", "Knife"],
+            side.noun.capitalize(): side.of([6, 25, 30, 40, 90]),
+            "Years": [1.5, 0.8, 2, 4, 5],
+            "Per extra unit": ["", "", "", 13.6, 50],
+            "Extra cost": ["", "", "", 34, 50],
+            "Extra years": ["", "", "", 2.5, 1],
+            "Verdict": [
+                "The cheapest",
+                "Out: Rest gives at least as much, for no more",
+                "Out: a mix of Rest and Drops gives as much for less",
+                "The next step up from Rest",
+                "The next step up from Drops",
+            ],
+        }
+    )
+    assert steps.marked == {("Drops", "Option")}
+    assert trade_off.table("at each worth").has(
+        {"From": [0, 13.6, 50], "To": [13.6, 50, "any more"], "Best": ["Rest", "Drops", "Knife"]}
+    )
+
+
+def test_the_plane_has_effects_across_and_the_worth_as_a_slope(side, memo):
+    plane = memo(side.put(CURES, effects=YEARS), "trade-off").chart("against years")
+    assert (plane.x_label, plane.y_label) == ("Expected years", f"Expected {side.noun}")
+    assert {p.label: [p.x, p.y, p.is_best, p.is_hollow] for p in plane.points} == near(
+        {
+            "Rest": [1.5, side.of(6), False, False],
+            "Herbs": [0.8, side.of(25), False, True],
+            "Pills": [2, side.of(30), False, True],
+            "Drops": [4, side.of(40), True, False],
+            "Knife": [5, side.of(90), False, False],
+        }
+    )
+    (frontier,) = [each for each in plane.lines if each.bold]
+    assert [frontier.xs.tolist(), frontier.ys.tolist()] == near([[1.5, 4, 5], side.of([6, 40, 90])])
+    (as_good,) = [each for each in plane.lines if each.faint]
+    assert np.interp([3, 4], as_good.xs, as_good.ys).tolist() == near(side.of([20, 40]))
+
+
+def test_the_answer_with_a_second_outcome_gives_both(side, text, minrisk):
+    problem = side.put(CURES, effects=YEARS)
+    said = text("solve", problem)
+    assert said.says(f"expected net {side.noun}, {{}}.", side.of(-40))
+    both = f"Its expected {side.noun} is {{}}, with {{}} years valued at {{}} each."
+    assert said.says(both, side.of(40), 4, 20)
+    drops = {"cost": side.of(40), "effect": 4, "status": "efficient", "icer": 13.6}
+    assert minrisk("solve", problem).json["frontier"]["Drops"] == near(drops)
