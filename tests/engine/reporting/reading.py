@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from pytest import approx
+import pytest
 
 _FIGURE = r"([−+-]?\d[\d,]*(?:\.\d+)?(?:e[+-]?\d+)?)"
 
@@ -72,7 +72,7 @@ def near(expected, rel=2e-3):
         return [near(value, rel) for value in expected]
     if expected is None or isinstance(expected, str | bool):
         return expected
-    return approx(float(expected), rel=rel, abs=1e-9)
+    return pytest.approx(float(expected), rel=rel, abs=1e-9)
 
 
 class Text(str):

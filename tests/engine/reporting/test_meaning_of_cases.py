@@ -1,0 +1,305 @@
+"""The reports on a file of cases, against a hundred patients whose costs are added by hand."""
+
+import math
+
+import numpy as np
+import pytest
+
+from tests.engine.reporting.reading import CLINIC, bands, best_bars, labels, lengths, line, near
+
+# Ward, patients, how many are ill, and two models' probabilities of that.
+# The keen model waits, watches, treats and treats: 300 + 328 + 530 + 190, where it expects 1,330.
+# The shy one waits, waits, watches and treats: 300 + 400 + 662 + 190, where it expects 990.
+# Acting on the likelier truth comes to 1,990 (1,910 expected), and always watching to 2,102.
+PATIENTS = [
+    ("North", 40, 3, 0.05, 0.02),
+    ("North", 20, 4, 0.25, 0.1),
+    ("South", 25, 11, 0.4, 0.2),
+    ("South", 15, 13, 0.8, 0.5),
+]
+KEEN, SHY = ("keen.csv", "--truth", "truth"), ("shy.csv", "--truth", "truth")
+BOTH = "shy.csv", "keen.csv", "--truth", "truth"
+BORDERS = 4 / 29, 11 / 31
+
+
+@pytest.fixture(autouse=True)
+def write(tmp_path):
+    """Writes each model's file, with the patients repeated this many times."""
+
+    def files(times=1):
+        for at, name in enumerate(("keen", "shy")):
+            rows = [
+                f"{ward},{'Ill' if patient < ill else 'Well'},{chances[at]}\n"
+                for ward, count, ill, *chances in PATIENTS * times
+                for patient in range(count)
+            ]
+            (tmp_path / f"{name}.csv").write_text("ward,truth,p_Ill\n" + "".join(rows))
+
+    files()
+    return files
+
+
+def linked(side, path="keen.csv", **settings):
+    cases = {"path": path, "truth": "truth", "positive": "Ill", **settings}
+    return side.put(CLINIC, cases=cases)
+
+
+def scores(model):
+    """Returns the log loss, and the Brier score summed over both classes."""
+    log_loss = brier = 0
+    for _, count, ill, *chances in PATIENTS:
+        p = chances[model]
+        log_loss -= ill * math.log(p) + (count - ill) * math.log(1 - p)
+        brier += 2 * (ill * (1 - p) ** 2 + (count - ill) * p**2)
+    return log_loss / 100, brier / 100
+
+
+def test_the_summary_sets_the_policy_against_plainer_ways(side, text):
+    said = text("evaluate", side.put(CLINIC), *KEEN)
+    claim = f"decisions {side.verb} {{}} a case over {{}} cases ({{}} expected)."
+    assert said.says(claim, side.of(13.48), 100, side.of(13.3), rel=1e-4)
+    assert said.says(f"That is {{}} {side.better} than acting on the most probable", 6.42)
+    plainer = "would come to {} a case, and always choosing Watch to {}."
+    assert said.says(plainer, side.of(19.9), side.of(21.02))
+    largest = f"The largest part of the {side.noun}, {{}} a case, comes from "
+    assert said.says(largest + side.pick("Treat", "Wait"), side.pick(4.8, 37))
+    assert "miscalibrated" not in said
+
+
+def test_a_policy_that_did_worse_is_said_to_have(side, text, tmp_path):
+    (tmp_path / "well.csv").write_text("truth,p_Ill\n" + "Well,0.25\n" * 9 + "Well,0.05\n")
+    said = text("evaluate", side.put(CLINIC), "well.csv", "--truth", "truth")
+    assert said.says(f"That is {{}} {side.worse} than acting on the most probable", 7.2)
+
+
+def test_without_truths_the_figures_are_only_expected(side, text, tmp_path):
+    (tmp_path / "new.csv").write_text("p_Ill\n0.05\n0.25\n0.25\n0.25\n")
+    said = text("evaluate", side.put(CLINIC), "new.csv")
+    assert said.says(f"are expected to {side.verb} {{}} a case", side.of((5 + 3 * 18.5) / 4))
+    assert said.says("would be expected to come to {} a case", side.of(20))
+    assert said.says("Watch ({}%) and Wait ({}%)", 75, 25)
+
+
+def test_the_policies_table_and_json(side, table, minrisk):
+    command = "evaluate", side.put(CLINIC), *KEEN
+    policies = table("policies", *command)
+    own, plain = policies.row("Recommended"), policies.row("Always Watch")
+    assert [own["Expected"], own["Realised"]] == near(side.of([13.3, 13.48]), 1e-6)
+    assert [plain["Expected"], plain["Realised"]] == near(side.of([20.18, 21.02]), 1e-6)
+    assert plain["At least (95%)"] < plain["Worse by"] == near(7.54)
+    assert plain["Worse by"] < plain["At most (95%)"]
+    found = minrisk(*command).json
+    argmax = found["argmax"]
+    figures = [argmax[key] for key in ("expected", "realised", "saving")]
+    assert figures == near([side.of(19.1), side.of(19.9), 6.42])
+    assert argmax["saving_low"] < 6.42 < argmax["saving_high"]
+    assert found["bayes"]["counts"] == {"Wait": 40, "Watch": 20, "Treat": 40}
+    assert found["confusion"]["Ill"] == {"Wait": 3, "Watch": 4, "Treat": 24}
+
+
+def test_the_workload_counts_each_action_by_truth(side, table, write):
+    write(times=2)
+    workload = table("workload", "evaluate", side.put(CLINIC), *KEEN)
+    assert workload.has(
+        {"Cases": [80, 40, 80], "%": [40, 20, 40], "By most probable": [170, 0, 30]}
+        | {"Truth Ill": [6, 8, 48], "Truth Well": [74, 32, 32]}
+    )
+
+
+def test_the_summarys_pictures_are_in_the_users_sign(side, memo):
+    summary = memo(linked(side), "summary")
+    ways = summary.chart("plainer ways")
+    expected = {"Recommended": side.of(13.48), "Always Watch": side.of(21.02)}
+    for drawn in (lengths(ways), labels(ways)):
+        assert {name: drawn[name] for name in expected} == near(expected, 1e-4)
+    assert best_bars(ways) == ["Recommended"]
+    low, high = next(bar.interval for bar in ways.bars if bar.name == "Always Watch")
+    assert low < side.of(21.02) < high
+    treat = summary.chart("by decision").bars[2]
+    ill, well = 0.24 * side.of(10), 0.16 * side.of(30)
+    assert bands(treat.parts) == near([["Truth: Ill", 0, ill], ["Truth: Well", ill, ill + well]])
+    assert float(treat.label) == near(ill + well)
+
+
+def test_the_memo_gives_the_rule_from_low_to_high(side, memo):
+    said = memo(linked(side), "recommendation").text
+    assert said.says(
+        "Wait when P(Ill) is up to {}, Watch above {}, Treat above {}", BORDERS[0], *BORDERS
+    )
+    assert said.says("Wait to {}%, Watch to {}% and Treat to {}% of the cases", 40, 20, 40)
+    limited = memo(linked(side, capacity={"Treat": "15"}), "recommendation").text
+    assert limited.says(f"the action of {side.extreme} expected {side.noun}, within the limit")
+
+
+def test_groups_run_from_the_best_to_the_worst(side, text, table, memo, minrisk):
+    command = "evaluate", side.put(CLINIC), *KEEN, "--by", "ward"
+    realised, expected = side.of([628 / 60, 18]), side.of([9.5, 19])
+    told = f"the decisions {side.verb} from {{}} a case (North) to {{}} (South)."
+    assert text(*command).says(told, *realised)
+    assert table("groups", *command).has(
+        {"ward": ["North", "South"], "Cases": [60, 40], "Expected": expected, "Realised": realised}
+        | {"Wait": [40, 0], "Watch": [20, 0], "Treat": [0, 40]}
+        | {"Mean P(Ill)": [7 / 60, 0.55], "Share Ill": [7 / 60, 0.6]}
+    )
+    south = minrisk(*command).json["groups"]["South"]
+    keys = "expected", "realised", "probability", "share"
+    assert [south[key] for key in keys] == near([expected[1], realised[1], 0.55, 0.6])
+    assert south["realised_low"] < realised[1] < south["realised_high"]
+    worst, _ = memo(linked(side, group="ward"), "groups").chart("by ward").bars
+    found = [worst.name, worst.parts[0].end, worst.marker]
+    assert found == near(["South", realised[1], expected[1]])
+
+
+def test_a_limit_is_priced_against_having_none(side, text, memo, minrisk):
+    # The 25 who go without are watched: each is expected to cost 2.8 more, and all come to 132.
+    command = "evaluate", side.put(CLINIC), *KEEN, "--capacity", "Treat=15"
+    price = f"one more place is expected to {side.pick('save', 'gain')} {{}}."
+    assert text(*command).says("Treat is held to {} cases; " + price, 15, 2.8)
+    assert minrisk(*command).json["capacity"]["Treat"]["price"] == near(2.8)
+    section = memo(linked(side, capacity={"Treat": "15"}), "capacity", "capacity")
+    told = f"held to {{}} of the {{}} cases that want it, the decisions {side.verb} {{}} a case, "
+    told += "against {} with no limit, and " + price
+    assert section.text.says(told, 15, 40, side.of(14.8), side.of(13.48), 2.8)
+    by_places = section.table("by capacity")
+    assert by_places.row(15) == near(
+        {"Places": 15, "% of cases": 15, "Expected": side.of(14), "Realised": side.of(14.8)}
+        | {"Worth of one more": 2.8}
+    )
+    assert by_places.row(0)["Worth of one more"] == near(27.6)
+    chart = section.chart("capacity of Treat")
+    for name, ends in {"expected": [18.14, 13.3], "realised": [19.56, 13.48]}.items():
+        assert line(chart, name).ys[[0, -1]].tolist() == near(side.of(ends), 1e-6)
+    roomy = memo(linked(side, capacity={"Treat": "50"}), "capacity").text
+    told = f"room for them all, the decisions {side.verb} {{}} a case; with none, {{}}."
+    assert roomy.says(told, side.of(13.48), side.of(19.56))
+
+
+def test_the_better_model_leads_by_what_the_other_loses(side, text, table, minrisk, write):
+    write(times=30)
+    command = "compare", side.put(CLINIC), *BOTH
+    said = text(*command)
+    told = f"keen is clearly best over these {{}} cases: it {side.verb}s {{}} a case, "
+    assert said.says(told + f"{{}} {side.better} than shy", 3000, side.of(13.48), 2.04)
+    low, high = said.figures("(95% interval {} to {})")
+    assert 0 < low < 2.04 < high
+    models = table("models", *command)
+    log_losses, briers = zip(scores(0), scores(1), strict=True)
+    assert models.has(
+        {"Model": ["keen", "shy"], "Worse by": [0, 2.04], "Log loss": log_losses, "Brier": briers}
+        | {"Expected": side.of([13.3, 9.9]), "Realised": side.of([13.48, 15.52])},
+        rel=1e-6,
+    )
+    assert [models["At least (95%)"][1], models["At most (95%)"][1]] == near([low, high], 0.01)
+    shy = minrisk(*command).json["models"]["shy"]
+    keys = "expected", "realised", "extra", "extra_low", "extra_high", "log_loss", "brier"
+    expected = [side.of(9.9), side.of(15.52), 2.04, low, high, *scores(1)]
+    assert [shy[key] for key in keys] == near(expected, 0.01)
+
+
+def test_too_few_cases_cannot_tell_models_apart(side, text, memo):
+    assert text("compare", side.put(CLINIC), *BOTH).says("cannot tell keen and shy apart")
+    rivals = [{"path": "shy.csv", "truth": "truth", "name": "shy"}]
+    section = memo(linked(side, name="keen", rivals=rivals), "models")
+    chart = section.chart("each model")
+    assert lengths(chart) == near({"keen": side.of(13.48), "shy": side.of(15.52)})
+    assert best_bars(chart) == ["keen"]
+    low, high = chart.bars[1].interval
+    assert low < chart.marks[0].x == near(side.of(13.48), 1e-6)
+    assert low < side.of(15.52) < high
+    assert section.table("per case").marked == {("keen", "Realised")}
+    assert "The model in use" not in section.text
+
+
+def test_a_shy_model_is_said_to_promise_too_little(side, text, minrisk, table, memo, write):
+    write(times=30)
+    command = "evaluate", side.put(CLINIC), *SHY, "--positive", "Ill"
+    said = text(*command)
+    promise = "The probabilities promise {} a case, but the decisions come to {}"
+    assert said.says(promise, side.of(9.9), side.of(15.52))
+    assert said.says("where they average {}%, it is true in {}%", 50, 100 * 13 / 15)
+    assert said.says("Log loss is {} and the Brier score {}", *scores(1))
+    found = minrisk(*command).json
+    assert [found["log_loss"], found["brier"]] == near(scores(1))
+    top = found["reliability"][-1]
+    assert [top["probability"], top["share"]] == near([0.5, 13 / 15])
+    assert top["share_low"] < top["share"] < top["share_high"]
+    chances, shares = [0.02, 0.1, 0.2, 0.5], [3 / 40, 4 / 20, 11 / 25, 13 / 15]
+    bins = table("reliability", *command)
+    assert bins.has({"Mean probability": chances, "Share true": shares})
+    assert bins["At least (95%)"][0] < shares[0] < bins["At most (95%)"][0]
+    chart = memo(linked(side, "shy.csv"), "calibration").chart("How often Ill is true")
+    assert (chart.x_label, chart.y_label) == ("Probability given to Ill", "How often it is true")
+    assert [[p.x, p.y] for p in chart.points] == near([*zip(chances, shares, strict=True)])
+
+
+def test_recalibrating_a_shy_model_shows_a_gain_from_before_to_after(side, table, write):
+    write(times=30)
+    rows = table("recalibration", "evaluate", side.put(CLINIC), *SHY, "--recalibrate")
+    before, after = rows.row("Before"), rows.row("After")
+    assert before[f"Expected {side.noun}"] == pytest.approx(side.of(9.9), abs=0.7)
+    assert before[f"Realised {side.noun}"] == pytest.approx(side.of(15.52), abs=1.5)
+    assert [before["Log loss"], before["Brier"]] == near(scores(1), 0.1)
+    assert after["Log loss"] < before["Log loss"]
+    assert side.sign * after[f"Realised {side.noun}"] < side.sign * before[f"Realised {side.noun}"]
+
+
+def test_thresholds_are_set_against_hindsight(side, memo):
+    assert memo(linked(side), "threshold").text.says(
+        "that comes to {} a case, and hindsight does no better", side.of(13.48)
+    )
+    section = memo(linked(side, "shy.csv"), "threshold")
+    assert section.text.says("that comes to {} a case.", side.of(15.52))
+    first, second, best = section.text.figures("in hindsight, {} and {}, would come to {}.")
+    assert 0.02 < first <= 0.1 < second <= 0.2
+    assert best == near(side.of(13.48))
+    assert section.table("Thresholds on P(Ill)").has(
+        {"Change of action": ["Wait to Watch", "Watch to Treat"]}
+        | {"From the costs": BORDERS, "Best in hindsight": [first, second]}
+    )
+    chart = section.chart("against the threshold")
+    assert bands(chart.bands)[1] == near(["Watch", *BORDERS])
+    treating = line(chart, "Watch to Treat")
+    heights = np.interp([0.17, 0.3, 0.7], treating.xs, treating.ys).tolist()
+    assert heights == near(side.of([15.52 - 1.32, 15.52, 15.52 + 4.76]))
+
+
+def test_net_benefit_sets_the_model_against_treating_everyone(side, text, minrisk, table):
+    # From 30%, the model calls 24 rightly and 16 wrongly; everyone is 31 rightly and 69 wrongly.
+    command = "evaluate", side.put(CLINIC), *KEEN, "--net-benefit", "Ill"
+    own, everyone = (24 - 16 * 3 / 7) / 100, (31 - 69 * 3 / 7) / 100
+    assert minrisk(*command).json["net_benefit"]["30"] == near({"model": own, "all": everyone})
+    assert [*table("net_benefit", *command).row(30).values()] == near([30, own, everyone])
+    assert text(*command).says("beats taking all cases or none as Ill at thresholds from 8% to 80%")
+
+
+def test_a_sweep_over_cases_goes_from_its_low_end_to_its_high(side, text, table, minrisk, plot):
+    # At 60, the 25 patients at 0.4 are watched: 662 for 530. The other two well ones cost 60 more.
+    low, high = sorted(side.of([30, 60]))
+    sweep = "sweep", side.put(CLINIC), "--vary", "cost:Well:Treat", "--from", low, "--to", high
+    command = *sweep, "--cases", *KEEN
+    ends = side.of(side.pick([13.48, 15.4], [15.4, 13.48]))
+    told = f"goes from {{}} to {{}}, the realised {side.noun} goes from {{}} to {{}} a case, and "
+    assert text(*command).says(told + "up to {} of the {} decisions", low, high, *ends, 25, 100)
+    dear = table("sweep", *command).row(side.of(60))
+    expected = {"Expected": side.of(14.9), "Realised": side.of(15.4), "Cases flipped": 25}
+    expected |= {"Share Wait": 0.4, "Share Watch": 0.45, "Share Treat": 0.15}
+    assert {heading: dear[heading] for heading in expected} == near(expected)
+    point = minrisk(*command).json["points"][side.pick(-1, 0)]
+    assert [point["expected"], point["realised"]] == near(side.of([14.9, 15.4]))
+    assert line(plot(*command), "realised").ys[[0, -1]].tolist() == near(ends)
+    assert line(plot(*command), "expected").ys[side.pick(-1, 0)] == near(side.of(14.9))
+
+
+def test_labels_over_a_file_keep_misses_and_false_alarms_apart(table, text, tmp_path):
+    # A miss costs 3 and a false alarm 1, so each label is called from a quarter.
+    problem = {"kind": "structured", "positions": ["Cat", "Dog"], "marginals": [0.5, 0.5]}
+    problem |= {"loss": "costs", "costs": [{"fp": 1, "fn": 3}] * 2}
+    rows = ["0.9,0.1,1,0"] * 4 + ["0.5,0.1,0,1"] * 3 + ["0.1,0.1,1,0"] * 2 + ["0.1,0.6,0,1"]
+    (tmp_path / "pets.csv").write_text("\n".join(["p_Cat,p_Dog,true_Cat,true_Dog", *rows]))
+    command = "evaluate", problem, "pets.csv", "--truth", "true_{}"
+    assert table("labels", *command).has(
+        {"Called present": [7, 1], "Expected": [0.28, 0.31], "Realised": [0.9, 0.9]}
+        | {"False alarms": [3, 0], "Missed": [2, 3]}
+        | {"Rightly present": [4, 1], "Rightly absent": [1, 6]}
+    )
+    assert text(*command).says("{} a case over 10 cases ({} expected)", 1.8, 0.59)

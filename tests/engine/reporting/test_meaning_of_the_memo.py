@@ -1,0 +1,55 @@
+"""The memo and the workbook say what the commands do, and give the inputs as they were typed."""
+
+import openpyxl
+
+import engine
+from tests.engine.reporting.reading import CLINIC, VOYAGE, Text, near, scan
+
+
+def test_the_memo_leads_with_the_answer_and_its_margin(side, memo):
+    said = memo(side.put(VOYAGE, unit="days"), "recommendation").text
+    headline = f"Reef has the {side.extreme} expected {side.noun}, {side.of(35.75)} days."
+    assert said.startswith(headline)
+    assert said.says(f"That is {{}} days {side.better} than Stay", 11.75)
+    assert memo(side.put(VOYAGE), "options").table("Ranking").marked == {(1, "Action")}
+
+
+def test_the_inputs_stand_under_their_own_names(side, memo):
+    years = {"name": "years", "matrix": [[0, 2, 5], [1, 3, 4]], "worth": 7}
+    test = scan(2) | {"extra": [[1, 2, 3], [4, 5, 6]], "unlocks": ["Treat"]}
+    problem = side.put(CLINIC, tests=[test], effects=years, risk_tolerance=900, off=["Wait"])
+    inputs = memo(problem, "inputs")
+    assert inputs.table(f"The {side.noun} of each action").has(
+        {"Truth": ["Ill", "Well"], "Probability": [0.2, 0.8], "Watch": side.of([50, 8])}
+    )
+    assert inputs.table("Years of each action").has({"Watch": [2, 3], "Treat": [5, 4]})
+    assert inputs.table("the chance of each result").has({"Dark": [0.9, 0.25]})
+    assert inputs.table("what taking it adds").has({"Treat": [3, 6]})
+    assert inputs.table("found out first").has({"Test": ["Scan"], "Price": [2]})
+    assert inputs.table("are judged").row("The risk tolerance")["Value"] == 900
+    assert inputs.text.says("not considered: Wait.")
+    assert inputs.text.says("Possible only after Scan: Treat.")
+
+
+def test_the_workbook_has_the_answer_and_every_outcome(side, text, tmp_path):
+    text("report", side.put(VOYAGE), "-o", "tables.xlsx")
+    first, *sheets = [[*sheet.values] for sheet in openpyxl.load_workbook(tmp_path / "tables.xlsx")]
+    summary = Text("\n".join(str(cell) for row in first for cell in row))
+    assert summary.says(f"Reef has the {side.extreme} expected {side.noun}, {{}}.", side.of(35.75))
+    headings = ("Action", "Truth", "Probability", "Outcome")
+    (outcomes,) = [rows[rows.index(headings) + 1 :] for rows in sheets if headings in rows]
+    assert [list(row) for row in outcomes] == near(
+        [
+            [action, truth, chance, side.of(costs[at])]
+            for at, action in enumerate(VOYAGE["actions"])
+            for truth, chance, costs in zip(
+                VOYAGE["truths"], VOYAGE["probabilities"], VOYAGE["matrix"], strict=True
+            )
+        ]
+    )
+
+
+def test_the_api_reports_in_the_users_sign(side):
+    found = engine.report(side.put(VOYAGE))
+    figures = [found["objective"], found["expected"], found["strategy"]["value"], found["margin"]]
+    assert figures == near([side.noun, side.of(35.75), side.of(35.75), 11.75])
