@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from engine.cli.running import run
+from engine.cli.command_line import run
 from tests.engine.reporting.reading import COSTS, PAYOFFS, Columns, Section, Text
 from tests.samples import as_json
 
