@@ -19,7 +19,7 @@ from engine.core.arrays import Floats, Integers
 from engine.core.findings import Finding, InputError
 from engine.core.ties import without_noise
 from engine.core.wording import Measure, listed
-from engine.document import fields
+from engine.document import json_fields
 from engine.document.document import Document
 from engine.files import disk, problem_file
 from engine.kinds.registry import study_of
@@ -28,8 +28,8 @@ from engine.kinds.table.problem import TableProblem
 from engine.model.study import Study
 from engine.reporting import flag_advice, formats
 from engine.reporting.answer import answer
+from engine.reporting.plans.phrasing import TablePhrasing
 from engine.reporting.solving import solve_report
-from engine.reporting.table.phrasing import TablePhrasing
 from engine.reporting.uncertainty.verdict import notes_on_the_answer
 
 # A caller's lists, arrays and dicts, read as a problem file would be.
@@ -51,8 +51,8 @@ def table_study(
 ) -> Study:
     """Returns the study of one table. Without names, truths and actions are numbered from 0."""
     given = _plain(_lined_up({"probabilities": probabilities, "matrix": matrix}, truths, actions))
-    rows = fields.entries(given["matrix"], "matrix")
-    width = len(fields.entries(rows[0], "matrix, row 1")) if rows else 0
+    rows = json_fields.entries(given["matrix"], "matrix")
+    width = len(json_fields.entries(rows[0], "matrix, row 1")) if rows else 0
     data = {
         "format": problem_file.FORMAT,
         "kind": "table",
@@ -233,7 +233,7 @@ def decide(probabilities: ArrayLike, matrix: ArrayLike, *, objective: str = "cos
     With two truths, one column will do: the probability of the second, or of the one that it is
     named for. `matrix` is truths by actions, or cases by truths by actions.
     """
-    sign = Measure(fields.keyword(objective, "objective", ("cost", "payoff"))).sign
+    sign = Measure(json_fields.keyword(objective, "objective", ("cost", "payoff"))).sign
     try:
         shares = np.asarray(probabilities, dtype=float)
         costs = sign * np.asarray(matrix, dtype=float)

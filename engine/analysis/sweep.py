@@ -7,17 +7,24 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.analysis import exact_envelope, numerical_envelope
-from engine.analysis.numerical_envelope import THOROUGH, Effort, sample_points
-from engine.analysis.segments import Path, Segment, by_first_move, problem_at
+from engine.analysis import envelopes
+from engine.analysis.envelopes import (
+    THOROUGH,
+    Effort,
+    Path,
+    Segment,
+    by_first_move,
+    problem_at,
+    sample_points,
+)
 from engine.core import limits
 from engine.core.arrays import Floats
 from engine.core.findings import Cell, InputError
 from engine.core.wording import number
+from engine.model.evaluation import Changes
 from engine.model.inputs import Input
 from engine.model.problem import Option, Problem
 from engine.model.study import Study
-from engine.model.values import Changes
 
 _STEPS_FOR_BENT_LINES = 64
 _RIVALS_PLOTTED = 3
@@ -155,8 +162,8 @@ def envelope(
 
     if study.is_linear({cell: ends}, held):
         hint = study.value_at(cell) or 0.0
-        return Envelope(path, exact_envelope.segments(path, *ends, hint), exact=True)
-    return Envelope(path, numerical_envelope.segments(path, *ends, effort), exact=False)
+        return Envelope(path, envelopes.exact_segments(path, *ends, hint), exact=True)
+    return Envelope(path, envelopes.numerical_segments(path, *ends, effort), exact=False)
 
 
 def sweep(

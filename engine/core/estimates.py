@@ -7,7 +7,7 @@ import numpy as np
 from engine.core import numbers
 from engine.core.formulas import distributions
 from engine.core.formulas.distributions import Distribution
-from engine.core.formulas.tree import Draw, Formula, Number, refusal
+from engine.core.formulas.expressions import Draw, Formula, Number, refusal
 
 
 @dataclass(frozen=True)

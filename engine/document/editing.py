@@ -1,4 +1,4 @@
-"""Edits made through a sheet: typing, pasting, and adding, removing or moving entries."""
+"""Edits that any kind of document takes: through a sheet, to an axis, and to its scenarios."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -7,8 +7,11 @@ from typing import Any
 from engine.core import limits
 from engine.core.findings import InputError
 from engine.core.wording import counted
-from engine.document.document import VARIABLE_PARTS, Document
+from engine.document.document import VARIABLE_PARTS, Document, Scenario
+from engine.document.memo_choices import MemoChoices
 from engine.document.sheet import Sheet
+
+# Edits made through a sheet: typing, pasting, and adding, removing or moving entries.
 
 
 def inserted(document: Document, axis: str, at: int, count: int = 1) -> Document:
@@ -73,3 +76,37 @@ def _grown(document: Document, axis: str | None, missing: int, noun: str) -> Doc
     if axis is None:
         raise InputError(f"That does not fit here: it has {counted(missing, noun)} too many.")
     return appended(document, axis, missing)
+
+
+# Named copies of the inputs.
+
+
+def inputs_of(document: Document) -> Document:
+    """Returns the document without what all its scenarios share."""
+    return replace(document, title="", notes="", scenarios=(), cases=None, memo=MemoChoices())
+
+
+def kept(document: Document, name: str) -> Document:
+    """Returns the document with its inputs kept under a name, in place of any so named."""
+    if not name.strip():
+        raise InputError("A scenario needs a name.")
+    scenarios = {scenario.name: scenario for scenario in document.scenarios}
+    scenarios[name.strip()] = Scenario(name.strip(), inputs_of(document))
+    limits.require_at_most(len(scenarios), limits.SCENARIOS, "scenarios")
+    return replace(document, scenarios=tuple(scenarios.values()))
+
+
+def switched_to(document: Document, at: int) -> Document:
+    """Returns the document with a scenario's inputs, and its own title, cases and memo."""
+    return replace(
+        document.scenarios[at].document,
+        title=document.title,
+        notes=document.notes,
+        scenarios=document.scenarios,
+        cases=document.cases,
+        memo=document.memo,
+    )
+
+
+def dropped(document: Document, at: int) -> Document:
+    return replace(document, scenarios=document.scenarios[:at] + document.scenarios[at + 1 :])

@@ -10,7 +10,7 @@ from typing import Any
 
 from engine.core import limits
 from engine.core.findings import InputError
-from engine.document import fields
+from engine.document import json_fields
 from engine.document.cases_link import Capacity, CasesLink, Scaling
 from engine.document.document import VARIABLE_PARTS, Document, Scenario
 from engine.document.memo_choices import MemoChoices
@@ -33,8 +33,8 @@ def migrated(inputs: Mapping[str, Any]) -> Mapping[str, Any]:
         return inputs
     if "tests" in inputs:
         raise InputError("The problem has both “test” and “tests”; list them all in “tests”.")
-    test = fields.record(inputs["test"], "“test”", ("results", "likelihoods"), ("cost",))
-    actions = [name.strip() for name in fields.column(inputs.get("actions", []), "actions")]
+    test = json_fields.record(inputs["test"], "“test”", ("results", "likelihoods"), ("cost",))
+    actions = [name.strip() for name in json_fields.column(inputs.get("actions", []), "actions")]
     name = LONE_TEST
     while name in actions:
         name += " (the test)"
@@ -56,10 +56,10 @@ _SHARED_KEYS = ("rivals", "capacity", "group", "positive")
 
 def cases_from_json(data: Any, document: Document, folder: Path | None) -> CasesLink:
     """Returns the link. `folder` is where a relative path starts."""
-    found = fields.record(data, "“cases”", ("path",), (*_MODEL_KEYS, *_SHARED_KEYS))
+    found = json_fields.record(data, "“cases”", ("path",), (*_MODEL_KEYS, *_SHARED_KEYS))
     rivals = [
-        fields.record(rival, "one of “rivals”", ("path",), _MODEL_KEYS)
-        for rival in fields.entries(found.get("rivals", []), "rivals")
+        json_fields.record(rival, "one of “rivals”", ("path",), _MODEL_KEYS)
+        for rival in json_fields.entries(found.get("rivals", []), "rivals")
     ]
     capacities = [Capacity(*pair) for pair in _texts_by_name(found, "capacity")]
     if len(capacities) > 1:
@@ -68,28 +68,28 @@ def cases_from_json(data: Any, document: Document, folder: Path | None) -> Cases
         _model(found, document, folder),
         rivals=tuple(_model(rival, document, folder) for rival in rivals),
         capacity=capacities[0] if capacities else None,
-        group=fields.text(found.get("group"), "group"),
-        positive=fields.text(found.get("positive"), "positive"),
+        group=json_fields.text(found.get("group"), "group"),
+        positive=json_fields.text(found.get("positive"), "positive"),
     )
 
 
 def _model(found: Mapping[str, Any], document: Document, folder: Path | None) -> CasesLink:
     if not isinstance(found.get("skip_bad", False), bool):
         raise InputError("“skip_bad” must be true or false.")
-    path = fields.text(found["path"], "path")
-    texts: dict[str, Any] = {key: fields.text(found.get(key), key) for key in _TEXT_KEYS}
+    path = json_fields.text(found["path"], "path")
+    texts: dict[str, Any] = {key: json_fields.text(found.get(key), key) for key in _TEXT_KEYS}
     priors = {name: _reals(pair, "priors", 2) for name, pair in _by_name(found, "priors").items()}
     return CasesLink(
         path=os.path.normpath(folder / path) if folder else path,
         columns=_texts_by_name(found, "columns"),
         truth_values=_texts_by_name(found, "truth_values"),
-        scores=fields.keyword(found.get("scores", "probability"), "scores", SCORE_TYPES),
-        header=fields.column(found.get("header", []), "header"),
+        scores=json_fields.keyword(found.get("scores", "probability"), "scores", SCORE_TYPES),
+        header=json_fields.column(found.get("header", []), "header"),
         skip_bad=found.get("skip_bad", False),
         former_names=tuple(
             (name, former)
             for name, formers in _by_name(found, "former_names").items()
-            for former in fields.column(formers, "former_names")
+            for former in json_fields.column(formers, "former_names")
         ),
         priors=tuple((name, old, new) for name, (old, new) in priors.items()),
         recalibration=_recalibration(_by_name(found, "recalibration"), document),
@@ -99,15 +99,17 @@ def _model(found: Mapping[str, Any], document: Document, folder: Path | None) ->
 
 def _by_name(found: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     value = found.get(key, {})
-    return fields.record(value, f"“{key}”", optional=value if isinstance(value, Mapping) else ())
+    return json_fields.record(
+        value, f"“{key}”", optional=value if isinstance(value, Mapping) else ()
+    )
 
 
 def _texts_by_name(found: Mapping[str, Any], key: str) -> tuple[tuple[str, str], ...]:
-    return tuple((name, fields.text(text, key)) for name, text in _by_name(found, key).items())
+    return tuple((name, json_fields.text(text, key)) for name, text in _by_name(found, key).items())
 
 
 def _reals(value: Any, where: str, length: int | None = None) -> list[float]:
-    return [fields.real(x, where) for x in fields.entries(value, where, length, "prior")]
+    return [json_fields.real(x, where) for x in json_fields.entries(value, where, length, "prior")]
 
 
 def _recalibration(data: Mapping[str, Any], document: Document) -> tuple[Scaling, ...]:
@@ -115,17 +117,17 @@ def _recalibration(data: Mapping[str, Any], document: Document) -> tuple[Scaling
         return _named_by_position(data, document)
     scalings = []
     for name, entry in data.items():
-        found = fields.record(entry, f"the recalibration of {name}", ("temperature", "bias"))
-        temperature = fields.real(found["temperature"], "temperature")
-        scalings.append(Scaling(name, temperature, fields.real(found["bias"], "bias")))
+        found = json_fields.record(entry, f"the recalibration of {name}", ("temperature", "bias"))
+        temperature = json_fields.real(found["temperature"], "temperature")
+        scalings.append(Scaling(name, temperature, json_fields.real(found["bias"], "bias")))
     return tuple(scalings)
 
 
 def _named_by_position(data: Mapping[str, Any], document: Document) -> tuple[Scaling, ...]:
     """Reads format 1: one temperature and one row of biases for a table, or for each label."""
-    fields.record(data, "“recalibration”", ("temperatures", "biases"))
+    json_fields.record(data, "“recalibration”", ("temperatures", "biases"))
     temperatures = _reals(data["temperatures"], "temperatures")
-    rows = [_reals(row, "biases") for row in fields.entries(data["biases"], "biases")]
+    rows = [_reals(row, "biases") for row in json_fields.entries(data["biases"], "biases")]
     widths = [len(row) for row in rows]
     if isinstance(document, TableDocument):
         if len(temperatures) == 1 and widths == [len(document.truths)]:
@@ -158,7 +160,8 @@ def cases_to_json(link: CasesLink, folder: Path | None) -> dict[str, Any]:
             for name, temperature, bias in link.recalibration
         },
         "rivals": [cases_to_json(rival, folder) for rival in link.rivals],
-        "capacity": link.capacity and {link.capacity.action: fields.saved(link.capacity.limit)},
+        "capacity": link.capacity
+        and {link.capacity.action: json_fields.saved(link.capacity.limit)},
         "group": link.group,
         "positive": link.positive,
     }
@@ -225,7 +228,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def from_json(data: Any, folder: Path | None = None) -> Document:
     """Returns the document. `folder` is where a relative path to a file of cases starts."""
-    version = fields.real(fields.member(data, "the problem", "format"), "format")
+    version = json_fields.real(json_fields.member(data, "the problem", "format"), "format")
     if version not in range(1, FORMAT + 1):
         advice = " Update MinRisk to open it." if version > FORMAT else ""
         raise InputError(
@@ -234,12 +237,12 @@ def from_json(data: Any, folder: Path | None = None) -> Document:
     document = _inputs(
         data, "the problem", ("format", "title", "notes", "scenarios", "cases", "memo")
     )
-    scenarios = fields.entries(data.get("scenarios", []), "scenarios")
+    scenarios = json_fields.entries(data.get("scenarios", []), "scenarios")
     limits.require_at_most(len(scenarios), limits.SCENARIOS, "scenarios")
     return replace(
         document,
-        title=fields.text(data.get("title"), "title"),
-        notes=fields.text(data.get("notes"), "notes"),
+        title=json_fields.text(data.get("title"), "title"),
+        notes=json_fields.text(data.get("notes"), "notes"),
         scenarios=tuple(map(_scenario, scenarios)),
         memo=MemoChoices.from_json(data.get("memo", {})),
         cases=cases_from_json(data["cases"], document, folder) if "cases" in data else None,
@@ -247,27 +250,31 @@ def from_json(data: Any, folder: Path | None = None) -> Document:
 
 
 def _inputs(data: Any, where: str, further_keys: tuple[str, ...] = ()) -> Document:
-    kind = kind_named(fields.keyword(fields.member(data, where, "kind"), "kind", tuple(KINDS)))
+    kind = kind_named(
+        json_fields.keyword(json_fields.member(data, where, "kind"), "kind", tuple(KINDS))
+    )
     if kind.name == "table":
         data = migrated(data)
     optional = (*kind.optional_keys, "kind", "unit", "truth_word", "variables", *further_keys)
-    fields.record(data, where, kind.required_keys, optional)
-    variables = fields.entries(data.get("variables", []), "variables")
+    json_fields.record(data, where, kind.required_keys, optional)
+    variables = json_fields.entries(data.get("variables", []), "variables")
     limits.require_at_most(len(variables), limits.VARIABLES, "variables")
     records = [
-        fields.record(v, "a variable", ("name", "value"), ("low", "high")) for v in variables
+        json_fields.record(v, "a variable", ("name", "value"), ("low", "high")) for v in variables
     ]
     return replace(
         kind.from_json(data),
-        unit=fields.text(data.get("unit"), "unit"),
-        truth_word=fields.text(data.get("truth_word"), "truth_word"),
-        variables=tuple(tuple(fields.text(v.get(k), k) for k in VARIABLE_PARTS) for v in records),
+        unit=json_fields.text(data.get("unit"), "unit"),
+        truth_word=json_fields.text(data.get("truth_word"), "truth_word"),
+        variables=tuple(
+            tuple(json_fields.text(v.get(k), k) for k in VARIABLE_PARTS) for v in records
+        ),
     )
 
 
 def _scenario(data: Any) -> Scenario:
-    found = fields.record(data, "a scenario", ("name", "inputs"))
-    name = fields.text(found["name"], "name")
+    found = json_fields.record(data, "a scenario", ("name", "inputs"))
+    name = json_fields.text(found["name"], "name")
     return Scenario(name, _inputs(found["inputs"], f"the scenario “{name}”"))
 
 
@@ -288,8 +295,8 @@ def attachments_of(document: Document, folder: Path | None) -> dict[str, Any]:
     data: dict[str, Any] = {}
     if document.variables:
         data["variables"] = [
-            {"name": name, "value": fields.saved(value)}
-            | {key: fields.saved(end) for key, end in (("low", low), ("high", high)) if end}
+            {"name": name, "value": json_fields.saved(value)}
+            | {key: json_fields.saved(end) for key, end in (("low", low), ("high", high)) if end}
             for name, value, low, high in document.variables
         ]
     if document.scenarios:

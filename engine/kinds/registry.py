@@ -1,13 +1,36 @@
-"""The kinds of problem."""
+"""The kinds of problem, and what the rest of the engine needs from each."""
 
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
+from engine.core.tables import Table
 from engine.document.document import Document
-from engine.document.sheet import Section, variables_section
-from engine.kinds.kind import Kind
+from engine.document.sheet import Command, Section, variables_section
+from engine.model.checks import Checks
+from engine.model.layout import Layout
 from engine.model.study import Study
+
+# Everything that the rest of the engine needs from a kind of problem.
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    required_keys: Sequence[str]
+    optional_keys: Sequence[str]
+    from_json: Callable[[Mapping[str, Any]], Document]
+    to_json: Callable[[Any], dict[str, Any]]
+    # The inputs as one table, with the JSON that the table does not hold.
+    to_table: Callable[[Any], tuple[Table, dict[str, Any]]]
+    lay_out: Callable[[Checks], Layout]
+    sections: Callable[[Any], list[Section]]
+    commands: Callable[[Any], list[Command]]
+
+
+# The kinds of problem.
 
 # Each is imported on first use, so that a table opens without the decoders.
 KINDS = {

@@ -12,10 +12,10 @@ from engine.core.arrays import Floats
 from engine.core.findings import Cell, Finding, error
 from engine.core.progress import checkpoint
 from engine.core.wording import capitalised, counted, number
+from engine.model.evaluation import Changes, Values
 from engine.model.fields import Domain
 from engine.model.model import Model
 from engine.model.sampler import Sampler
-from engine.model.values import Changes, Values
 
 USUAL_DRAWS = 100_000
 USUAL_SEED = 0

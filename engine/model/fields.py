@@ -2,22 +2,27 @@
 
 import dataclasses
 import math
+import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from enum import Enum
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.core import estimates, limits, numbers
 from engine.core.arrays import Floats
-from engine.core.findings import Cell
-from engine.core.formulas import parsing
-from engine.core.formulas.tree import Formula
+from engine.core.estimates import Count
+from engine.core.findings import Cell, Finding, error
+from engine.core.formulas import distributions, parsing
+from engine.core.formulas.distributions import JOINT_COUNT
+from engine.core.formulas.expressions import Call, Choice, Draw, Formula, Name, Number
 from engine.core.numbers import NumberError
-from engine.document.document import Grid
+from engine.core.wording import listed
+from engine.document.document import Document, Grid
 from engine.model.checks import FINDINGS_KEPT, Checks
 
 _BLOCK_CELLS = 2048
@@ -203,3 +208,127 @@ def _refuse_unlisted_fault(
         if (cell := field.address.at(row, column)) not in formulas:
             checks.refuse(cell, "is not a number")
             return
+
+
+# `truth` and `action` in a formula: the one number in the name of the cell's row or column.
+
+TRUTH, ACTION = "truth", "action"
+# A hyphen straight after a letter or digit, as in "Size-10", is no minus sign.
+_NUMBER_IN_A_NAME = re.compile(
+    r"(?:(?<!\w)-)?(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|(?<!\w)\.\d+)"
+    r"(?:[eE][-+]?\d+)?(?:\s?%|[kKM]\b)?"
+)
+
+
+def number_in(name: str) -> float | None:
+    """Returns the number in a name such as "Demand 10", or None unless it holds exactly one."""
+    found = _NUMBER_IN_A_NAME.findall(name.translate(numbers.MINUS_SIGNS))
+    text = found[0].replace(",", "") if len(found) == 1 else ""
+    return numbers.parse(text) if numbers.is_number(text) else None
+
+
+def used_by(compiled: CompiledField) -> set[str]:
+    """Returns which of the two names the field both offers and uses."""
+    return compiled.field.places.keys() & compiled.names
+
+
+def filled_in(compiled: CompiledField, wanted: Collection[str], checks: Checks) -> CompiledField:
+    """Returns the field with each cell's own numbers in place of the `wanted` names."""
+    if not wanted:
+        return compiled
+    values = {word: _numbers_of(word, compiled, checks) for word in wanted}
+    formulas = {}
+    for cell, formula in compiled.formulas.items():
+        own = {
+            word: values[word][_index(word, cell)] for word in formula.names.intersection(wanted)
+        }
+        names = formula.names.difference(own)
+        formulas[cell] = replace(formula, tree=_with_numbers(formula.tree, own), names=names)
+    return replace(compiled, formulas=formulas, names=compiled.names.difference(wanted))
+
+
+def _index(word: str, cell: Cell) -> int:
+    return (cell.row if word == TRUTH else cell.column) or 0
+
+
+def _numbers_of(word: str, compiled: CompiledField, checks: Checks) -> dict[int, float]:
+    names, found = compiled.field.places[word], {}
+    formulas: Mapping[Cell, Formula] = compiled.formulas
+    for at in sorted({_index(word, cell) for cell, f in formulas.items() if word in f.names}):
+        number = number_in(names[at])
+        found[at] = np.nan if number is None else number
+        if number is None:
+            message = (
+                f"A formula uses “{word}”, the number in a name, but “{names[at]}” does not hold "
+                "exactly one number."
+            )
+            checks.add(error(message, Cell(f"{word}s", at), code="name_without_number"))
+    return found
+
+
+def _with_numbers(node: Any, values: Mapping[str, float]) -> Any:
+    if isinstance(node, Name) and node.name in values:
+        return Number(np.float64(values[node.name]))
+    if isinstance(node, tuple):
+        return tuple(_with_numbers(part, values) for part in node)
+    if not isinstance(node, Call | Choice | Draw):
+        return node
+    return replace(
+        node, **{f.name: _with_numbers(getattr(node, f.name), values) for f in fields(node)}
+    )
+
+
+# Counts of one total, such as 5, 3 and 2 of 10, which are drawn together as one Dirichlet.
+
+
+def joined(compiled: CompiledField) -> CompiledField:
+    """Returns the field with each distribution that is all counts of one total drawn as one."""
+    if not compiled.field.distribution:
+        return compiled
+    rows: dict[int, dict[Cell, Count]] = defaultdict(dict)
+    for cell in compiled.drawn_cells:
+        if count := estimates.count_in(compiled.formulas[cell].text):
+            rows[place_in_rows(cell)[0]][cell] = count
+    formulas, joint_rows = dict(compiled.formulas), set()
+    for row, counts in rows.items():
+        total = sum(count.hits for count in counts.values())
+        is_whole_row = len(counts) == compiled.constants.shape[-1]
+        if is_whole_row and all(count.trials == total for count in counts.values()):
+            added = 0.5 if any(count.is_one_sided for count in counts.values()) else 0.0
+            for cell, count in counts.items():
+                parameters = count.hits + added, total + added * len(counts)
+                formulas[cell] = estimates.drawn(formulas[cell].text, JOINT_COUNT, *parameters)
+            joint_rows.add(row)
+    return replace(compiled, formulas=formulas, joint_rows=joint_rows) if joint_rows else compiled
+
+
+def half_added_notes(formulas: list[Formula]) -> list[Finding]:
+    """Returns a note if a count saw only hits or only misses, and so is not taken as typed."""
+    counts = {formula.text: estimates.count_in(formula.text) for formula in formulas}
+    texts = [f"“{text}”" for text, count in counts.items() if count and count.is_one_sided]
+    if not texts:
+        return []
+    message = f"{listed(texts)} would mean certainty, so a half is added to each side of the count."
+    return [Finding("half_added", message)]
+
+
+# Whether a document holds anything uncertain, told from its text alone.
+
+_DRAW = re.compile(rf"\b(?:{'|'.join(distributions.FUNCTIONS)})\s*\(", re.IGNORECASE)
+
+
+def has_uncertain_text(document: Document) -> bool:
+    """Returns whether a cell is a range, a count or a draw, valid or not. No model is needed."""
+    values = tuple(row[1] for row in document.variables)
+    fields = [values, *map(document.contents, document.numeric_addresses())]
+    return any(_holds_one(block) for field in fields if field for block in in_blocks(field)[1])
+
+
+@lru_cache(maxsize=1500)
+def _holds_one(rows: Grid) -> bool:
+    """Cached, so that an edit to a large table reads only the block that it touches."""
+    texts = list(chain.from_iterable(rows))
+    joined = "\n".join(texts).lower()
+    if "(" in joined and _DRAW.search(joined):
+        return True
+    return "o" in joined and any(numbers.is_estimate(text) for text in texts if text[:1] != "=")

@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+from engine.model.evaluation import Values
 from engine.model.fields import Field
 from engine.model.inputs import Inputs
 from engine.model.model import Model
 from engine.model.problem import Problem
-from engine.model.values import Values
 
 
 class Layout(ABC):

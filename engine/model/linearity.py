@@ -8,9 +8,9 @@ import numpy as np
 from engine.core.arrays import Floats
 from engine.core.findings import Cell
 from engine.core.formulas.linearity import at_corners
+from engine.model.evaluation import Changes
 from engine.model.inputs import Inputs
 from engine.model.model import Model
-from engine.model.values import Changes
 
 # The least and greatest value of each input that moves.
 Box = Mapping[Cell, tuple[float, float]]

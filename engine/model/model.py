@@ -11,13 +11,15 @@ import numpy as np
 
 from engine.core.arrays import Flags, Floats
 from engine.core.findings import Cell, Finding
-from engine.core.formulas.tree import Formula, Scope, strict_arithmetic
+from engine.core.formulas.expressions import Formula, Scope, strict_arithmetic
 from engine.core.tables import Computed
 from engine.core.wording import listed
-from engine.model import fields, joint_counts, places, validation, variables
+from engine.model import evaluation, fields, variables
 from engine.model.checks import Checks
 from engine.model.evaluation import (
     NAN,
+    Changes,
+    Values,
     cell_value,
     field_values,
     with_cells_set,
@@ -25,7 +27,6 @@ from engine.model.evaluation import (
 )
 from engine.model.fields import CompiledField, Domain, Field, place_in_rows
 from engine.model.sampler import Sampler
-from engine.model.values import Changes, Values
 
 
 class Model:
@@ -41,9 +42,9 @@ class Model:
         # Which of "truth" and "action" formulas use. A column so named would hide them.
         self.place_names: set[str] = set()
         for field in needed:
-            compiled = joint_counts.joined(fields.compiled(field, checks))
-            used = places.used_by(compiled) - own_names - self.column_names
-            self.fields[field.address] = places.filled_in(compiled, used, checks)
+            compiled = fields.joined(fields.compiled(field, checks))
+            used = fields.used_by(compiled) - own_names - self.column_names
+            self.fields[field.address] = fields.filled_in(compiled, used, checks)
             self.place_names |= used
         self.formulas = {
             cell: formula
@@ -233,6 +234,6 @@ class Model:
             if variable.name in moving and variable.name not in given:
                 value = cell_value(variable.value, variable.cell, scope, checks, sampler)
                 if value.ndim:
-                    validation.checked_per_set(variable.cell, value, Domain.ANY, invalid)
+                    evaluation.checked_per_set(variable.cell, value, Domain.ANY, invalid)
                 scope.values[variable.name] = value
         return moving

@@ -14,7 +14,7 @@ import numpy as np
 
 from engine.core.arrays import Floats
 from engine.core.findings import Cell
-from engine.core.formulas.tree import Draw, Formula, Scope
+from engine.core.formulas.expressions import Draw, Formula, Scope
 from engine.document.document import Document
 
 

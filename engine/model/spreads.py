@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.core.arrays import Floats
 from engine.core.findings import Cell, Finding
-from engine.core.formulas.tree import Draw, Scope
+from engine.core.formulas.expressions import Draw, Scope
 from engine.model import draws
 from engine.model.draws import INVALID_SHARE_ALLOWED, Draws
 from engine.model.model import Model

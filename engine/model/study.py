@@ -8,14 +8,14 @@ from functools import cached_property
 from engine.core.findings import Cell, Finding, InputError
 from engine.core.wording import counted, listed
 from engine.document.document import Document
-from engine.model import joint_counts, linearity
+from engine.model import fields, linearity
 from engine.model.checks import Checks
+from engine.model.evaluation import Changes
 from engine.model.inputs import Input, Inputs, default_range
 from engine.model.layout import Layout
 from engine.model.model import Model
 from engine.model.problem import Problem
 from engine.model.spreads import spreads_of
-from engine.model.values import Changes
 from engine.model.variables import VALUE
 
 
@@ -66,7 +66,7 @@ class Study:
         formulas = [formula for cell in cells if (formula := self.model.formula_in(cell))]
         return [
             Finding("taken_at_mean", message),
-            *joint_counts.half_added_notes(formulas),
+            *fields.half_added_notes(formulas),
             *(replace(finding, is_error=False) for finding in self.spreads.errors),
         ]
 

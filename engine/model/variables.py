@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from engine.core.findings import Cell, error
+from engine.core.formulas.expressions import Formula
 from engine.core.formulas.parsing import NAME
-from engine.core.formulas.tree import Formula
 from engine.core.numbers import NumberError
 from engine.model.checks import Checks
 from engine.model.fields import parse_cell

@@ -3,7 +3,7 @@
 from engine.kinds.table.problem import TableProblem
 from engine.model.problem import Problem
 from engine.reporting.phrasing import Phrasing
-from engine.reporting.table.phrasing import TablePhrasing
+from engine.reporting.plans.phrasing import TablePhrasing
 
 
 def phrasing_of(problem: Problem) -> Phrasing:

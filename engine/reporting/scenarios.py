@@ -8,7 +8,7 @@ from engine.core.findings import InputError
 from engine.core.tables import Row, Table
 from engine.core.wording import counted, listed
 from engine.document.document import Document, Scenario
-from engine.document.scenarios import inputs_of
+from engine.document.editing import inputs_of
 from engine.model.study import Study
 from engine.reporting.answer import as_json, criterion_heading
 from engine.reporting.chart import Bar, Chart

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.analysis.segments import Segment, problem_at
+from engine.analysis.envelopes import Segment, problem_at
 from engine.analysis.sweep import Curves, PlanChange, Sweep
 from engine.core.tables import Computed, Row, Table
 from engine.core.wording import counted, digits_to_tell_apart, listed, number, with_fraction

@@ -3,11 +3,9 @@
 import math
 from typing import Any
 
-from engine.analysis.fragility import fragility
-from engine.analysis.numerical_envelope import FOR_A_PICTURE
-from engine.analysis.segments import Segment
+from engine.analysis.envelopes import FOR_A_PICTURE, Segment
 from engine.analysis.sweep import envelope
-from engine.analysis.tipping import TippingPoints
+from engine.analysis.tipping import TippingPoints, fragility
 from engine.core.findings import Cell
 from engine.core.numbers import shortened
 from engine.core.tables import Computed, Row, Table, Value

@@ -23,8 +23,7 @@ from engine.core.numbers import NumberError
 from engine.core.wording import DISPLAY, capitalised, counted, plural
 from engine.document.document import Document
 from engine.kinds.structured import edits as structured
-from engine.kinds.table import edits as table
-from engine.kinds.table import filling
+from engine.kinds.table import edits
 from engine.kinds.table.document import TableDocument
 from gui import prompts, theme
 from gui.prompts import Form
@@ -60,7 +59,7 @@ def _offers() -> list[_Offer]:
             "A decision table.",
             [("", "Walk", "Taxi"), ("Rain", "10", "4"), ("Dry", "0", "4")],
             [(0, 1), (1, 1), (2, 1)],
-            table.blank(),
+            edits.blank(),
         ),
         _Offer(
             "Whether to find out first",
@@ -68,7 +67,7 @@ def _offers() -> list[_Offer]:
             "A staged decision: the value of sample information, as a decision tree.",
             [("Survey", "if good", "Launch"), ("", "if mixed", "Pilot"), ("", "if poor", "Drop")],
             [(0, 0), (0, 2), (1, 2), (2, 2)],
-            table.with_test(table.blank()),
+            edits.with_test(edits.blank()),
         ),
         _Offer(
             "It is in a spreadsheet",
@@ -259,14 +258,14 @@ class _SeriesRow:
         self.boxes = [self.stem, self.first, self.last, self.step]
         self.layout = row(self.stem, "from", self.first, "to", self.last, "by", self.step)
 
-    def series(self) -> filling.Series | None:
+    def series(self) -> edits.Series | None:
         if not any(box.text().strip() for box in self.boxes):
             return None
         first, last = self.first.value, self.last.value
         step = self.step.value if self.step.text().strip() else 1.0
         if first is None or last is None or step is None:
             raise InputError(f"Type numbers for the first and the last {self._noun}, and the step.")
-        return filling.Series(self.stem.text(), first, last, step)
+        return edits.Series(self.stem.text(), first, last, step)
 
 
 class FillDialog(Form):
@@ -315,11 +314,11 @@ class FillDialog(Form):
         document = self._document.with_objective(self._objective)
         for axis, entry in (("truths", self.truths), ("actions", self.actions_row)):
             if series := entry.series():
-                document = filling.with_series(document, axis, series)
+                document = edits.with_series(document, axis, series)
         if formula := _formula_in(self.costs):
-            document = filling.with_cost_formula(document, formula)
+            document = edits.with_cost_formula(document, formula)
         if formula := _formula_in(self.weights):
-            document = filling.with_weight_formula(document, formula)
+            document = edits.with_weight_formula(document, formula)
         return document
 
 

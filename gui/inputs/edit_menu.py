@@ -18,7 +18,7 @@ from engine.document.document import Document
 from engine.kinds.table.document import TableDocument
 from engine.kinds.table.edits import with_likelihoods
 from engine.model import edits
-from engine.model.uncertain_forms import forms_for
+from engine.model.edits import forms_for
 from gui import prompts
 from gui.inputs.sheet_view import SheetView
 from gui.session.session import Session

@@ -16,10 +16,10 @@ from engine.core.wording import listed, number
 from engine.document.document import Document
 from engine.document.sheet import Results, Section, sheets_in
 from engine.kinds.registry import sections_of, study_of
+from engine.model.evaluation import Changes
 from engine.model.inputs import Input
 from engine.model.problem import Problem
 from engine.model.study import Study
-from engine.model.values import Changes
 from engine.reporting.answer import Answer, answer, first_answer
 from engine.reporting.kinds import phrasing_of
 from gui.session.runner import Runner

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from engine.core.findings import Cell, InputError
 from engine.model.inputs import Input
 from engine.model.study import Study
-from engine.reporting import regions
+from engine.reporting import maps
 from engine.reporting.report import Report
 from gui.charts.chart_view import ChartView
 from gui.session.session import Session
@@ -95,12 +95,12 @@ class MapPanel(Panel):
             ranges.append(ends if axis.id in edit.chosen and not is_triangle else None)
             for control in (picker, edit):
                 control.setEnabled(not is_triangle)
-        return lambda: regions.report(study, x, y, ranges[0], ranges[1])
+        return lambda: maps.report(study, x, y, ranges[0], ranges[1])
 
     def present(self, report: Report) -> None:
         chart = report.charts[0]
         if self.triangle.isChecked():
-            chart = regions.as_triangle(chart, list(self._axes[0].distribution))
+            chart = maps.as_triangle(chart, list(self._axes[0].distribution))
         else:
             for edit, (low, high) in zip(
                 self.ranges, (chart.x_range, chart.y_range or (0, 1)), strict=True
@@ -114,7 +114,7 @@ class MapPanel(Panel):
 
     def _drag(self, across: float, up: float) -> None:
         if self.triangle.isChecked():
-            shares = (np.array([across, up]) @ np.linalg.inv(regions.TO_TRIANGLE)).clip(0, 1)
+            shares = (np.array([across, up]) @ np.linalg.inv(maps.TO_TRIANGLE)).clip(0, 1)
             across, up = (shares / max(1.0, shares.sum())).tolist()
             across = round(across, 3)
             up = min(round(up, 3), round(1 - across, 3))
@@ -129,5 +129,5 @@ class MapPanel(Panel):
         if not any(axis.cell in what_if for axis in self._axes):
             at = at[:0]
         elif self.triangle.isChecked():
-            at = at @ regions.TO_TRIANGLE
+            at = at @ maps.TO_TRIANGLE
         self.chart.show_what_if(tuple(at.tolist()))

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit
 
 from engine.kinds.table.problem import TableProblem
+from engine.reporting.plans import downside
 from engine.reporting.report import Report
-from engine.reporting.table import downside
 from gui.session.session import Session
 from gui.views.panel import Work
 from gui.views.problem_panel import ProblemPanel

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from engine.document import scenarios
+from engine.document import editing
 from engine.kinds.registry import study_of
 from engine.model.study import Study
 from engine.reporting.scenarios import report
@@ -44,14 +44,14 @@ class ScenariosPanel(ReportPanel):
     def _keep(self) -> None:
         usual = f"Scenario {len(self.session.document.scenarios) + 1}"
         if (name := prompts.ask_text(self, "Name of the scenario", usual)) is not None:
-            self.session.edit("Keep a scenario", partial(scenarios.kept, name=name))
+            self.session.edit("Keep a scenario", partial(editing.kept, name=name))
 
     def _switch(self) -> None:
         self.session.edit(
-            "Switch scenario", partial(scenarios.switched_to, at=self.names.currentIndex())
+            "Switch scenario", partial(editing.switched_to, at=self.names.currentIndex())
         )
 
     def _remove(self) -> None:
         self.session.edit(
-            "Remove a scenario", partial(scenarios.dropped, at=self.names.currentIndex())
+            "Remove a scenario", partial(editing.dropped, at=self.names.currentIndex())
         )

@@ -6,7 +6,7 @@ from PySide6.QtGui import QShowEvent
 
 from engine.core.findings import Cell
 from engine.kinds.table.problem import TableProblem
-from engine.reporting.table import trade_off
+from engine.reporting.plans import trade_off
 from gui.session.session import Session
 from gui.views.explorer import Explorer
 from gui.views.panel import Work

@@ -4,9 +4,9 @@ from functools import partial
 
 from engine.analysis.uncertainty.simulation import QUICK_LOOK, simulated
 from engine.core.findings import InputError
+from engine.model.evaluation import Changes
 from engine.model.problem import Problem
 from engine.model.study import Study
-from engine.model.values import Changes
 from engine.reporting.report import Report
 from engine.reporting.uncertainty.report import report
 from gui.session.session import Session

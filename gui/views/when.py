@@ -3,7 +3,7 @@
 from engine.document.document import Document
 from engine.kinds.structured.document import StructuredDocument
 from engine.kinds.table.document import TableDocument
-from engine.model.uncertain_text import has_uncertain_text
+from engine.model.fields import has_uncertain_text
 
 
 def always(document: Document) -> bool:

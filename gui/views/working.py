@@ -3,7 +3,7 @@
 from functools import partial
 
 from engine.kinds.table.problem import TableProblem
-from engine.reporting.table import working
+from engine.reporting.plans import working
 from gui.views.panel import Work
 from gui.views.problem_panel import ProblemPanel
 

@@ -11,7 +11,7 @@ import pytest
 import engine
 from engine.cases.column_means import study_with_columns
 from engine.core.findings import Cell
-from engine.document import scenarios
+from engine.document import editing
 from engine.files import problem_file
 from tests import samples
 
@@ -62,7 +62,7 @@ def test_every_sweep_passes_through_the_decision(path, minrisk):
 
 
 def test_a_scenario_of_the_same_inputs_has_the_same_answer(path, minrisk, tmp_path):
-    problem_file.save(scenarios.kept(problem_file.load(path), "Now"), tmp_path / "kept.json")
+    problem_file.save(editing.kept(problem_file.load(path), "Now"), tmp_path / "kept.json")
     found = minrisk("scenarios", "kept.json", *with_test(path)).json["scenarios"]["Now"]
     assert (found["best"][0], found["expected"]) == recommendation(engine.report(path))
 

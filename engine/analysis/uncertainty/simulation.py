@@ -20,9 +20,9 @@ from engine.core.progress import checkpoint
 from engine.kinds.structured.problem import StructuredProblem
 from engine.kinds.table.problem import TableProblem
 from engine.model.draws import USUAL_DRAWS, USUAL_SEED, Block, Draws
+from engine.model.evaluation import Changes
 from engine.model.problem import Problem
 from engine.model.study import Study
-from engine.model.values import Changes
 
 FEWEST_DRAWS = 100
 # The share of the usual draws that gives a first picture.

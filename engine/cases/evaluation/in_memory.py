@@ -29,8 +29,8 @@ from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.progress import checkpoint
 from engine.document.cases_link import CasesLink
 from engine.document.document import Document
+from engine.model.evaluation import Changes
 from engine.model.study import Study
-from engine.model.values import Changes
 
 # Files of cases held in memory, so that the window can sort, filter and re-decide them live.
 

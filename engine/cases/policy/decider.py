@@ -8,8 +8,8 @@ from engine.cases.batch import Batch
 from engine.core.arrays import Floats, Integers
 from engine.core.findings import Cell, Finding, InputError
 from engine.core.wording import Measure
+from engine.model.evaluation import Changes
 from engine.model.study import Study
-from engine.model.values import Changes
 
 # What the rest of `engine.cases` needs from a kind of problem.
 #

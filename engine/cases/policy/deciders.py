@@ -9,8 +9,8 @@ from engine.cases.policy.table_decider import TableDecider
 from engine.core.findings import InputError, error
 from engine.core.wording import capitalised
 from engine.kinds.structured.problem import StructuredProblem
+from engine.model.evaluation import Changes
 from engine.model.study import Study
-from engine.model.values import Changes
 
 # Which decider a structured problem's file of cases gets.
 

@@ -24,8 +24,8 @@ from engine.core.formulas.operations import without_cancellation_noise
 from engine.core.wording import listed
 from engine.kinds.table.document import TableDocument
 from engine.kinds.table.problem import TableProblem
+from engine.model.evaluation import Changes
 from engine.model.study import Study
-from engine.model.values import Changes
 
 # For each (truth, action) whose cost differs by case, its value in every case.
 OwnCosts = Mapping[tuple[int, int], Floats]

@@ -244,7 +244,7 @@ def complement(share: Term) -> Term:
     return when((typed(share).equals(share), typed(1 - share)), otherwise=1 - share)
 
 
-# `engine.core.formulas.densities`, for arguments that come from a row.
+# `engine.core.formulas.operations`, for arguments that come from a row.
 
 # Stirling's series is exact to rounding from about here up, so a count is first raised by this.
 _SHIFT = 12

@@ -39,7 +39,7 @@ from engine.cases.sources.parser import RANGES
 from engine.core import limits, ties
 from engine.core.arrays import Floats
 from engine.core.findings import Cell, InputError
-from engine.core.formulas import tree
+from engine.core.formulas import expressions
 from engine.core.probabilities import RESCALED_GAP, ROUNDING
 from engine.core.ties import EPSILON
 from engine.model.study import Study
@@ -173,30 +173,30 @@ class CostTerms:
             return self._study.model.base.number_at(cell)
         formula = self._study.model.formulas[cell].tree
         value = self._named("formula", self._value(formula))
-        if isinstance(formula, tree.Name) or not isinstance(value, Term):
+        if isinstance(formula, expressions.Name) or not isinstance(value, Term):
             return value
         return when((abs(value) <= limits.MAGNITUDE, value))
 
     def _named(self, purpose: str, value: Value, subject: str = "") -> Value:
         return self._program.step(purpose, value, subject) if isinstance(value, Term) else value
 
-    def _value(self, node: tree.Node) -> Value:
+    def _value(self, node: expressions.Node) -> Value:
         match node:
-            case tree.Number(constant):
+            case expressions.Number(constant):
                 return float(constant)
-            case tree.Name(name):
+            case expressions.Name(name):
                 value = self._names[name]
                 return value if isinstance(value, Term) else float(value)
-            case tree.Call(operation, arguments):
+            case expressions.Call(operation, arguments):
                 return self._call(operation, [*map(self._value, arguments)])
-            case tree.Choice():
+            case expressions.Choice():
                 return self._choice(node)
-            case tree.Draw():
+            case expressions.Draw():
                 return self._mean(node)
 
     def _call(self, operation: str, values: Sequence[Value]) -> Value:
         if (numbers := _as_numbers(values)) is not None:
-            return _worked_out(tree.Call(operation, numbers))
+            return _worked_out(expressions.Call(operation, numbers))
         program, terms = self._program, [*map(term_of, values)]
         if operation in _GUARDED:
             return _GUARDED[operation](program, *terms)  # type: ignore[operator, no-any-return]
@@ -208,17 +208,17 @@ class CostTerms:
             return without_cancellation_noise(program, result, first)
         return terms[0] if operation == "keep" else call(operation, *terms)
 
-    def _choice(self, node: tree.Choice) -> Value:
+    def _choice(self, node: expressions.Choice) -> Value:
         values = [*map(self._value, (node.left, node.right, node.then, node.otherwise))]
         if (numbers := _as_numbers(values)) is not None:
-            return _worked_out(tree.Choice(node.comparison, *numbers))
+            return _worked_out(expressions.Choice(node.comparison, *numbers))
         left, right = (self._program.step("side", side) for side in values[:2])
         is_rounding = abs(left - right) / (4 * EPSILON) <= call("least", abs(left), abs(right))
         gap = self._program.step("gap", when((is_rounding, 0.0), otherwise=left - right))
         is_met = abs(gap) > 0 if node.comparison == "<>" else call(node.comparison, gap, 0.0)
         return when((is_met, values[2]), (call("is_known", gap), values[3]))
 
-    def _mean(self, node: tree.Draw) -> Value:
+    def _mean(self, node: expressions.Draw) -> Value:
         values = [*map(self._value, node.arguments)]
         if (numbers := _as_numbers(values)) is not None:
             return _worked_out(replace(node, arguments=numbers))
@@ -228,16 +228,16 @@ class CostTerms:
         return when((is_sound, node.distribution.mean(*terms)))
 
 
-def _as_numbers(values: Sequence[Value]) -> tuple[tree.Number, ...] | None:
+def _as_numbers(values: Sequence[Value]) -> tuple[expressions.Number, ...] | None:
     """Returns the values as parts of a formula, or None if one differs from row to row."""
-    numbers = tuple(tree.Number(np.float64(v)) for v in values if not isinstance(v, Term))
+    numbers = tuple(expressions.Number(np.float64(v)) for v in values if not isinstance(v, Term))
     return numbers if len(numbers) == len(values) else None
 
 
-def _worked_out(node: tree.Node) -> float:
+def _worked_out(node: expressions.Node) -> float:
     """Returns NaN for a fault, which matters only in the rows that take this branch."""
     with np.errstate(all="ignore"):
-        value = float(node.value(tree.Scope({}, marks_faults=True)))
+        value = float(node.value(expressions.Scope({}, marks_faults=True)))
     return value if math.isfinite(value) else math.nan
 
 

@@ -6,7 +6,7 @@ from engine.cases.column_means import study_with_columns
 from engine.cli import what_if_flags
 from engine.cli.what_if_flags import INPUT_FORMS, number, study_to_vary
 from engine.document.document import Document
-from engine.reporting import regions
+from engine.reporting import maps
 from engine.reporting.report import Report
 
 
@@ -23,4 +23,4 @@ def run(document: Document, options: Namespace) -> Report:
     axes = [whole.input_named(name)[0] for name in (options.x, options.y)]
     study, notes = study_to_vary(whole, options.with_test, axes)
     x, y = (study.input_at(axis.cell) or axis for axis in axes)
-    return regions.report(study, x, y, options.x_range, options.y_range).noting(notes)
+    return maps.report(study, x, y, options.x_range, options.y_range).noting(notes)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.core.formulas.requirements import Requirement
+from engine.core.formulas.operations import Requirement
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from engine.core.arrays import Floats
+from engine.core.formulas.expressions import Choice, Draw, Formula, Name, Node, Number
 from engine.core.formulas.operations import OPERATIONS, holds
-from engine.core.formulas.tree import Choice, Draw, Formula, Name, Node, Number
 
 # Each name's value at every corner, or its one value if it is fixed. None if it is not linear.
 Corners = Mapping[str, Floats | None]

@@ -1,14 +1,95 @@
-"""What each operator and function computes. Every one takes numbers or arrays alike."""
+"""What each operator and function computes, and what it asks of its arguments."""
 
+import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.core.formulas import densities
 from engine.core.ties import EPSILON
+
+# What a function asks of its arguments, such as a spread that is not negative.
+
+
+class Requirement(NamedTuple):
+    is_broken: Callable[..., Any]
+    # Worded to follow "which".
+    reason: str
+
+
+class BadArguments(ArithmeticError):
+    """A requirement is broken in every set of inputs. The message is its reason."""
+
+
+def broken(requirements: Iterable[Requirement], arguments: Sequence[Any], may_raise: bool) -> Any:
+    """Returns in which sets of inputs a requirement is broken: a flag, or an array of them."""
+    anywhere = np.False_
+    for requirement in requirements:
+        is_broken = requirement.is_broken(*arguments)
+        if may_raise and not np.ndim(is_broken) and is_broken:
+            raise BadArguments(requirement.reason)
+        anywhere = anywhere | is_broken
+    return anywhere
+
+
+# The probability, or density, of a distribution at a point. Each takes numbers or arrays.
+
+_log_gamma = np.vectorize(math.lgamma, otypes=[float])
+
+
+def _is_count(value: Any) -> Any:
+    return (value >= 0) & (value % 1 == 0)
+
+
+def _log_factorial(count: Any) -> Any:
+    return _log_gamma(np.where(_is_count(count), count, 0.0) + 1)
+
+
+def _log_power(base: Any, exponent: Any) -> Any:
+    """Takes 0^0 as 1."""
+    return np.where(exponent == 0, 0.0, exponent * np.log(base))
+
+
+def _where_possible(is_possible: Any, logarithm: Any, *arguments: Any) -> Any:
+    """An argument without a value leaves the result without one, even at an impossible point."""
+    return np.where(is_possible, np.exp(logarithm), 0.0 * sum(arguments) + 0.0)[()]
+
+
+def poisson_at(x: Any, mean: Any) -> Any:
+    """Returns the probability of exactly x events."""
+    with np.errstate(all="ignore"):
+        logarithm = _log_power(mean, x) - mean - _log_factorial(x)
+        return _where_possible(_is_count(x), logarithm, x, mean)
+
+
+def binomial_at(x: Any, trials: Any, chance: Any) -> Any:
+    """Returns the probability of exactly x successes."""
+    with np.errstate(all="ignore"):
+        misses = trials - x
+        ways = _log_factorial(trials) - _log_factorial(x) - _log_factorial(misses)
+        logarithm = ways + _log_power(chance, x) + _log_power(1 - chance, misses)
+        return _where_possible(_is_count(x) & (misses >= 0), logarithm, x, trials, chance)
+
+
+def normal_at(x: Any, mean: Any, sd: Any) -> Any:
+    """Returns the density at x."""
+    with np.errstate(all="ignore"):
+        return np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * math.sqrt(2 * math.pi))
+
+
+REQUIREMENTS = {
+    "poisson_at": (Requirement(lambda x, mean: mean < 0, "has a negative mean"),),
+    "binomial_at": (
+        Requirement(lambda x, n, p: (n < 0) | (n % 1 > 0), "needs a whole number of trials"),
+        Requirement(lambda x, n, p: (p < 0) | (p > 1), "needs a probability from 0 to 1"),
+    ),
+    "normal_at": (Requirement(lambda x, mean, sd: sd <= 0, "needs a standard deviation above 0"),),
+}
+
+
+# What each operator and function computes. Every one takes numbers or arrays alike.
 
 # The functions that take a fixed number of values, and what those are.
 PARAMETERS = {
@@ -32,9 +113,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "sqrt": np.sqrt,
     "min": lambda *parts: reduce(np.minimum, parts),
     "max": lambda *parts: reduce(np.maximum, parts),
-    "poisson_at": densities.poisson_at,
-    "binomial_at": densities.binomial_at,
-    "normal_at": densities.normal_at,
+    "poisson_at": poisson_at,
+    "binomial_at": binomial_at,
+    "normal_at": normal_at,
 }
 _COMPARISONS: dict[str, Callable[..., Any]] = {
     "<": operator.lt,

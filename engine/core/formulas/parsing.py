@@ -10,8 +10,7 @@ import numpy as np
 
 from engine.core import limits
 from engine.core.formulas import distributions
-from engine.core.formulas.operations import FUNCTIONS_OF_MANY, PARAMETERS
-from engine.core.formulas.tree import (
+from engine.core.formulas.expressions import (
     FAULTS,
     Call,
     Choice,
@@ -22,6 +21,7 @@ from engine.core.formulas.tree import (
     Number,
     refusal,
 )
+from engine.core.formulas.operations import FUNCTIONS_OF_MANY, PARAMETERS
 from engine.core.numbers import MINUS_SIGNS, UNSIGNED, is_estimate, percent
 
 NAME = re.compile(r"[^\W\d]\w*")

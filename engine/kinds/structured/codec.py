@@ -7,7 +7,7 @@ from typing import Any
 from engine.core import limits
 from engine.core.findings import InputError
 from engine.core.tables import Computed, Row, Table, Typed
-from engine.document import fields
+from engine.document import json_fields
 from engine.document.document import Column, Grid
 from engine.kinds.structured.document import (
     ANY_TOKEN,
@@ -26,26 +26,29 @@ _KEYS = ("of", "at_least", "at_most", "if", "then", "after", "never")
 
 
 def rules_from_json(value: Any) -> tuple[Rule, ...]:
-    items = fields.entries(value, "rules")
+    items = json_fields.entries(value, "rules")
     limits.require_at_most(len(items), limits.RULES, "rules")
     return tuple(_rule(item, f"rule {number}") for number, item in enumerate(items, 1))
 
 
 def _rule(value: Any, where: str) -> Rule:
-    data = fields.record(value, where, optional=_KEYS)
+    data = json_fields.record(value, where, optional=_KEYS)
     if "if" in data or "then" in data:
-        fields.record(data, where, ("if", "then"))
-        label, consequence = fields.text(data["if"], "if"), fields.text(data["then"], "then")
+        json_fields.record(data, where, ("if", "then"))
+        label, consequence = (
+            json_fields.text(data["if"], "if"),
+            json_fields.text(data["then"], "then"),
+        )
         return Rule("if", first=label, second=consequence)
     if "after" in data or "never" in data:
-        fields.record(data, where, ("after", "never"))
-        after = None if data["after"] is None else fields.text(data["after"], "after")
-        return Rule("never", first=after, second=fields.text(data["never"], "never"))
-    at_least = fields.text(data.get("at_least"), "at_least")
-    at_most = fields.text(data.get("at_most"), "at_most")
+        json_fields.record(data, where, ("after", "never"))
+        after = None if data["after"] is None else json_fields.text(data["after"], "after")
+        return Rule("never", first=after, second=json_fields.text(data["never"], "never"))
+    at_least = json_fields.text(data.get("at_least"), "at_least")
+    at_most = json_fields.text(data.get("at_most"), "at_most")
     if not at_least and not at_most:
         raise InputError(f"Expected “at_least”, “at_most”, “if” or “after” in {where}.")
-    labels = fields.column(data["of"], "of") if "of" in data else None
+    labels = json_fields.column(data["of"], "of") if "of" in data else None
     return Rule("count", of=labels, at_least=at_least, at_most=at_most)
 
 
@@ -58,9 +61,9 @@ def rule_to_json(rule: Rule) -> dict[str, Any]:
     if rule.of is not None:
         data["of"] = rule.of
     if rule.at_least:
-        data["at_least"] = fields.saved(rule.at_least)
+        data["at_least"] = json_fields.saved(rule.at_least)
     if rule.at_most:
-        data["at_most"] = fields.saved(rule.at_most)
+        data["at_most"] = json_fields.saved(rule.at_most)
     return data
 
 
@@ -82,11 +85,13 @@ OPTIONAL_KEYS = (
 
 def from_json(data: Mapping[str, Any]) -> StructuredDocument:
     """Returns the document, or raise InputError naming the key whose shape is wrong."""
-    fields.keyword(data.get("objective", "cost"), "objective", ("cost",))
+    json_fields.keyword(data.get("objective", "cost"), "objective", ("cost",))
     document = StructuredDocument(
-        positions=fields.names(data.get("positions", [ANY_TOKEN]), "positions", limits.POSITIONS),
-        symbols=fields.names(data.get("symbols", BINARY), "symbols", limits.SYMBOLS),
-        loss=fields.keyword(data["loss"], "loss", tuple(LOSSES)),
+        positions=json_fields.names(
+            data.get("positions", [ANY_TOKEN]), "positions", limits.POSITIONS
+        ),
+        symbols=json_fields.names(data.get("symbols", BINARY), "symbols", limits.SYMBOLS),
+        loss=json_fields.keyword(data["loss"], "loss", tuple(LOSSES)),
     )
     if len(document.symbols) < 2:
         raise InputError("“symbols” has one entry; expected two or more.")
@@ -96,13 +101,13 @@ def from_json(data: Mapping[str, Any]) -> StructuredDocument:
     elif document.loss == "costs":
         raise InputError("The loss is “costs”, but the key “costs” is missing.")
     if "allowed" in data:
-        allowed = fields.column(data["allowed"], "allowed")
+        allowed = json_fields.column(data["allowed"], "allowed")
         limits.require_at_most(len(allowed), limits.JOINT_ROWS, "allowed outputs")
         document = replace(document, allowed=allowed)
     if "rules" in data:
         document = replace(document, rules=rules_from_json(data["rules"]))
     if "scores" in data:
-        scores = fields.column(data["scores"], "scores", len(document.positions), "position")
+        scores = json_fields.column(data["scores"], "scores", len(document.positions), "position")
         document = replace(document, scores=scores)
     return document
 
@@ -113,12 +118,12 @@ def _is_list(value: Any) -> bool:
 
 def _by_position_and_symbol(document: StructuredDocument, value: Any, key: str) -> Grid:
     shape = len(document.positions), len(document.symbols)
-    return fields.grid(value, key, shape, ("position", "symbol"))
+    return json_fields.grid(value, key, shape, ("position", "symbol"))
 
 
 def _by_two_symbols(document: StructuredDocument, value: Any, key: str) -> Grid:
     symbols = len(document.symbols)
-    return fields.grid(value, key, (symbols, symbols), ("symbol", "symbol"))
+    return json_fields.grid(value, key, (symbols, symbols), ("symbol", "symbol"))
 
 
 def _with_probabilities(
@@ -149,33 +154,33 @@ def _blank_marginals(document: StructuredDocument) -> Column:
 
 
 def _with_marginals(document: StructuredDocument, value: Any) -> StructuredDocument:
-    rows = fields.entries(value, "marginals", len(document.positions), "position")
+    rows = json_fields.entries(value, "marginals", len(document.positions), "position")
     # With two symbols, a position may give just the probability of the second.
     if len(document.symbols) == 2:
         if not any(map(_is_list, rows)):
-            texts = fields.column(rows, "marginals")
+            texts = json_fields.column(rows, "marginals")
             return replace(document, marginals=tuple((text,) for text in texts))
         rows = [row if _is_list(row) else ["#", row] for row in rows]
     return replace(document, marginals=_by_position_and_symbol(document, rows, "marginals"))
 
 
 def _with_joint(document: StructuredDocument, value: Any) -> StructuredDocument:
-    rows = fields.entries(value, "joint")
+    rows = json_fields.entries(value, "joint")
     if not rows:
         raise InputError("“joint” is empty; expected at least one output and its probability.")
     limits.require_at_most(len(rows), limits.JOINT_ROWS, "rows in the joint table")
-    pairs = fields.grid(rows, "joint", (len(rows), 2), ("output", "part: output, probability"))
+    pairs = json_fields.grid(rows, "joint", (len(rows), 2), ("output", "part: output, probability"))
     outputs, probabilities = zip(*pairs, strict=True)
     return replace(document, joint_outputs=outputs, joint_probabilities=probabilities)
 
 
 def _with_chain(document: StructuredDocument, value: Any) -> StructuredDocument:
-    chain = fields.record(value, "“chain”", ("start", "transitions"), ("evidence",))
+    chain = json_fields.record(value, "“chain”", ("start", "transitions"), ("evidence",))
     symbols = len(document.symbols)
     evidence = chain.get("evidence", [["1"] * symbols] * len(document.positions))
     return replace(
         document,
-        start=fields.column(chain["start"], "start", symbols, "symbol"),
+        start=json_fields.column(chain["start"], "start", symbols, "symbol"),
         transitions=_by_two_symbols(document, chain["transitions"], "transitions"),
         evidence=_by_position_and_symbol(document, evidence, "evidence"),
     )
@@ -183,14 +188,14 @@ def _with_chain(document: StructuredDocument, value: Any) -> StructuredDocument:
 
 def _with_costs(document: StructuredDocument, value: Any) -> StructuredDocument:
     """`value` is one matrix, perhaps alone in a list, or has an item for each position."""
-    items = fields.entries(value, "costs")
+    items = json_fields.entries(value, "costs")
     length = len(document.positions)
     if items and _is_list(items[0]):
         if not any(map(_is_list, items[0])):
             return replace(document, shared_costs=_by_two_symbols(document, items, "costs"))
         if len(items) == 1 and length > 1:
             return replace(document, shared_costs=_by_two_symbols(document, items[0], "costs"))
-    fields.entries(items, "costs", length, "position")
+    json_fields.entries(items, "costs", length, "position")
     limits.require_at_most(length * len(document.symbols) ** 2, limits.CELLS, "cells in “costs”")
     costs = tuple(
         _position_costs(document, item, f"costs, item {number}")
@@ -204,8 +209,8 @@ def _position_costs(document: StructuredDocument, item: Any, where: str) -> Colu
     """Returns one position's matrix row after row. A label may name its calls instead."""
     if _is_list(item) or len(document.symbols) > 2:
         return flattened(_by_two_symbols(document, item, where))
-    calls = fields.record(item, where, ("fp", "fn"), ("tp", "tn"))
-    return tuple(fields.text(calls.get(call, "0"), call) for call in CALLS)
+    calls = json_fields.record(item, where, ("fp", "fn"), ("tp", "tn"))
+    return tuple(json_fields.text(calls.get(call, "0"), call) for call in CALLS)
 
 
 def to_json(document: StructuredDocument) -> dict[str, Any]:
@@ -225,7 +230,7 @@ def to_json(document: StructuredDocument) -> dict[str, Any]:
     if document.rules is not None:
         data["rules"] = [rule_to_json(rule) for rule in document.rules]
     if document.scores:
-        data["scores"] = fields.saved(document.scores)
+        data["scores"] = json_fields.saved(document.scores)
     return data
 
 
@@ -234,26 +239,28 @@ def _saved_probabilities(document: StructuredDocument) -> dict[str, Any]:
         return {}
     if document.source == "marginals":
         rows = [row[0] if len(row) == 1 else row for row in document.marginals]
-        return {"marginals": fields.saved(rows)}
+        return {"marginals": json_fields.saved(rows)}
     if document.source == "joint":
-        probabilities = fields.saved(document.joint_probabilities)
+        probabilities = json_fields.saved(document.joint_probabilities)
         return {"joint": list(zip(document.joint_outputs, probabilities, strict=True))}
     chain = {
-        "start": fields.saved(document.start),
-        "transitions": fields.saved(document.transitions),
+        "start": json_fields.saved(document.start),
+        "transitions": json_fields.saved(document.transitions),
     }
     if not document.lacks_positions:
-        chain["evidence"] = fields.saved(document.evidence)
+        chain["evidence"] = json_fields.saved(document.evidence)
     return {"chain": chain}
 
 
 def _saved_costs(document: StructuredDocument) -> Any:
     if document.shared_costs:
-        return fields.saved(document.shared_costs)
+        return json_fields.saved(document.shared_costs)
     if document.symbols == BINARY:
         calls = document.calls_in_use
-        return [{CALLS[call]: fields.saved(row[call]) for call in calls} for row in document.costs]
-    return fields.saved([as_matrix(row) for row in document.costs])
+        return [
+            {CALLS[call]: json_fields.saved(row[call]) for call in calls} for row in document.costs
+        ]
+    return json_fields.saved([as_matrix(row) for row in document.costs])
 
 
 def to_table(document: StructuredDocument) -> tuple[Table, dict[str, Any]]:

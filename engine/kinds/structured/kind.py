@@ -1,6 +1,6 @@
 """What the structured kind offers the rest of the program."""
 
-from engine.kinds.kind import Kind
+from engine.kinds.registry import Kind
 from engine.kinds.structured import codec
 from engine.kinds.structured.layout import StructuredLayout
 from engine.kinds.structured.sheets import commands, sections

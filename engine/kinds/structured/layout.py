@@ -31,10 +31,10 @@ from engine.kinds.structured.losses import CostTable
 from engine.kinds.structured.problem import StructuredProblem
 from engine.kinds.structured.varied_inputs import StructuredInputs
 from engine.model.checks import Checks
+from engine.model.evaluation import Values
 from engine.model.fields import Domain, Field
 from engine.model.layout import Layout
 from engine.model.model import Model
-from engine.model.values import Values
 
 # Reading a document's lists of outputs and its rules.
 

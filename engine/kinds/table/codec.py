@@ -7,7 +7,7 @@ from typing import Any
 from engine.core import limits
 from engine.core.findings import InputError
 from engine.core.tables import Computed, Row, Table, Typed
-from engine.document import fields
+from engine.document import json_fields
 from engine.document.document import Column
 from engine.kinds.table.document import TableDocument, TypedTest
 
@@ -20,10 +20,10 @@ _BY_TRUTH_AND_ACTION = ("truth", "action")
 
 def from_json(data: Mapping[str, Any]) -> TableDocument:
     """Returns the table in a problem file's JSON, with its cells as typed."""
-    truths = fields.names(data["truths"], "truths", limits.TABLE_SIDE)
-    actions = fields.names(data["actions"], "actions", limits.TABLE_SIDE)
+    truths = json_fields.names(data["truths"], "truths", limits.TABLE_SIDE)
+    actions = json_fields.names(data["actions"], "actions", limits.TABLE_SIDE)
     probabilities = data.get("probabilities", [""] * len(truths))
-    tests = fields.entries(data.get("tests", []), "tests")
+    tests = json_fields.entries(data.get("tests", []), "tests")
     limits.require_at_most(len(tests), limits.TESTS, "tests")
     shape, matrix = (len(truths), len(actions)), data["matrix"]
     if _is_formula(matrix):
@@ -31,27 +31,29 @@ def from_json(data: Mapping[str, Any]) -> TableDocument:
     if has_weights := _is_formula(probabilities):
         probabilities = [probabilities] * len(truths)
     document = TableDocument(
-        objective=fields.keyword(data.get("objective", "cost"), "objective", ("cost", "payoff")),
+        objective=json_fields.keyword(
+            data.get("objective", "cost"), "objective", ("cost", "payoff")
+        ),
         truths=truths,
-        probabilities=fields.column(probabilities, "probabilities", len(truths), "truth"),
+        probabilities=json_fields.column(probabilities, "probabilities", len(truths), "truth"),
         probabilities_optional="probabilities" not in data,
         has_weights=has_weights,
         actions=actions,
         switches=_ticks(data, "off", actions),
-        matrix=fields.grid(matrix, "matrix", shape, _BY_TRUTH_AND_ACTION),
+        matrix=json_fields.grid(matrix, "matrix", shape, _BY_TRUTH_AND_ACTION),
         tests=tuple(_test_from_json(test, truths, actions) for test in tests),
-        most_tests=fields.text(data.get("most_tests"), "most_tests"),
+        most_tests=json_fields.text(data.get("most_tests"), "most_tests"),
     )
     if data.get("risk_tolerance") is not None:
-        tolerance = fields.text(data["risk_tolerance"], "risk_tolerance")
+        tolerance = json_fields.text(data["risk_tolerance"], "risk_tolerance")
         document = replace(document, risk_tolerance=tolerance)
     if "effects" in data:
-        effects = fields.record(data["effects"], "“effects”", ("matrix", "worth"), ("name",))
+        effects = json_fields.record(data["effects"], "“effects”", ("matrix", "worth"), ("name",))
         document = replace(
             document,
-            effects=fields.grid(effects["matrix"], "effects", shape, _BY_TRUTH_AND_ACTION),
-            effect_name=fields.text(effects.get("name"), "name"),
-            worth=fields.text(effects["worth"], "worth"),
+            effects=json_fields.grid(effects["matrix"], "effects", shape, _BY_TRUTH_AND_ACTION),
+            effect_name=json_fields.text(effects.get("name"), "name"),
+            worth=json_fields.text(effects["worth"], "worth"),
         )
     return document
 
@@ -62,7 +64,7 @@ def _is_formula(value: Any) -> bool:
 
 def _ticks(data: Mapping[str, Any], key: str, actions: Column) -> Column:
     """From a list of some actions' names, a cell for every action that is blank unless listed."""
-    listed = set(fields.column(data.get(key, []), key))
+    listed = set(json_fields.column(data.get(key, []), key))
     if unknown := listed.difference(actions):
         raise InputError(f"“{key}” names “{min(unknown)}”, which is not one of the actions.")
     return tuple(key if action in listed else "" for action in actions)
@@ -74,32 +76,36 @@ def _ticked(ticks: Column, actions: Column) -> list[str]:
 
 def _test_from_json(value: Any, truths: Column, actions: Column) -> TypedTest:
     optional = ("cost", "times", "extra", "effect", "unlocks")
-    data = fields.record(value, "a test", ("name", "results", "likelihoods"), optional)
-    results = fields.names(data["results"], "results", limits.SYMBOLS)
+    data = json_fields.record(value, "a test", ("name", "results", "likelihoods"), optional)
+    results = json_fields.names(data["results"], "results", limits.SYMBOLS)
     shape = len(truths), len(results)
     test = TypedTest(
-        name=fields.text(data["name"], "name"),
+        name=json_fields.text(data["name"], "name"),
         results=results,
-        likelihoods=fields.grid(data["likelihoods"], "likelihoods", shape, ("truth", "result")),
+        likelihoods=json_fields.grid(
+            data["likelihoods"], "likelihoods", shape, ("truth", "result")
+        ),
         unlocks=_ticks(data, "unlocks", actions),
-        price=fields.text(data.get("cost", "0"), "cost"),
-        times=fields.text(data.get("times", "1"), "times"),
-        effect=fields.text(data.get("effect", "0"), "effect"),
+        price=json_fields.text(data.get("cost", "0"), "cost"),
+        times=json_fields.text(data.get("times", "1"), "times"),
+        effect=json_fields.text(data.get("effect", "0"), "effect"),
     )
     if "extra" not in data:
         return test
     shape = len(truths), len(actions)
-    return replace(test, extra=fields.grid(data["extra"], "extra", shape, _BY_TRUTH_AND_ACTION))
+    return replace(
+        test, extra=json_fields.grid(data["extra"], "extra", shape, _BY_TRUTH_AND_ACTION)
+    )
 
 
 def to_json(document: TableDocument) -> dict[str, Any]:
     """Returns the table's own keys of a problem file."""
     data: dict[str, Any] = {"objective": document.objective, "truths": document.truths}
     if document.has_probabilities:
-        data["probabilities"] = document.weight_formula or fields.saved(document.probabilities)
+        data["probabilities"] = document.weight_formula or json_fields.saved(document.probabilities)
     data |= {
         "actions": document.actions,
-        "matrix": document.cost_formula or fields.saved(document.matrix),
+        "matrix": document.cost_formula or json_fields.saved(document.matrix),
     }
     return data | _optional_parts(document)
 
@@ -130,14 +136,14 @@ def _optional_parts(document: TableDocument) -> dict[str, Any]:
     if document.tests:
         data["tests"] = [_test_to_json(test, document.actions) for test in document.tests]
     if document.most_tests:
-        data["most_tests"] = fields.saved(document.most_tests)
+        data["most_tests"] = json_fields.saved(document.most_tests)
     if document.risk_tolerance is not None:
-        data["risk_tolerance"] = fields.saved(document.risk_tolerance)
+        data["risk_tolerance"] = json_fields.saved(document.risk_tolerance)
     if document.effects:
         data["effects"] = {
             "name": document.effect_name,
-            "matrix": fields.saved(document.effects),
-            "worth": fields.saved(document.worth),
+            "matrix": json_fields.saved(document.effects),
+            "worth": json_fields.saved(document.worth),
         }
     return data
 
@@ -146,15 +152,15 @@ def _test_to_json(test: TypedTest, actions: Column) -> dict[str, Any]:
     data = {
         "name": test.name,
         "results": test.results,
-        "likelihoods": fields.saved(test.likelihoods),
-        "cost": fields.saved(test.price),
+        "likelihoods": json_fields.saved(test.likelihoods),
+        "cost": json_fields.saved(test.price),
     }
     if test.times != "1":
-        data["times"] = fields.saved(test.times)
+        data["times"] = json_fields.saved(test.times)
     if test.extra:
-        data["extra"] = fields.saved(test.extra)
+        data["extra"] = json_fields.saved(test.extra)
     if test.effect != "0":
-        data["effect"] = fields.saved(test.effect)
+        data["effect"] = json_fields.saved(test.effect)
     if any(test.unlocks):
         data["unlocks"] = _ticked(test.unlocks, actions)
     return data

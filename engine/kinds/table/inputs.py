@@ -9,7 +9,7 @@ import numpy as np
 from engine.core import limits
 from engine.core.findings import Cell
 from engine.core.wording import capitalised
-from engine.kinds.table import information, tipping
+from engine.kinds.table import closed_form, information
 from engine.kinds.table.document import TableDocument
 from engine.kinds.table.frontier import frontier
 from engine.kinds.table.problem import TableProblem
@@ -220,4 +220,4 @@ class TableInputs(Inputs):
         if not self._problem.has_straight_lines:
             return None
         absorber = self._model.remainder_column(Cell("probabilities", 0))
-        return tipping.closed_form(self._problem, absorber)
+        return closed_form.closed_form(self._problem, absorber)

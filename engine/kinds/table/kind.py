@@ -1,9 +1,9 @@
 """What the table kind offers the rest of the program."""
 
-from engine.kinds.kind import Kind
+from engine.kinds.registry import Kind
 from engine.kinds.table import codec
 from engine.kinds.table.layout import TableLayout
-from engine.kinds.table.sheets.sections import commands, sections
+from engine.kinds.table.sections import commands, sections
 
 TABLE = Kind(
     name="table",

@@ -15,12 +15,11 @@ from engine.kinds.table.problem import TableProblem
 from engine.kinds.table.table import DecisionTable, Test
 from engine.kinds.table.tree import shapes_of
 from engine.model.checks import Checks
-from engine.model.fields import Domain, Field
+from engine.model.evaluation import Values
+from engine.model.fields import ACTION, TRUTH, Domain, Field
 from engine.model.layout import Layout
 from engine.model.model import Model
 from engine.model.objective import Objective
-from engine.model.places import ACTION, TRUTH
-from engine.model.values import Values
 
 
 class TableLayout(Layout):

@@ -17,8 +17,8 @@ from engine.cases.policy.table_decider import PricedTable
 from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.tables import Computed, Row, Table, Value
 from engine.core.wording import listed, sum_written_out
+from engine.model.evaluation import Changes
 from engine.model.study import Study
-from engine.model.values import Changes
 from engine.reporting.cases import (
     calibration_and_groups,
     limits_and_thresholds,

@@ -12,9 +12,9 @@ from engine.cases.policy.table_decider import TableDecider
 from engine.core.findings import Cell, Finding
 from engine.core.wording import listed, share
 from engine.kinds.table.document import TableDocument
+from engine.model.evaluation import Changes
 from engine.model.inputs import Input
 from engine.model.study import Study
-from engine.model.values import Changes
 from engine.reporting.answer import Answer
 from engine.reporting.cases import model_ranking, overview, summary
 from engine.reporting.cases.limits_and_thresholds import bands_in_words

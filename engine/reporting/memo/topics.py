@@ -7,9 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.analysis.fragility import fragility
 from engine.analysis.sweep import sweep
-from engine.analysis.tipping import first_to_plot, tipping_points
+from engine.analysis.tipping import first_to_plot, fragility, tipping_points
 from engine.cases.column_means import study_with_columns
 from engine.core.findings import Cell, InputError
 from engine.document.document import Document
@@ -19,16 +18,16 @@ from engine.kinds.table import criteria, information
 from engine.kinds.table.problem import TableProblem
 from engine.model.inputs import Input
 from engine.model.study import Study
-from engine.reporting import regions, scenarios, tipping
+from engine.reporting import maps, scenarios, tipping
 from engine.reporting import sweep as sweep_wording
 from engine.reporting.answer import Answer, answer
 from engine.reporting.kinds import phrasing_of
 from engine.reporting.memo import assumptions
 from engine.reporting.memo.contents import EVERY, Contents, Recommendation, Topic, inputs_offered
+from engine.reporting.plans import downside, plan, solve, trade_off, working
+from engine.reporting.plans.phrasing import TablePhrasing
 from engine.reporting.report import Report
 from engine.reporting.structured import decoder_reports, output_working
-from engine.reporting.table import downside, plan, solve, trade_off, working
-from engine.reporting.table.phrasing import TablePhrasing
 from engine.reporting.uncertainty import report as uncertainty
 from engine.reporting.uncertainty.verdict import verdict
 
@@ -158,7 +157,7 @@ def _map(study: Study, candidates: list[Input]) -> Report:
     up = next((found for found in candidates if found.cell not in fixed), None)
     if up is None:
         raise InputError("A map needs two inputs, and this problem has only one.")
-    return regions.report(study, across, up)
+    return maps.report(study, across, up)
 
 
 # Lists what a problem's exports can hold: every view's report, in the order of the memo.

@@ -3,7 +3,7 @@
 from engine.core import estimates
 from engine.core.findings import Cell
 from engine.core.formulas.distributions import JOINT_COUNT
-from engine.core.formulas.tree import Draw, Formula, Number
+from engine.core.formulas.expressions import Draw, Formula, Number
 from engine.core.wording import number
 from engine.model.study import Study
 

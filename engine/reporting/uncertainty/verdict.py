@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from engine.analysis.uncertainty.simulation import Simulation, simulated
 from engine.core.findings import Finding, InputError
 from engine.core.wording import listed
+from engine.model.evaluation import Changes
 from engine.model.study import Study
-from engine.model.values import Changes
 from engine.reporting.kinds import phrasing_of
 from engine.reporting.uncertainty import figures
 

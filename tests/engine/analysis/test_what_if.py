@@ -6,10 +6,10 @@ from random import Random
 import numpy as np
 import pytest
 
-from engine.analysis.maps import regions
+from engine.analysis import regions
 from engine.analysis.sweep import sweep
 from engine.core.findings import Cell
-from engine.document import scenarios
+from engine.document import editing
 from engine.kinds.registry import study_of
 from engine.model.edits import applying
 from engine.reporting.scenarios import report as compared
@@ -256,11 +256,11 @@ def test_applying_a_what_if_keeps_the_remainder_cell():
 
 
 def test_scenarios_compare_and_switch():
-    base = scenarios.kept(samples.document(THREE_CLASSES), "Base")
-    both = scenarios.kept(base.edited({Cell("matrix", 1, 0): "1"}), "Cheap A")
+    base = editing.kept(samples.document(THREE_CLASSES), "Base")
+    both = editing.kept(base.edited({Cell("matrix", 1, 0): "1"}), "Cheap A")
     found = compared(both, study_of).data["scenarios"]
     assert {name: entry["best"] for name, entry in found.items()} == {
         "Base": ["Predict B"],
         "Cheap A": ["Predict A"],
     }
-    assert scenarios.switched_to(both, 0).matrix == base.matrix
+    assert editing.switched_to(both, 0).matrix == base.matrix

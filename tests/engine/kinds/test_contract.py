@@ -15,7 +15,7 @@ from engine.files import csv_export, problem_file
 from engine.files.importers import table_import
 from engine.kinds.registry import KINDS, kind_of, study_of
 from engine.kinds.structured import edits as structured
-from engine.kinds.table import edits as table
+from engine.kinds.table import edits
 from engine.model.edits import applying
 from engine.reporting import sweep as sweep_report
 from engine.reporting.solving import solve_report
@@ -100,7 +100,7 @@ def test_adding_then_removing_an_entry_changes_nothing(study):
 
 
 @pytest.mark.parametrize(
-    "blank", [table.blank(), structured.blank_labels(), structured.blank_sequence()]
+    "blank", [edits.blank(), structured.blank_labels(), structured.blank_sequence()]
 )
 def test_unfinished_work_can_be_saved(blank, tmp_path):
     document = replace(blank, title="Später")

@@ -44,8 +44,8 @@ from engine.kinds.structured.losses import (
     f1_roundings,
 )
 from engine.kinds.structured.problem import StructuredProblem
+from engine.model.evaluation import Changes
 from engine.model.study import Study
-from engine.model.values import Changes
 
 # A batch of label sets under each loss.
 

@@ -40,8 +40,8 @@ from engine.kinds.structured.distributions import (
 from engine.kinds.structured.document import LOSSES
 from engine.kinds.structured.losses import Additive, CostTable, ExactMatch, Loss
 from engine.kinds.structured.problem import StructuredProblem
+from engine.model.evaluation import Changes
 from engine.model.study import Study
-from engine.model.values import Changes
 
 # Each sequence's distribution in a batch: independent tokens, or a chain with evidence.
 #

@@ -7,10 +7,10 @@ from engine.core.findings import Cell
 from engine.document import editing
 from engine.files import problem_file
 from engine.kinds.registry import study_of
-from engine.kinds.table import edits, filling
-from engine.kinds.table.filling import Series
+from engine.kinds.table import edits
+from engine.kinds.table.edits import Series
 from engine.model.edits import applying
-from engine.model.places import number_in
+from engine.model.fields import number_in
 from tests import oracle, samples
 
 STOCK = {
@@ -76,10 +76,10 @@ def test_applying_a_what_if_turns_weights_into_probabilities():
 
 
 def test_a_series_has_exact_steps_and_keeps_the_cells_of_names_that_stay():
-    document = filling.with_series(edits.blank(), "truths", Series("", 0, 0.3, 0.1))
+    document = edits.with_series(edits.blank(), "truths", Series("", 0, 0.3, 0.1))
     assert document.truths == ("0", "0.1", "0.2", "0.3")
     document = document.edited({Cell("probabilities", 3): "#"})
-    longer = filling.with_series(document, "truths", Series("", 0.4, 0.2, -0.1))
+    longer = edits.with_series(document, "truths", Series("", 0.4, 0.2, -0.1))
     assert longer.probabilities == ("", "#", "")
 
 

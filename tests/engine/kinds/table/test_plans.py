@@ -10,7 +10,7 @@ import engine
 from engine.analysis.sweep import sweep
 from engine.core.findings import Cell
 from engine.kinds.table import aversion
-from engine.reporting.table import downside, plan, trade_off, working
+from engine.reporting.plans import downside, plan, trade_off, working
 from tests import plan_oracle, samples
 
 approx = pytest.approx

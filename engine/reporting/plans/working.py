@@ -11,8 +11,8 @@ from engine.kinds.table.outcomes import expected_value, outcomes_of, risk_premiu
 from engine.kinds.table.plans import Move
 from engine.kinds.table.problem import TableProblem
 from engine.reporting.chart import Bar, Category, Chart, Colour
+from engine.reporting.plans.phrasing import TablePhrasing
 from engine.reporting.report import Block, Report
-from engine.reporting.table.phrasing import TablePhrasing
 
 _BARS_DRAWN = 12
 _TRUTHS_COLOURED = 7

@@ -1,17 +1,86 @@
-"""What to do after each result: the plan as a tree and as paths, and what each test is worth."""
+"""What to do after each result: the plan as a tree and as paths."""
+
+import numpy as np
 
 from engine.core import limits
+from engine.core.arrays import Floats
 from engine.core.findings import InputError
+from engine.core.numbers import shortened
 from engine.core.tables import Computed, Row, Table
-from engine.core.wording import listed
+from engine.core.wording import listed, share
 from engine.kinds.table import information
 from engine.kinds.table.information import TestWorth
-from engine.kinds.table.paths import Paths
+from engine.kinds.table.paths import START, Paths, Step, steps_after, value_of
+from engine.kinds.table.plans import Move
 from engine.kinds.table.problem import TableProblem
 from engine.reporting.answer import criterion_heading
+from engine.reporting.chart import Chart, Node
+from engine.reporting.plans.phrasing import INDEPENDENCE, TablePhrasing
 from engine.reporting.report import Report
-from engine.reporting.table import plan_tree
-from engine.reporting.table.phrasing import TablePhrasing
+
+# The rolled-back tree as a picture. A branch is worked out only when it is unfolded.
+
+_MOVES_DRAWN = 8
+_TRUTHS_DRAWN = 3
+_TRUTHS_IN_TOOLTIP = 12
+
+
+def tree_chart(problem: TableProblem) -> Chart:
+    """Returns the rolled-back tree, with the best plan marked."""
+    sentences = [
+        f"Each figure is the {TablePhrasing(problem).criterion} from that point, with best play "
+        "after it and every price included. Under a result: its chance → what is then likely."
+    ]
+    if len(problem.risks) > _MOVES_DRAWN:
+        sentences.append(f"Each choice shows its best {_MOVES_DRAWN} moves.")
+    if problem.table.most_tests > 1:
+        sentences.append(INDEPENDENCE.message)
+    return Chart.of_tree("The plan", _choice(problem, None, is_best=True), " ".join(sentences))
+
+
+def _choice(problem: TableProblem, step: Step | None, is_best: bool) -> Node:
+    """The choice that follows a result, or the first one."""
+    tree, state = problem.tree, step.state if step else START
+    chosen, risks = int(tree.choices[state]), tree.risks[state]
+    others = [move for move in np.argsort(risks, kind="stable").tolist() if move != chosen]
+    moves = [chosen, *(move for move in others[: _MOVES_DRAWN - 1] if risks[move] < np.inf)]
+    children = Computed(len(moves), lambda at: _move(problem, state, moves[at], is_best and not at))
+    beliefs = tree.beliefs[state]
+    believed = _believed(problem, beliefs, _TRUTHS_DRAWN)
+    return Node(
+        "choice",
+        step.result if step else "",
+        problem.measure.amount(value_of(problem, state, chosen)),
+        children,
+        detail=f"{share(step.chance)} → {believed}" if step else believed,
+        is_best=is_best,
+        tooltip=_believed(problem, beliefs, _TRUTHS_IN_TOOLTIP)
+        if beliefs[_TRUTHS_DRAWN:].size
+        else "",
+    )
+
+
+def _move(problem: TableProblem, state: int, move: Move, is_best: bool) -> Node:
+    steps = steps_after(problem, state, move)
+    return Node(
+        "chance" if steps else "end",
+        problem.name(move),
+        problem.measure.amount(value_of(problem, state, move)),
+        Computed(len(steps), lambda at: _choice(problem, steps[at], is_best)),
+        colour=problem.table.place_in_document(move),
+        is_best=is_best,
+    )
+
+
+def _believed(problem: TableProblem, beliefs: Floats, most: int) -> str:
+    """The most probable truths, in their listed order. Of two, the first tells all."""
+    truths = problem.table.truths
+    told = [0] if len(truths) == 2 else sorted(np.argsort(-beliefs, kind="stable")[:most].tolist())
+    text = ", ".join(f"{shortened(truths[at], 24)} {share(beliefs[at])}" for at in told)
+    return f"{text}, …" if len(truths) > most else text
+
+
+# What to do after each result: the plan as a tree and as paths, and what each test is worth.
 
 
 def report(problem: TableProblem) -> Report:
@@ -24,7 +93,7 @@ def report(problem: TableProblem) -> Report:
         headline = f"Begin with {name}. {phrasing.plan_in_a_sentence(problem.decision)}"
     else:
         headline = f"Choose {name} at once. {phrasing.verdict(_best(worths))}"
-    return Report([plan_tree.chart(problem), *tables(problem)], headline=headline)
+    return Report([tree_chart(problem), *tables(problem)], headline=headline)
 
 
 def tables(problem: TableProblem) -> list[Table]:

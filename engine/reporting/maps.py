@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.analysis.maps.regions import regions, shared_total
-from engine.analysis.maps.traced import Range
+from engine.analysis.regions import Range, regions, shared_total
 from engine.analysis.sweep import checked_range
 from engine.core.arrays import Floats
 from engine.core.findings import InputError

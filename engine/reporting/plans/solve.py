@@ -15,9 +15,9 @@ from engine.kinds.table.paths import START, steps_after
 from engine.kinds.table.plans import Move, Plan
 from engine.kinds.table.problem import TableProblem
 from engine.reporting.answer import answer, as_json, criterion_heading
+from engine.reporting.plans import plan, trade_off, working
+from engine.reporting.plans.phrasing import TablePhrasing
 from engine.reporting.report import Block, Report
-from engine.reporting.table import plan, trade_off, working
-from engine.reporting.table.phrasing import TablePhrasing
 
 
 def report(problem: TableProblem, priced: Sequence[str], tail: float) -> Report:

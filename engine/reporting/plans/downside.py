@@ -15,8 +15,8 @@ from engine.kinds.table.outcomes import Outcomes, expected_value, outcomes_of, r
 from engine.kinds.table.plans import Move
 from engine.kinds.table.problem import TableProblem
 from engine.reporting.chart import Chart, Line, range_around
+from engine.reporting.plans.phrasing import TablePhrasing
 from engine.reporting.report import Block, Report
-from engine.reporting.table.phrasing import TablePhrasing
 
 _LINES_DRAWN = 8
 _TENTH = 0.1

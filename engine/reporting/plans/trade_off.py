@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.analysis import exact_envelope, numerical_envelope
-from engine.analysis.segments import Segment, by_first_move
+from engine.analysis import envelopes
+from engine.analysis.envelopes import Segment, by_first_move
 from engine.core.findings import InputError
 from engine.core.tables import Row, Table
 from engine.core.wording import capitalised, listed
@@ -15,8 +15,8 @@ from engine.kinds.table.frontier import Placed, frontier
 from engine.kinds.table.plans import Move, Plan
 from engine.kinds.table.problem import TableProblem
 from engine.reporting.chart import Chart, Cloud, Line, Point, range_around
+from engine.reporting.plans.phrasing import TablePhrasing
 from engine.reporting.report import Block, Report
-from engine.reporting.table.phrasing import TablePhrasing
 
 Names = Mapping[Move | Plan, str]
 _POINTS_NAMED = 24
@@ -77,8 +77,8 @@ def _bands(problem: TableProblem, options: Sequence[Placed]) -> list[Segment]:
     icers = [each.icer for each in options if each.icer is not None]
     high = _REACH * max([problem.objective.worth, *icers]) or 1.0
     if problem.objective.tolerance is None:
-        return exact_envelope.segments(problem.at_worth, 0.0, high, problem.objective.worth)
-    return by_first_move(numerical_envelope.segments(problem.at_worth, 0.0, high))
+        return envelopes.exact_segments(problem.at_worth, 0.0, high, problem.objective.worth)
+    return by_first_move(envelopes.numerical_segments(problem.at_worth, 0.0, high))
 
 
 def _best_in(problem: TableProblem, band: Segment, names: Names) -> str:

@@ -7,10 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from engine.core.formulas import densities
+from engine.core.formulas import operations
 from engine.core.formulas.distributions import Distribution
-from engine.core.formulas.operations import OPERATIONS, holds, without_cancellation_noise
-from engine.core.formulas.requirements import BadArguments, broken
+from engine.core.formulas.operations import (
+    OPERATIONS,
+    BadArguments,
+    broken,
+    holds,
+    without_cancellation_noise,
+)
 from engine.core.numbers import NumberError, shortened
 
 FAULTS = {
@@ -57,7 +62,7 @@ class Call:
     def value(self, scope: Scope) -> Any:
         arguments = [argument.value(scope) for argument in self.arguments]
         result = OPERATIONS[self.operation](*arguments)
-        if requirements := densities.REQUIREMENTS.get(self.operation):
+        if requirements := operations.REQUIREMENTS.get(self.operation):
             result = _unless(broken(requirements, arguments, not scope.marks_faults), result)
         if scope.holds_decimals and self.operation in ("+", "-"):
             result = without_cancellation_noise(result, arguments[0])

@@ -1,1 +1,0 @@
-"""The best first move over two inputs."""

@@ -1,0 +1,350 @@
+"""The editable sections of a decision table, and the commands that go with them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from engine.core.findings import Cell
+from engine.core.tables import Value
+from engine.core.wording import Measure, capitalised, plural
+from engine.document.sheet import Choice, Command, Edits, Results, Section, Sheet
+from engine.kinds.table import edits
+from engine.kinds.table.document import TableDocument, results_axis
+from engine.kinds.table.outcomes import expected_value, risk_premium
+from engine.kinds.table.problem import TableProblem
+
+# A sheet of a few lone values.
+
+
+def one_row(key: str, cells: Mapping[str, Cell], hint: str) -> Sheet:
+    """Returns a sheet with each of these cells under its heading."""
+    in_order = list(cells.values())
+    return Sheet(key, 1, list(cells), lambda _, column: in_order[column], hint)
+
+
+# The Actions section: every first move, with its figures beside it.
+
+
+def _first_moves_section(document: TableDocument) -> Section:
+    actions, tests = len(document.actions), len(document.tests)
+    sheets = [
+        Sheet(
+            "actions",
+            actions,
+            ("Action",),
+            lambda row, _: Cell("actions", row),
+            "What you may choose. Clear a box (Space) to leave an action out.",
+            row_axis="actions",
+            result_names=_result_names(document),
+            results=partial(_figures, range(actions)),
+            switch=lambda row, _: Cell("switches", row),
+            style="actions",
+        )
+    ]
+    if tests:
+        sheets.append(
+            Sheet(
+                "tests",
+                tests,
+                ("Or test first",),
+                lambda row, _: Cell("name", test=row),
+                "Each test as the first move, with the best plan after it and its price included.",
+                result_names=_result_names(document),
+                results=partial(_figures, range(actions, actions + tests)),
+                style="actions",
+                first_colour=actions,
+            )
+        )
+    tip = "Each one's conditional risk, and its gap to the best."
+    return Section("Actions", tip, sheets, key="actions")
+
+
+def _result_names(document: TableDocument) -> tuple[str, ...]:
+    measure = Measure(document.objective, document.unit)
+    if document.risk_tolerance is not None:
+        return "Certainty equivalent", "Expected", "Premium"
+    if document.effects:
+        return measure.heading(f"Expected net {measure.noun}"), "Regret"
+    return measure.expected, "Regret"
+
+
+def _figures(places: Sequence[int], problem: TableProblem) -> Results:
+    """`places` counts through all the document's actions, and then its tests."""
+    is_averse = problem.objective.tolerance is not None
+    values: list[Value] = ["off"] * len(places)
+    regrets: list[Value] = [None] * len(places)
+    means, premiums = regrets.copy(), regrets.copy()
+    bars, on_offer = [0.0] * len(places), problem.risks < np.inf
+    longest = float(np.abs(problem.risks[on_offer]).max()) or 1.0
+    figures = zip(problem.risks.tolist(), problem.regrets.tolist(), strict=True)
+    for move, (risk, regret) in enumerate(figures):
+        row = problem.table.place_in_document(move) - places[0]
+        if not 0 <= row < len(places):
+            continue
+        if not on_offer[move]:
+            values[row] = "not allowed" if problem.test_of(move) else "after a test"
+            continue
+        values[row] = value = problem.measure.sign * risk + 0.0
+        regrets[row], bars[row] = regret or "best", value / longest
+        if is_averse:
+            means[row], premiums[row] = expected_value(problem, move), risk_premium(problem, move)
+    winners = {problem.table.place_in_document(move) - places[0] for move in problem.winners()}
+    columns = (values, means, premiums) if is_averse else (values, regrets)
+    return Results(columns, (0, bars), lambda row, _: row in winners)
+
+
+# A section for each test that can be bought before deciding.
+
+
+def _test_sections(document: TableDocument) -> list[Section]:
+    """Returns the editable parts that describe the tests."""
+    found = [_test_section(document, at) for at in range(len(document.tests))]
+    can_take_several = len(document.tests) > 1 or any(t.times != "1" for t in document.tests)
+    if can_take_several or document.most_tests:
+        cap = one_row(
+            "most tests",
+            {"The most tests that you would take": Cell("most_tests")},
+            "A cap on the number of tests on any path. Leave it blank for none.",
+        )
+        tip = "Tests may be taken in any order, each chosen in the light of the results so far."
+        found.append(Section("All the tests", tip, [cap], key="most tests"))
+    return found
+
+
+def _test_section(document: TableDocument, at: int) -> Section:
+    test, noun = document.tests[at], document.truth_noun
+    likelihoods = Sheet(
+        f"likelihoods {at}",
+        len(document.truths),
+        test.results,
+        lambda row, column: Cell("likelihoods", row, column, at),
+        f"The probability of each result (a column) for each {noun} (a row). Rows sum to 1. "
+        "A table with its names can be pasted here.",
+        caption="The chance of each result",
+        corner=f"{noun} ↓  result →",
+        row_names=document.truths,
+        column_axis=results_axis(at),
+    )
+    more = [_repeats(document, at), _unlocks(document, at), _extra_switch(document, at)]
+    if test.extra:
+        more.append(_extra(document, at))
+    return Section(
+        test.name,
+        "A test that can be bought before deciding: its likelihoods and its price.",
+        [_summary(document, at), likelihoods],
+        commands=[
+            Command("Remove the test", "Decide without it.", partial(edits.without_test, test=at))
+        ],
+        key=f"test {at}",
+        group="tests",
+        more=more,
+        uses_more=test.times != "1" or test.effect != "0" or bool(test.extra) or any(test.unlocks),
+    )
+
+
+def _summary(document: TableDocument, at: int) -> Sheet:
+    price = Measure(document.objective, document.unit).heading("Price")
+    cells = {"Name": Cell("name", test=at), price: Cell("price", test=at)}
+    hint = "What the test is called, and what it costs each time that it is taken."
+    truths, results, caption = document.truths, document.tests[at].results, ""
+    if len(truths) == len(results) == 2:
+        cells["Sensitivity"] = Cell("likelihoods", 0, 0, at)
+        cells["Specificity"] = Cell("likelihoods", 1, 1, at)
+        # The order of the truths decides which is which, so it must be in sight.
+        caption = (
+            f"Sensitivity is P({results[0]} | {truths[0]}); "
+            f"specificity is P({results[1]} | {truths[1]})."
+        )
+    return replace(one_row(f"test {at}", cells, hint), write=_with_accuracies, caption=caption)
+
+
+def _with_accuracies(document: TableDocument, texts: Edits) -> TableDocument:
+    """The other result of each truth takes the remainder."""
+    accuracies = [cell for cell in texts if cell.field == "likelihoods"]
+    others = {cell.at(cell.row, 1 - (cell.column or 0)): "#" for cell in accuracies}
+    return document.edited({**others, **texts})
+
+
+def _repeats(document: TableDocument, at: int) -> Sheet:
+    cells = {"Times it may be taken": Cell("times", test=at)}
+    hint = "How often the test may be taken. Each result is independent of the others."
+    if document.effects or document.tests[at].effect != "0":
+        cells[f"Adds to {document.effect_name or 'the second outcome'}"] = Cell("effect", test=at)
+        hint += " Taking it may also add to the second outcome, or take from it."
+    return one_row(f"repeats {at}", cells, hint)
+
+
+def _unlocks(document: TableDocument, at: int) -> Sheet:
+    unlocks = document.tests[at].unlocks
+
+    def write(edited: TableDocument, ticks: Edits) -> TableDocument:
+        return edited.edited({Cell("unlocks", box.row, test=at): t for box, t in ticks.items()})
+
+    return Sheet(
+        f"unlocks {at}",
+        len(document.actions),
+        ("Possible only after this test",),
+        lambda row, _: Cell("unlocks" if unlocks[row] else "unticked", row, test=at),
+        "Tick an action that the test opens, as a pilot opens the sale of its results.",
+        row_names=document.actions,
+        style="ticks",
+        write=write,
+    )
+
+
+def _extra_switch(document: TableDocument, at: int) -> Sheet:
+    def write(edited: TableDocument, ticks: Edits) -> TableDocument:
+        zeros = (("0",) * len(edited.actions),) * len(edited.truths)
+        test = edited.tests[at]
+        extra = (test.extra or zeros) if any(ticks.values()) else ()
+        return edits.with_test_changed(edited, at, replace(test, extra=extra))
+
+    box = Cell("extra", 0, 0, at)
+    heading = f"Taking it changes the {plural(document.objective)}"
+    hint = "Tick this if the test brings a delay, or takings of its own."
+    return replace(one_row(f"has extra {at}", {heading: box}, hint), style="ticks", write=write)
+
+
+def _extra(document: TableDocument, at: int) -> Sheet:
+    added = f"Added to the {plural(document.objective)} each time that the test is taken."
+    return Sheet(
+        f"extra {at}",
+        len(document.truths),
+        document.actions,
+        lambda row, column: Cell("extra", row, column, at),
+        added,
+        caption=added,
+        corner=f"{document.truth_noun} ↓  action →",
+        row_names=document.truths,
+    )
+
+
+# The sections of a decision table's inputs, and the commands that go with them.
+
+_CHOOSING_A_TOLERANCE = (
+    "About the largest stake at which you would take an even chance of winning it or losing half "
+    "of it."
+)
+_ALWAYS_OFFERED = (
+    Command(
+        "Repair numbers entered the wrong way round",
+        "Move each number to the mirrored cell, when actions were typed as rows. This changes the "
+        "answer.",
+        edits.transposed,
+    ),
+    Command(
+        "Replace the costs by 0 if right, 1 if wrong", "Zero-one loss.", edits.with_zero_one_loss
+    ),
+    Command(
+        "Add a test, survey or pilot",
+        "Find out whether a test, survey or pilot is worth its price, and what to do after it.",
+        edits.with_test,
+        adds=True,
+    ),
+)
+_ADD_TOLERANCE = Command(
+    "Add a risk tolerance",
+    "Count large losses for more than their share, when you cannot bet the firm.",
+    partial(replace, risk_tolerance=""),
+    adds=True,
+)
+_ADD_EFFECTS = Command(
+    "Add a second outcome",
+    "Set the costs against QALYs, hours or tonnes, and see what each extra unit costs.",
+    edits.with_effects,
+    adds=True,
+)
+
+
+def commands(document: TableDocument) -> list[Command]:
+    """Returns what the Add and Problem menus offer for this table."""
+    offered = list(_ALWAYS_OFFERED)
+    if document.risk_tolerance is None:
+        offered.append(_ADD_TOLERANCE)
+    if not document.effects:
+        offered.append(_ADD_EFFECTS)
+    return offered
+
+
+def sections(document: TableDocument) -> list[Section]:
+    """Returns the table's editable parts, in the order in which they are shown."""
+    found = [_truths(document), _costs(document)]
+    if document.effects:
+        found.append(_effects(document))
+    found.append(_first_moves_section(document))
+    if document.risk_tolerance is not None:
+        found.append(_tolerance(document))
+    return [*found, *_test_sections(document)]
+
+
+def _truths(document: TableDocument) -> Section:
+    noun = capitalised(document.truth_noun)
+    sheet = Sheet(
+        "truths",
+        len(document.truths),
+        (noun, "Probability"),
+        lambda row, column: Cell("probabilities" if column else "truths", row),
+        "What may turn out true. Type 0.35, 35% or 1/3, or # for the remainder.",
+        row_axis="truths",
+    )
+    tip = "States of the world."
+    return Section(plural(noun), tip, [sheet], summed="probabilities", key="truths")
+
+
+def _by_truth_and_action(document: TableDocument, field: str, what: str) -> Sheet:
+    return Sheet(
+        field,
+        len(document.truths),
+        document.actions,
+        lambda row, column: Cell(field, row, column),
+        f"The {what} of each action (a column) for each {document.truth_noun} (a row).",
+        corner=f"{document.truth_noun} ↓  action →",
+        row_names=document.truths,
+        row_axis="truths",
+        column_axis="actions",
+    )
+
+
+def _costs(document: TableDocument) -> Section:
+    measure = Measure(document.objective, document.unit)
+    sheet = _by_truth_and_action(document, "matrix", measure.noun)
+    objective = Choice(
+        "Whether the numbers are costs to minimise or payoffs to maximise.",
+        [
+            Command("Minimise cost", "", partial(replace, objective="cost")),
+            Command("Maximise payoff", "", partial(replace, objective="payoff")),
+        ],
+        current=1 if document.objective == "payoff" else 0,
+    )
+    title = measure.heading(capitalised(plural(measure.noun)))
+    return Section(title, "The loss function.", [sheet], objective, key="costs")
+
+
+def _effects(document: TableDocument) -> Section:
+    worth = Measure(document.objective, document.unit).heading("Worth of one unit")
+    summary = one_row(
+        "worth",
+        {"Measured in": Cell("effect_name"), worth: Cell("worth")},
+        "More of the second outcome is better; type a harm as a negative number. The worth is "
+        "the most that you would pay for one more unit (willingness to pay).",
+    )
+    sheets = [summary, _by_truth_and_action(document, "effects", "effect")]
+    remove = Command("Remove", "Decide without the second outcome.", edits.without_effects)
+    tip = "Effectiveness, which is set against the costs."
+    return Section("Second outcome", tip, sheets, commands=[remove], key="effects")
+
+
+def _tolerance(document: TableDocument) -> Section:
+    heading = Measure(document.objective, document.unit).heading("Tolerance")
+    hint = f"{_CHOOSING_A_TOLERANCE} The smaller it is, the more cautious the advice."
+    sheet = one_row("risk tolerance", {heading: Cell("risk_tolerance")}, hint)
+    remove = Command("Remove", "Decide by averages.", partial(replace, risk_tolerance=None))
+    return Section(
+        "Risk tolerance",
+        "Exponential utility: options are ranked by their certainty equivalents.",
+        [replace(sheet, caption=_CHOOSING_A_TOLERANCE)],
+        commands=[remove],
+        key="risk tolerance",
+    )

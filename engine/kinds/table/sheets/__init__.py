@@ -1,1 +1,0 @@
-"""The editable tables of a decision table."""

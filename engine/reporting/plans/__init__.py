@@ -1,0 +1,1 @@
+"""The reports on any problem that is rolled back from a tree."""
