@@ -19,7 +19,7 @@ def test_only_one_module_nests_an_event_loop():
     )
     sources = (samples.ROOT / "gui").rglob("*.py")
     found = {path.name for path in sources if nesting.search(path.read_text("utf-8"))}
-    assert found == {"modal.py", "startup.py"}
+    assert found == {"prompts.py", "main_window.py"}
 
 
 @pytest.fixture

@@ -44,7 +44,7 @@ from engine.core.probabilities import RESCALED_GAP, ROUNDING
 from engine.core.ties import EPSILON
 from engine.model.study import Study
 
-# From a row's columns to a probability for each truth, as `sources.scores` and `adjusting` do.
+# From a row's columns to a probability for each truth, as the parser and any calibration do.
 
 # Past this a logit is as good as infinite, and it can still be subtracted from another.
 _LARGEST_LOGIT = 1e300
