@@ -11,7 +11,7 @@ CASES_HELP = "CSV, TSV, gzipped CSV, Parquet, xlsx, JSON lines or npy"
 CASE_FLAGS = (
     *("column", "pattern", "scores", "truth", "truth_value", "positive", "weight", "sequence"),
     *("cases_sheet", "header", "skip_bad", "prior", "use_saved", "capacity", "no_capacity"),
-    *("model", "model_scores"),
+    *("ignore_saved", "capacity_per", "model", "model_scores"),
 )
 
 
@@ -34,9 +34,13 @@ def add_case_flags(command: ArgumentParser) -> None:
     flags.add_argument("--skip-bad", action="store_true", help="count and leave out bad rows")
     add_pairs("--prior", "NAME=OLD:NEW", "shift to new priors")
     flags.add_argument(
-        "--use-saved", action="store_true", help="apply the settings saved for another file"
+        "--use-saved", action="store_true", help="apply a saved calibration to other columns"
+    )
+    flags.add_argument(
+        "--ignore-saved", action="store_true", help="leave out the problem's saved settings"
     )
     add_pairs("--capacity", "ACTION=N", "limit an action to N cases, or to P%% of them")
+    flags.add_argument("--capacity-per", metavar="COLUMN", help="hold it for each day, say")
     flags.add_argument("--no-capacity", action="store_true", help="leave out a saved capacity")
 
 

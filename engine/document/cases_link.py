@@ -31,6 +31,8 @@ class Capacity(NamedTuple):
     action: str
     # As typed: a number of cases, or a percentage of them.
     limit: str
+    # A column, such as the day. The limit then holds for each of its values.
+    per: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class CasesLink:
     rivals: tuple["CasesLink", ...] = ()
     capacity: Capacity | None = None
     group: str = ""
+    # The column that names what was done with each case. For labels, a pattern such as "was_{}".
+    baseline: str = ""
     # The class that thresholds and plots are about.
     positive: str = ""
 
@@ -79,7 +83,7 @@ class CasesLink:
     @property
     def models(self) -> tuple["CasesLink", ...]:
         """The model in use and then its rivals, each with only its own settings."""
-        in_use = replace(self, rivals=(), capacity=None, group="", positive="")
+        in_use = replace(self, rivals=(), capacity=None, group="", baseline="", positive="")
         return (in_use, *map(self._with_same_cases, self.rivals))
 
     def _with_same_cases(self, rival: "CasesLink") -> "CasesLink":
@@ -98,9 +102,14 @@ class CasesLink:
         )
 
     def with_models(self, in_use: "CasesLink", *rivals: "CasesLink") -> "CasesLink":
-        """Returns a link to these models, with this link's capacity, group and positive class."""
+        """Returns a link to these models, with the settings of this link that all models share."""
         return replace(
-            in_use, rivals=rivals, capacity=self.capacity, group=self.group, positive=self.positive
+            in_use,
+            rivals=rivals,
+            capacity=self.capacity,
+            group=self.group,
+            baseline=self.baseline,
+            positive=self.positive,
         )
 
     def names_of(self, name: str) -> list[str]:

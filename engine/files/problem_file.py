@@ -51,7 +51,7 @@ _MODEL_KEYS = (
     *("columns", "truth_values", "scores", "header", "skip_bad"),
     *("former_names", "priors", "recalibration"),
 )
-_SHARED_KEYS = ("rivals", "capacity", "group", "positive")
+_SHARED_KEYS = ("rivals", "capacity", "capacity_per", "group", "baseline", "positive")
 
 
 def cases_from_json(data: Any, document: Document, folder: Path | None) -> CasesLink:
@@ -61,7 +61,10 @@ def cases_from_json(data: Any, document: Document, folder: Path | None) -> Cases
         json_fields.record(rival, "one of “rivals”", ("path",), _MODEL_KEYS)
         for rival in json_fields.entries(found.get("rivals", []), "rivals")
     ]
-    capacities = [Capacity(*pair) for pair in _texts_by_name(found, "capacity")]
+    per = json_fields.text(found.get("capacity_per"), "capacity_per")
+    capacities = [Capacity(*pair, per) for pair in _texts_by_name(found, "capacity")]
+    if per and not capacities:
+        raise InputError("“capacity_per” is given without a “capacity”.")
     if len(capacities) > 1:
         raise InputError(f"“capacity” limits {len(capacities)} actions; expected one.")
     return replace(
@@ -69,6 +72,7 @@ def cases_from_json(data: Any, document: Document, folder: Path | None) -> Cases
         rivals=tuple(_model(rival, document, folder) for rival in rivals),
         capacity=capacities[0] if capacities else None,
         group=json_fields.text(found.get("group"), "group"),
+        baseline=json_fields.text(found.get("baseline"), "baseline"),
         positive=json_fields.text(found.get("positive"), "positive"),
     )
 
@@ -162,7 +166,9 @@ def cases_to_json(link: CasesLink, folder: Path | None) -> dict[str, Any]:
         "rivals": [cases_to_json(rival, folder) for rival in link.rivals],
         "capacity": link.capacity
         and {link.capacity.action: json_fields.saved(link.capacity.limit)},
+        "capacity_per": link.capacity and link.capacity.per,
         "group": link.group,
+        "baseline": link.baseline,
         "positive": link.positive,
     }
     in_use = {key: value for key, value in settings.items() if value}

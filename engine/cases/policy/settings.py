@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from engine.core import numbers
-from engine.core.findings import InputError
+from engine.core.findings import InputError, Remedy, error
 from engine.core.wording import listed
 from engine.document.cases_link import Capacity, CasesLink
 from engine.document.document import Document
@@ -73,10 +73,13 @@ class Options:
     sequence: str | None = None
     # One action to a number of cases, or to text such as "5%".
     capacity: Mapping[str, int | str] = field(default_factory=dict)
+    capacity_per: str | None = None
     no_capacity: bool = False
     by: str | None = None
+    baseline: str | None = None
     positive: str | None = None
     use_saved: bool = False
+    ignore_saved: bool = False
     # These two ask an evaluation for more.
     net_benefit: str | None = None
     recalibrate: bool = False
@@ -137,6 +140,7 @@ def _overridden(link: CasesLink, options: Options) -> CasesLink:
         sequence=_given(options.sequence, link.sequence),
         capacity=_capacity(options, link.capacity),
         group=_given(options.by, link.group),
+        baseline=_given(options.baseline, link.baseline),
         positive=_given(options.positive, link.positive),
     )
 
@@ -148,9 +152,19 @@ def _given(option: _Setting | None, saved: _Setting) -> _Setting:
 def _capacity(options: Options, saved: Capacity | None) -> Capacity | None:
     if len(options.capacity) > 1:
         raise InputError(f"Only one action can be limited, not {listed([*options.capacity])}.")
+    capacity = None if options.no_capacity else saved
     for action, limit in options.capacity.items():
-        return Capacity(action, str(limit))
-    return None if options.no_capacity else saved
+        if capacity and capacity.action != action:
+            message = (
+                f"The problem already limits {capacity.action}, and only one action can be "
+                f"limited. A limit on {action} would have to take its place."
+            )
+            raise InputError(error(message, code="second_limit", remedy=Remedy("no_capacity")))
+        capacity = Capacity(action, str(limit), capacity.per if capacity else "")
+    if capacity is None and options.capacity_per:
+        message = f"There is no limit to hold for each {options.capacity_per}."
+        raise InputError(error(message, remedy=Remedy("capacity")))
+    return capacity and capacity._replace(per=_given(options.capacity_per, capacity.per))
 
 
 # Options as a command line or a caller gives them, where a pair may be text such as "A=p".
@@ -172,7 +186,16 @@ def options_from(document: Document, given: Mapping[str, Any]) -> Options:
             value = pairs([value] if isinstance(value, str) else value, option, form, names)
         parsed = _old_and_new if option == "prior" else str
         options[option] = {str(name): parsed(part) for name, part in value.items()}
-    for option in ("positive", "net_benefit", "truth", "weight", "by", "sequence"):
+    for option in (
+        "positive",
+        "net_benefit",
+        "truth",
+        "weight",
+        "by",
+        "sequence",
+        "baseline",
+        "capacity_per",
+    ):
         # Classes and a frame's columns are often numbers.
         if option in options:
             options[option] = str(options[option])

@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("cases", type=Path, help=case_flags.CASES_HELP)
     case_flags.add_case_flags(parser)
     parser.add_argument("--by", metavar="COLUMN", help="break the figures down by its values")
+    parser.add_argument("--baseline", metavar="COLUMN", help="what was done with each case")
     case_flags.add_net_benefit(parser)
     parser.add_argument(
         "--recalibrate",
