@@ -153,3 +153,8 @@ def line(chart, name):
 
 def bands(parts):
     return [[band.name, band.start, band.end] for band in parts]
+
+
+def wording(chart):
+    """Returns a chart's title and what its two axes are called."""
+    return chart.title, chart.x_label, chart.y_label

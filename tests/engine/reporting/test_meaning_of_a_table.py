@@ -14,6 +14,7 @@ from tests.engine.reporting.reading import (
     line,
     near,
     scan,
+    wording,
 )
 
 BEST_FIRST = ["Reef", "Stay", "Sail", "Drift"]
@@ -308,3 +309,53 @@ def test_the_answer_with_a_second_outcome_gives_both(side, text, minrisk):
     assert said.says(both, side.of(40), 4, 20)
     drops = {"cost": side.of(40), "effect": 4, "status": "efficient", "icer": 13.6}
     assert minrisk("solve", problem).json["frontier"]["Drops"] == near(drops)
+
+
+def test_the_charts_of_a_table_are_called_what_they_show(side, memo):
+    problem, expected = side.put(CLINIC, tests=[scan(2)]), f"Expected {side.noun}"
+    bars = memo(problem, "why").chart("by truth")
+    assert wording(bars) == (f"{expected}, by truth", expected, "")
+    assert bars.caption == f"Each part is one truth's probability times the {side.noun} there."
+    profile = memo(problem, "downside").chart("each outcome or worse")
+    assert wording(profile)[1:] == (side.noun.capitalize(), "Chance of this or worse")
+    assert profile.caption == ""
+    caption = memo(problem, "plan").chart("The plan").caption
+    assert f"the expected {side.noun} from that point, with best play after it" in caption
+    assert "Each choice shows" not in caption
+
+
+def test_of_many_actions_the_best_are_drawn_and_that_is_said(side, memo):
+    actions = [f"a{at}" for at in range(14)]
+    matrix = [[30 - 2 * at for at in range(14)], [20 - at for at in range(14)]]
+    problem = side.put(CLINIC, actions=actions, matrix=matrix)
+    bars = memo(problem, "why").chart("by truth")
+    assert [bar.name for bar in bars.bars] == actions[::-1][: len(bars.bars)]
+    assert f"The best {len(bars.bars)} options are shown" in bars.caption
+    profile = memo(problem, "downside").chart("or worse")
+    assert [each.name for each in profile.lines] == actions[::-1][: len(profile.lines)]
+    assert f"The best {len(profile.lines)} options are shown" in profile.caption
+
+
+def test_a_sure_thing_carries_no_risk(side, memo):
+    said = memo(side.put(CLINIC, matrix=[[100, 12, 10], [0, 12, 30]]), "downside").text
+    assert said.says("Watch carries no risk: it comes to {} whatever happens.", side.of(12))
+
+
+def test_certainty_equivalents_are_given_beside_the_means_only_under_a_tolerance(side, minrisk):
+    assert "certainty_equivalents" not in minrisk("solve", side.put(VOYAGE)).json
+    found = minrisk("solve", side.put(VOYAGE, risk_tolerance=100)).json
+    assert found["actions"]["Reef"] == near(side.of(35.75))
+    sure = side.of(certainty_equivalent("Reef", 100))
+    assert found["certainty_equivalents"]["Reef"] == near(sure)
+
+
+def test_no_truth_is_called_most_probable_when_two_are(side, text):
+    assert "most probable" not in text("solve", side.put(VOYAGE, probabilities=[0.4, 0.4, 0.2]))
+
+
+def test_a_plan_of_two_steps_is_told_in_order(side, text):
+    # A sure test saves 600 / 38 after Dark and 180 / 62 after Clear, so at 6 it pays only once.
+    sure = {"name": "Biopsy", "results": ["Yes", "No"], "likelihoods": [[1, 0], [0, 1]], "cost": 6}
+    said = text("solve", side.put(CLINIC, tests=[scan(0.5), sure]))
+    assert said.says("if Dark, go on to Biopsy (if Yes, Treat; if No, Wait); if Clear, Wait.")
+    assert said.says(f"expected {side.noun}, {{}}.", side.of(0.5 + 0.38 * 6 + 1.8 + 2))

@@ -5,7 +5,16 @@ import math
 import numpy as np
 import pytest
 
-from tests.engine.reporting.reading import CLINIC, bands, best_bars, labels, lengths, line, near
+from tests.engine.reporting.reading import (
+    CLINIC,
+    bands,
+    best_bars,
+    labels,
+    lengths,
+    line,
+    near,
+    wording,
+)
 
 # Ward, patients, how many are ill, and two models' probabilities of that.
 # The keen model waits, watches, treats and treats: 300 + 328 + 530 + 190, where it expects 1,330.
@@ -165,6 +174,7 @@ def test_a_limit_is_priced_against_having_none(side, text, memo, minrisk):
         {"Places": 15, "% of cases": 15, "Expected": side.of(14), "Realised": side.of(14.8)}
         | {"Worth of one more": 2.8}
     )
+    assert by_places.row(40)["Worth of one more"] == 0
     assert by_places.row(0)["Worth of one more"] == near(27.6)
     chart = section.chart("capacity of Treat")
     for name, ends in {"expected": [18.14, 13.3], "realised": [19.56, 13.48]}.items():
@@ -303,3 +313,108 @@ def test_labels_over_a_file_keep_misses_and_false_alarms_apart(table, text, tmp_
         | {"Rightly present": [4, 1], "Rightly absent": [1, 6]}
     )
     assert text(*command).says("{} a case over 10 cases ({} expected)", 1.8, 0.59)
+
+
+def test_the_pictures_of_a_file_are_called_what_they_show(side, memo):
+    rivals = [{"path": "shy.csv", "truth": "truth", "name": "shy"}]
+    problem = linked(side, name="keen", rivals=rivals, group="ward", capacity={"Treat": "15"})
+    realised, mean = f"Realised {side.noun}", f"Mean {side.noun}"
+    per_case, places = f"{realised} per case", "Places for Treat, among 100 cases"
+    for key, title, x_label, y_label in [
+        ("summary", f"{realised} beside plainer ways to decide", per_case, ""),
+        ("models", f"{realised} of each model's decisions", per_case, ""),
+        ("groups", f"{realised} by ward", per_case, ""),
+        ("capacity", f"{mean} against the capacity of Treat", places, f"{mean} per case"),
+        ("threshold", f"{realised} against the threshold", "Threshold on P(Ill)", per_case),
+    ]:
+        assert wording(memo(problem, key).chart(title)) == (title, x_label, y_label)
+    assert list(memo(problem, "capacity").chart("capacity").now) == [15]
+
+
+def test_an_interval_on_a_bar_is_the_tables_gap_added_to_the_best(side, memo):
+    rivals = [{"path": "shy.csv", "truth": "truth", "name": "shy"}]
+    problem = linked(side, name="keen", rivals=rivals)
+    for key, title, name in [("summary", "plainer", "Always Watch"), ("models", "model", "shy")]:
+        section = memo(problem, key)
+        row = section.table("per case").row(name)
+        ends = side.of([13.48 + row["At least (95%)"], 13.48 + row["At most (95%)"]])
+        bars = section.chart(title).bars
+        assert list(next(bar.interval for bar in bars if bar.name == name)) == near(
+            sorted(ends), 3e-4
+        )
+
+
+def test_a_surprising_count_is_told_beside_the_promised_one(side, text, write):
+    write(times=30)
+    said = text("evaluate", side.put(CLINIC), *SHY, "--by", "ward")
+    # Whichever decision is named, more are ill than the shy model says.
+    ill, promised = said.figures("the truth is Ill in {} cases, but the probabilities promise {}")
+    assert [ill, promised] in near([[390, 225], [330, 150], [210, 84]], 0.03)
+    assert said.says(f"the realised {side.noun} is further from the expected than chance explains")
+
+
+def test_the_best_model_changes_as_a_cost_moves(side, text, table, minrisk, plot, tmp_path):
+    # For an ill and a well patient, bold treats both, at 10 + x; calm waits, at 100.
+    for name, chance in {"bold": 0.99, "calm": 0.01}.items():
+        (tmp_path / f"{name}.csv").write_text(f"truth,p_Ill\nIll,{chance}\nWell,{chance}\n")
+    low, high = sorted(side.of([30, 130]))
+    sweep = "sweep", side.put(CLINIC), "--vary", "cost:Well:Treat", "--truth", "truth"
+    files = "--cases", "bold.csv", "--cases", "calm.csv"
+    command = *sweep, *files, "--from", low, "--to", high
+    first, second = side.pick(("bold", "calm"), ("calm", "bold"))
+    told = f"the best model is {first} from {{}} to {{}} and {second} from {{}} to {{}}."
+    start, until, since, end = text(*command).figures(told)
+    assert low == start < until < side.of(90) < since < end == high
+    cheap = table("sweep", *command).row(side.of(30))
+    assert [cheap["Realised, bold"], cheap["Realised, calm"]] == near(side.of([20, 50]))
+    point = minrisk(*command).json["points"][side.pick(0, -1)]
+    assert point["best"] == ["bold"]
+    assert point["models"]["calm"] == near({"expected": side.of(1), "realised": side.of(50)})
+    chart = plot(*command)
+    assert chart.y_label == f"Realised {side.noun} per case"
+    assert line(chart, "calm").ys[0] == near(side.of(50))
+    assert [band.name for band in chart.bands if band.name != "tie"] == [first, second]
+    assert chart.bands[0].end == pytest.approx(side.of(90), abs=3)
+    low, high = sorted(side.of([30, 60]))
+    assert text(*sweep, *files, "--from", low, "--to", high).says("no model does better than bold")
+
+
+def test_costs_that_differ_by_case_are_set_against_one_fixed_threshold(side, memo, tmp_path):
+    # Paying 10 averts the loss. By their own costs only the first case is treated, and 24 is lost.
+    # The best fixed threshold treats all but the last.
+    rows = ["Ill,0.2,200", "Well,0.3,20", "Ill,0.4,24", "Well,0.1,20"]
+    (tmp_path / "own.csv").write_text("\n".join(["truth,p_Ill,loss", *rows]))
+    problem = linked(side, "own.csv") | {"actions": ["Wait", "Treat"]}
+    lost = side.pick("=loss", "=100 - loss")
+    problem["matrix"] = [[lost, side.of(10)], side.of([0, 10])]
+    section = memo(problem, "threshold")
+    assert section.text.says("its own thresholds; that comes to {} a case.", side.of(8.5))
+    threshold, best = section.text.figures(
+        "best fixed threshold in hindsight, {}, would come to {}"
+    )
+    assert 0.1 < threshold <= 0.2
+    assert best == near(side.of(7.5))
+    (mark,) = section.chart("against the threshold").marks
+    assert [mark.label, mark.x, mark.y] == near([f"best {threshold}", threshold, best])
+
+
+def test_exported_code_is_told_by_its_rule_and_its_workload(side, text, minrisk):
+    command = "policy", side.put(CLINIC), "keen.csv", "--positive", "Ill", "-o", "policy.py"
+    said = text(*command)
+    assert said.says("Wait when P(Ill) is up to {}, Watch above {}", BORDERS[0], BORDERS[0])
+    assert said.says("Wait to {}, Watch to {} and Treat to {}.", 40, 20, 40)
+    watch = {"action": "Watch", "from": BORDERS[0], "to": BORDERS[1]}
+    assert minrisk(*command).json["thresholds"][1] == near(watch)
+
+
+def test_labels_that_come_true_too_often_are_said_to_be_missed(text, memo, tmp_path):
+    problem = {"kind": "structured", "positions": ["Cat", "Dog"], "marginals": [0.5, 0.5]}
+    rows = ["0.1,0.9,1,1"] * 200 + ["0.1,0.9,0,1"] * 160 + ["0.1,0.9,0,0"] * 40
+    (tmp_path / "pets.csv").write_text("\n".join(["p_Cat,p_Dog,true_Cat,true_Dog", *rows]))
+    problem |= {"loss": "hamming", "cases": {"path": "pets.csv", "truth": "true_{}"}}
+    said = text("evaluate", problem, "pets.csv", "--truth", "true_{}")
+    told = "Cat is called absent, it is present in {} cases, but the probabilities promise {}"
+    assert said.says(told, 200, 40)
+    assert said.says("{} a case, comes from Cat.", 0.5)
+    chart = memo(problem, "summary").chart("Realised cost by label")
+    assert [*lengths(chart).items()] == [("Cat", near(0.5)), ("Dog", near(0.1))]

@@ -11,6 +11,7 @@ from tests.engine.reporting.reading import (
     line,
     near,
     scan,
+    wording,
 )
 
 LOWER, UPPER = 4 / 29, 11 / 31
@@ -255,3 +256,54 @@ def test_the_draws_and_the_plane_keep_costs_and_effects_apart(side, memo, table)
     # At a worth of 3, Wait is 17.6 net, so Watch is best while it costs under 17.6 + 3.6.
     watch = line(section.chart("acceptability"), "Watch")
     assert np.interp([0, 3], watch.xs, watch.ys).tolist() == near([0.68, 0.74], 0.04)
+
+
+def test_of_many_switches_those_nearest_the_present_value_are_told(side, text):
+    # Each action costs the square of its distance from the truth, so they switch half way.
+    actions = [f"a{at}" for at in range(9)]
+    matrix = [[(8 - at) ** 2 for at in range(9)], [at**2 for at in range(9)]]
+    problem = side.put(CLINIC, actions=actions, matrix=matrix, probabilities=[0.5, 0.5])
+    said = text("sweep", problem, "--vary", "p:Ill")
+    told = "rises from {}, the best choice is a2 up to {}, then a3 up to {}, then a4 up to {}, "
+    told += "then a5 up to {}, then a6 up to {}. That leaves out {} further changes."
+    assert said.says(told, *(at / 16 for at in (3, 5, 7, 9, 11, 13)), 4)
+
+
+def test_the_bold_line_of_a_sweep_keeps_within_its_band(side, plot):
+    problem = side.put(CLINIC, risk_tolerance=200)
+    chart = plot("sweep", problem, "--vary", "p:Ill")
+    assert wording(chart) == ("The best action as P(Ill) varies", "P(Ill)", "Certainty equivalent")
+    bold = [each for each in chart.lines if each.bold]
+    for band, winning in zip(chart.bands, bold, strict=True):
+        assert [winning.xs.min(), winning.xs.max()] == near([band.start, band.end])
+        own = line(chart, band.name)
+        assert np.allclose(winning.ys, np.interp(winning.xs, own.xs, own.ys))
+
+
+def test_beside_a_safe_range_the_nearest_other_input_is_told(side, text):
+    problem = with_range(side, 0, 2, 9, 11, probabilities=[0.14, 0.86])
+    said = text("tipping", problem)
+    assert said.says("within its range. Of the others, it hangs most on")
+    assert said.says(f"if it {side.pick('falls', 'rises')} from 100 past")
+
+
+def test_the_tornado_puts_lower_values_on_the_left(side, plot):
+    chart = plot("tipping", side.put(CLINIC, probabilities=[0.14, 0.86]))
+    bar = next(bar for bar in chart.bars if bar.name == "P(Ill)")
+    low, high = map(float, bar.end_labels)
+    assert low < 0.14 < high
+    assert bar.label == "tips at 0.1379"
+    assert bar.parts[0].start < 0 < bar.parts[-1].end
+    assert [part.name for part in bar.parts] in (["Wait", "Watch"], ["Watch"])
+
+
+def test_the_pictures_of_change_are_called_what_they_show(side, plot, memo, table):
+    command = "map", side.put(CLINIC), "--x", "p:Ill", "--y", "cost:Well:Treat"
+    assert plot(*command).title.startswith("The best action over P(Ill) and")
+    assert set(table("borders", *command)["Best"]) == {"Wait", "Watch", "Treat"}
+    section = memo(with_range(side, 0, 1, 0, 100), "uncertainty")
+    assert section.chart("each is best").x_label == "Chance of being best"
+    assert section.chart("worth finding out").x_label == "Worth of learning it before choosing"
+    assert section.chart("may lie").x_label == f"Expected {side.noun}"
+    assert section.chart("How much worse").x_label == "Worse than Watch by"
+    assert section.table("nine in ten lie between low and high")

@@ -163,15 +163,33 @@ def test_scores_are_set_against_the_true_probabilities(memo, minrisk):
     assert "Dog" in by_scores
     assert "Cat" in by_truth
     assert section.text.says("That adds {} to the", 2.9 - 1.35)
-    title = f"log loss is {sum(own):.4g}; the least possible is {sum(least):.4g}"
+    title = f"expected log loss is {sum(own):.4g}; the least possible is {sum(least):.4g}"
     assert section.table(title).has(
         {"True probability": [0.35, 0.7], "Score": [0.1, 0.9]}
         | {"Log loss": own, "Least possible": least}
         | {"Excess": [own[0] - least[0], own[1] - least[1]]}
     )
     chart = section.chart("the score of Cat")
+    assert (chart.title, chart.y_label) == (
+        "Expected log loss against the score of Cat",
+        "Expected log loss",
+    )
     curve = line(chart, "log loss")
     assert [curve.xs[curve.ys.argmin()], curve.ys.min()] == near([0.35, least[0] + own[1]])
     assert [chart.marks[0].x, *chart.now] == near([0.35, 0.1])
     expected = {"expected": sum(own), "floor": sum(least), "output": "01", "extra": 1.55}
     assert minrisk("solve", scored).json["log_loss"] == near(expected)
+
+
+def test_the_working_under_rules_says_why_a_cheaper_choice_is_not_taken(memo):
+    chart = memo(TAGS, "why").chart("What each position adds")
+    assert [lengths(chart)[name] for name in ("New: B", "New: O")] == near([0.6, 0.5])
+    assert "Grey is the best other choice" in chart.caption
+    assert "Where grey is shorter, the constraints stand in its way" in chart.caption
+
+
+def test_tiny_chances_are_drawn_as_shares_of_the_highest(memo):
+    many = {"kind": "structured", "positions": [f"L{at}" for at in range(24)], "loss": "exact"}
+    chart = memo(many | {"marginals": [0.6] + [0.65] * 23}, "why").chart("most probable outputs")
+    assert chart.x_label.endswith("as a share of the highest")
+    assert [bar.parts[0].end for bar in chart.bars[:3]] == near([1, 0.4 / 0.6, 0.35 / 0.65])

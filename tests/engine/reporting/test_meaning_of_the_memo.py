@@ -3,7 +3,7 @@
 import openpyxl
 
 import engine
-from tests.engine.reporting.reading import CLINIC, VOYAGE, Text, near, scan
+from tests.engine.reporting.reading import CLINIC, COSTS, VOYAGE, Text, near, scan
 
 
 def test_the_memo_leads_with_the_answer_and_its_margin(side, memo):
@@ -53,3 +53,28 @@ def test_the_api_reports_in_the_users_sign(side):
     found = engine.report(side.put(VOYAGE))
     figures = [found["objective"], found["expected"], found["strategy"]["value"], found["margin"]]
     assert figures == near([side.noun, side.of(35.75), side.of(35.75), 11.75])
+
+
+def test_each_formula_stands_beside_the_input_that_it_gives(memo):
+    variables = [{"name": "fee", "value": 4}, {"name": "visits", "value": "=fee / 2"}]
+    problem = COSTS.put(CLINIC, variables=variables, tests=[scan(2) | {"times": 3}], most_tests=2)
+    problem["matrix"][1][1] = "=fee * visits"
+    inputs = memo(problem, "inputs")
+    assert inputs.table("Variables").has({"Name": ["fee", "visits"], "Value": [4, 2]})
+    assert inputs.table("The cost of each").has({"Watch": [50, 8]})
+    formulas = inputs.table("worked out")
+    assert formulas["Formula"] == ["fee / 2", "fee * visits"]
+    assert formulas["Input"][0] == "visits"
+    assert all(name in formulas["Input"][1] for name in ("Watch", "Well"))
+    assert inputs.table("are judged").row("The most tests that may be taken")["Value"] == 2
+    assert inputs.table("found out first").has({"Price": [2], "Times it may be taken": [3]})
+
+
+def test_a_chains_inputs_run_from_rows_to_columns(memo):
+    chain = {"start": [0.6, 0.4], "transitions": [[0.7, 0.3], [0.2, 0.8]]}
+    chain["evidence"] = [[0.9, 0.25], [0.1, 0.85], [0.5, 0.45]]
+    week = {"kind": "structured", "positions": ["Mon", "Tue", "Wed"], "symbols": ["Rain", "Dry"]}
+    inputs = memo(week | {"chain": chain, "loss": "exact"}, "inputs")
+    assert inputs.text.says("Symbols: Rain and Dry.")
+    assert inputs.table("at the start, and after each symbol").has({"Dry": [0.4, 0.3, 0.8]})
+    assert inputs.table("observation").has({"Dry": [0.25, 0.85, 0.45]})
