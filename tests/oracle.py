@@ -110,7 +110,7 @@ def is_feasible(problem, output):
         if "if" in rule:
             return rule["if"] not in present or rule["then"] in present
         if "never" in rule:
-            return (rule["after"], rule["never"]) not in pairwise([None, *output])
+            return (rule["after"], rule["never"]) not in pairwise([None, *output, None])
         count = len(present & set(rule.get("of", problem["positions"])))
         return rule.get("at_least", 0) <= count <= rule.get("at_most", count)
 

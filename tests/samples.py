@@ -128,4 +128,5 @@ def structured(random, source, loss, constraint, symbols="01", length=None):
             rules.append(
                 {"after": random.choice([None, *symbols]), "never": random.choice(symbols)}
             )
+        rules += random.choice([[], [{"after": random.choice(symbols), "never": None}]])
     return problem | ({"rules": rules} if rules else {})

@@ -99,7 +99,7 @@ class RuleDialog(Form):
         self.count.setValue(_count_in(rule.at_most if shape is _Shape.AT_MOST else rule.at_least))
         self.upper.setValue(_count_in(rule.at_most))
         self.first.setCurrentText(rule.first or "")
-        self.second.setCurrentText(rule.second)
+        self.second.setCurrentText(rule.second or "")
         self._tick(self._labels if rule.of is None else rule.of)
 
     def _tick(self, labels: tuple[str, ...]) -> None:

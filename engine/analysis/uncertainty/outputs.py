@@ -1,28 +1,30 @@
 """What the outputs of a structured problem cost in each draw, under a loss that is a sum."""
 
-from itertools import product
-
 import numpy as np
 
 from engine.analysis.uncertainty.tables import Pilot
 from engine.analysis.uncertainty.valuation import TIE_SHARE, Priced, Valuation
-from engine.core import ties
+from engine.core import limits, ties
 from engine.core.arrays import Floats, Integers
-from engine.core.findings import Cell, Finding
+from engine.core.findings import Cell, InputError
 from engine.core.progress import checkpoint
-from engine.kinds.structured.decoders.search import Output, Scores, symbols_of
+from engine.kinds.structured.decoders.search import Scores, Search, symbols_of
+from engine.kinds.structured.decoders.trellis import build_trellis
 from engine.kinds.structured.distributions import Joint
 from engine.kinds.structured.problem import StructuredProblem
 from engine.model.draws import Block
 
 _OUTPUTS_SHOWN = 8
-_OUTPUTS_LISTED = 4_096
 _PILOT_DRAWS, _PILOT_NUMBERS = 20_000, 20_000_000
-_DRAWS_SOLVED = 200
+# Solving one draw alone takes about as long as working this many numbers.
+_NUMBERS_PER_SOLVE = 200_000
 
 
 class OutputValuation(Valuation):
-    """A term is the risk of one symbol at one position. The options are the likeliest winners."""
+    """A term is the risk of one symbol at one position.
+
+    The options are the few outputs that are shown, but every feasible output competes in a draw.
+    """
 
     def __init__(self, problem: StructuredProblem, pilot: Pilot) -> None:
         self._problem, space = problem, problem.space
@@ -30,20 +32,16 @@ class OutputValuation(Valuation):
         terms = space.length * space.symbols
         self.numbers_worked = terms * (space.symbols + 2)
         count = min(_PILOT_DRAWS, _PILOT_NUMBERS // self.numbers_worked)
-        total, first = np.zeros(self._shape), np.empty((*self._shape, 0))
-        for block in pilot(count, self.numbers_worked):
-            drawn = self._terms(block)
-            total += drawn.sum(axis=2)
-            first = np.dstack([first, drawn[..., : _DRAWS_SOLVED - first.shape[2]]])
+        blocks = pilot(count, self.numbers_worked)
+        total = sum((self._terms(block).sum(axis=2) for block in blocks), np.zeros(self._shape))
         ranked = problem.ranked(_OUTPUTS_SHOWN)
-        self.options = list(dict.fromkeys([*ranked, *self._cheapest(total)]))
+        self.options = list(dict.fromkeys([*ranked, *self._search(total).ranked(1)]))
         self._uses = self._terms_used(np.array([symbols_of(output) for output in self.options]))
         size = np.abs(problem.position_costs).max(axis=(1, 2)).sum()
         self.rounding_bounds = np.full(len(self.options), ties.rounding_bound(float(size), terms))
-        # Under constraints: by feasible output, which terms it sums.
-        self._feasible = None if space.is_free else self._terms_used(self._contenders(first))
+        self._trellis = build_trellis(space)
         self.numbers_returned = terms + len(self.options)
-        self.numbers_worked += 0 if self._feasible is None else 2 * len(self._feasible)
+        self.numbers_worked += self._trellis.steps if self._trellis else _NUMBERS_PER_SOLVE
 
     def priced(self, block: Block) -> Priced:
         terms = self._terms(block).reshape(-1, block.count)
@@ -51,17 +49,14 @@ class OutputValuation(Valuation):
 
     def least(self, priced: Priced) -> tuple[Floats, Floats]:
         assert priced.terms is not None
-        if self._feasible is None:
-            by_position = priced.terms.reshape(*self._shape, -1)
-        else:
-            by_position = (self._feasible @ priced.terms)[None]
-        each = by_position.min(axis=1, keepdims=True)
-        is_tied = by_position <= each + TIE_SHARE * np.abs(each) + self.rounding_bounds[0] / len(
-            each
+        terms = priced.terms.reshape(*self._shape, -1)
+        least = self._least_totals(terms)
+        wins = self.ties_with(least, priced.risks)
+        is_won = wins.any(axis=0)
+        wins[:, is_won] /= self._count_winners(terms[..., is_won], least[is_won]).clip(
+            min=wins[:, is_won].sum(axis=0)
         )
-        least = each.sum(axis=(0, 1))
-        shares = (1 / is_tied.sum(axis=1)).prod(axis=0)
-        return least, self.ties_with(least, priced.risks) * shares
+        return least, wins
 
     def differences(self, priced: Priced, best: int) -> Floats:
         assert priced.terms is not None
@@ -70,9 +65,28 @@ class OutputValuation(Valuation):
         return np.ascontiguousarray((terms - chosen[:, None]).reshape(len(priced.terms), -1).T)
 
     def gains(self, differences: Floats) -> Floats:
-        if self._feasible is None:
-            return np.asarray(-differences.reshape(-1, *self._shape).min(axis=2).sum(axis=1))
-        return np.asarray(-(differences @ self._feasible.T).min(axis=1))
+        return -self._least_totals(differences.T.reshape(*self._shape, -1))
+
+    def _least_totals(self, terms: Floats) -> Floats:
+        """Returns each draw's least sum of `terms` over all the feasible outputs."""
+        if self._trellis:
+            return self._trellis.least(terms)[0]
+        totals = []
+        for search in map(self._search, np.moveaxis(terms, 2, 0)):
+            totals.append(search.total(search.ranked(1)[0]))
+            if not search.proven:
+                raise InputError(
+                    "The rules are too hard to solve in every draw: one draw took over "
+                    f"{limits.SOLVER_SECONDS} seconds."
+                )
+        return np.array(totals)
+
+    def _count_winners(self, terms: Floats, least: Floats) -> Floats:
+        """Returns how many outputs, shown or not, share each draw's win."""
+        if self._trellis:
+            tie_within = TIE_SHARE * np.abs(least) + self.rounding_bounds[0]
+            return self._trellis.least(terms, tie_within)[1]
+        return np.array([len(self._search(draw).winners()) for draw in np.moveaxis(terms, 2, 0)])
 
     def _terms(self, block: Block) -> Floats:
         """By position, symbol chosen and draw."""
@@ -104,25 +118,7 @@ class OutputValuation(Valuation):
         is_used = outputs[:, :, None] == np.arange(self._shape[1])
         return np.asarray(is_used.reshape(len(outputs), -1), dtype=float)
 
-    def _cheapest(self, terms: Floats) -> list[Output]:
+    def _search(self, terms: Floats) -> Search:
         checkpoint()
         scores = Scores(terms, ties.rounding_bound(np.abs(terms), self._shape[1]))
-        return self._problem.space.search(scores).ranked(1)
-
-    def _contenders(self, first_draws: Floats) -> Integers:
-        """Every feasible output, or where they are too many those that win in the first draws."""
-        space = self._problem.space
-        if space.allowed is not None and len(space.feasible_list) <= _OUTPUTS_LISTED:
-            return space.feasible_list
-        if space.symbols**space.length <= _OUTPUTS_LISTED:
-            outputs = np.array(list(product(range(space.symbols), repeat=space.length)))
-            return np.asarray(outputs[space.permits_each(outputs)])
-        found = dict.fromkeys(self.options)
-        for terms in np.moveaxis(first_draws, 2, 0):
-            found |= dict.fromkeys(self._cheapest(terms))
-        message = (
-            f"The feasible outputs are too many to try in every draw, so {len(found):,} contenders "
-            "are compared. The chances may be too high, and the worth of learning too low."
-        )
-        self.notes = [Finding("contenders_only", message)]
-        return np.array([symbols_of(output) for output in found])
+        return self._problem.space.search(scores)

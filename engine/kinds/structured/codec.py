@@ -42,8 +42,13 @@ def _rule(value: Any, where: str) -> Rule:
         return Rule("if", first=label, second=consequence)
     if "after" in data or "never" in data:
         json_fields.record(data, where, ("after", "never"))
-        after = None if data["after"] is None else json_fields.text(data["after"], "after")
-        return Rule("never", first=after, second=json_fields.text(data["never"], "never"))
+        after, never = (
+            None if data[key] is None else json_fields.text(data[key], key)
+            for key in ("after", "never")
+        )
+        if after is None and never is None:
+            raise InputError(f"Expected a symbol in “after” or “never” in {where}; both are null.")
+        return Rule("never", first=after, second=never)
     at_least = json_fields.text(data.get("at_least"), "at_least")
     at_most = json_fields.text(data.get("at_most"), "at_most")
     if not at_least and not at_most:

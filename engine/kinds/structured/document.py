@@ -84,7 +84,7 @@ class Rule:
 
     count: from `at_least` to `at_most` of the labels `of`, or of all labels if that is None.
     if:    if the label `first` is present, so is the label `second`.
-    never: the symbol `second` never follows `first`, or never starts if that is None.
+    never: the symbol `second` never follows `first`. None is the start, or the end.
     """
 
     form: Literal["count", "if", "never"]
@@ -92,12 +92,14 @@ class Rule:
     at_least: str = ""
     at_most: str = ""
     first: str | None = None
-    second: str = ""
+    second: str | None = None
 
     def __str__(self) -> str:
         if self.form == "if":
             return f"If {self.first} then {self.second}"
         if self.form == "never":
+            if self.second is None:
+                return f"Never {self.first} at the end"
             where = "at the start" if self.first is None else f"after {self.first}"
             return f"Never {self.second} {where}"
         group = "all labels" if self.of is None else listed(self.of, most=6)
@@ -114,7 +116,7 @@ class Rule:
             self,
             of=None if self.of is None else tuple(new_names.get(name, name) for name in self.of),
             first=None if self.first is None else new_names.get(self.first, self.first),
-            second=new_names.get(self.second, self.second),
+            second=None if self.second is None else new_names.get(self.second, self.second),
         )
 
 

@@ -10,6 +10,7 @@ from engine.core.arrays import Floats
 from engine.core.findings import InputError
 from engine.core.ties import without_noise
 from engine.document.document import Grid
+from engine.kinds.structured import tags
 from engine.kinds.structured.document import (
     Alphabet,
     Rule,
@@ -130,22 +131,9 @@ def with_rule(
 
 
 def with_bio_rules(document: StructuredDocument) -> StructuredDocument:
-    """Returns the document with rules that let I-X follow only B-X or I-X."""
-    inside_tags = [tag for tag in document.symbols if _is_inside_tag(tag)]
-    if not inside_tags:
+    """Returns the document with the rules of its tags' scheme: BIO, BIOES or BILOU."""
+    forbidden = tags.forbidden_transitions(document.symbols)
+    if not forbidden:
         raise InputError("No symbol is a BIO inside tag, such as I or I-PER.")
-    added = [
-        Rule("never", first=previous, second=tag)
-        for tag in inside_tags
-        for previous in (None, *document.symbols)
-        if previous is None or not _is_of_the_same_entity(previous, tag)
-    ]
+    added = [Rule("never", first=previous, second=following) for previous, following in forbidden]
     return replace(document, rules=tuple(dict.fromkeys([*(document.rules or ()), *added])))
-
-
-def _is_inside_tag(tag: str) -> bool:
-    return tag.upper() == "I" or tag.upper().startswith(("I-", "I_"))
-
-
-def _is_of_the_same_entity(tag: str, inside_tag: str) -> bool:
-    return tag.upper().startswith(("B", "I")) and tag[1:] == inside_tag[1:]

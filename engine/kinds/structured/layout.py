@@ -12,7 +12,15 @@ from engine.core.findings import Cell, Finding, InputError, error
 from engine.core.wording import listed
 from engine.document.document import Column
 from engine.kinds.structured.decoders.search import Output, symbols_of
-from engine.kinds.structured.decoders.space import Constraint, Count, Implies, Never, Space
+from engine.kinds.structured.decoders.space import (
+    END,
+    START,
+    Constraint,
+    Count,
+    Implies,
+    Never,
+    Space,
+)
 from engine.kinds.structured.distributions import (
     Chain,
     Distribution,
@@ -105,12 +113,12 @@ def _read_rules(checks: Checks, document: StructuredDocument) -> list[Constraint
 
 
 def _never(rule: Rule, symbols: Mapping[str, int]) -> Never:
-    after = None if rule.first is None else _index(rule.first, symbols, "symbol")
-    return Never(after, _index(rule.second, symbols, "symbol"))
+    after = START if rule.first is None else _index(rule.first, symbols, "symbol")
+    return Never(after, END if rule.second is None else _index(rule.second, symbols, "symbol"))
 
 
 def _implies(rule: Rule, labels: Mapping[str, int]) -> Implies:
-    return Implies(_index(rule.first or "", labels, "label"), _index(rule.second, labels, "label"))
+    return Implies(*(_index(name or "", labels, "label") for name in (rule.first, rule.second)))
 
 
 def _count(rule: Rule, labels: Mapping[str, int], length: int) -> Count:

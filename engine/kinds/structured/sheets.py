@@ -9,7 +9,7 @@ import numpy as np
 from engine.core.findings import Cell
 from engine.core.tables import Computed, Value
 from engine.document.sheet import Choice, Command, Edits, Results, Section, Sheet
-from engine.kinds.structured import edits
+from engine.kinds.structured import edits, tags
 from engine.kinds.structured.distributions import Joint
 from engine.kinds.structured.document import FN, FP, TN, TP, Rule, StructuredDocument
 from engine.kinds.structured.losses import threshold
@@ -280,7 +280,14 @@ def _label_costs(document: StructuredDocument) -> Sheet:
 
 # What may be chosen: everything, a list of outputs, or whatever keeps some rules.
 
-_BIO = Command("Fill for BIO", "Let I-X follow only B-X or I-X.", edits.with_bio_rules)
+
+def _fill_for_tags(document: StructuredDocument) -> Command:
+    scheme = tags.name_scheme(document.symbols)
+    tip = "Let I-X follow only B-X or I-X."
+    if scheme != "BIO":
+        last = "L" if scheme == "BILOU" else "E"
+        tip = f"Let an entity of several tokens run only from B-X, through any I-X, to {last}-X."
+    return Command(f"Fill for {scheme}", tip, edits.with_bio_rules)
 
 
 def constraints_section(document: StructuredDocument) -> Section:
@@ -290,7 +297,7 @@ def constraints_section(document: StructuredDocument) -> Section:
     if document.rules is not None:
         if not document.is_multilabel:
             sheets.append(_forbidden_transitions(document))
-            commands.append(_BIO)
+            commands.append(_fill_for_tags(document))
         if len(document.symbols) == 2 or not _every_rule_is_a_tick(document):
             sheets.append(_rules(len(document.rules)))
     tip = "The feasible outputs."
@@ -343,11 +350,11 @@ def _rules(rows: int) -> Sheet:
 
 
 def _forbidden_transitions(document: StructuredDocument) -> Sheet:
-    previous_symbols = (None, *document.symbols)
+    previous_symbols, next_symbols = (None, *document.symbols), (*document.symbols, None)
     row_of_rule = {rule: row for row, rule in enumerate(document.rules or ())}
 
     def rule_at(row: int, column: int) -> Rule:
-        return Rule("never", first=previous_symbols[row], second=document.symbols[column])
+        return Rule("never", first=previous_symbols[row], second=next_symbols[column])
 
     def cell(row: int, column: int) -> Cell:
         """A ticked box is its rule's cell, so that a conflict is marked there."""
@@ -362,14 +369,16 @@ def _forbidden_transitions(document: StructuredDocument) -> Sheet:
         added = [
             rule_at(*box.indices) for box, tick in ticks.items() if box.field == "unticked" and tick
         ]
+        # No sequence is empty, so going from the start to the end needs no rule.
+        added = [rule for rule in added if (rule.first, rule.second) != (None, None)]
         return replace(edited, rules=(*kept, *added))
 
     return Sheet(
         key="forbidden",
         rows=len(previous_symbols),
-        columns=document.symbols,
+        columns=(*document.symbols, "(end)"),
         cell=cell,
-        hint="Tick a box (Space) to forbid that column's symbol after that row's.",
+        hint="Tick a box (Space) to forbid that column's symbol, or the end, after that row's.",
         caption="Forbidden transitions",
         corner="from ↓  to →",
         row_names=("(start)", *document.symbols),

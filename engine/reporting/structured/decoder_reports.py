@@ -21,7 +21,7 @@ from engine.kinds.structured.decoder_comparison import (
     scored,
 )
 from engine.kinds.structured.decoders.search import Output, symbols_of
-from engine.kinds.structured.decoders.space import START
+from engine.kinds.structured.decoders.space import neighbours
 from engine.kinds.structured.distributions import Independent
 from engine.kinds.structured.problem import StructuredProblem
 from engine.reporting.answer import answer, as_json, criterion_heading
@@ -175,8 +175,9 @@ def _paths_chart(problem: StructuredProblem, paths: _Paths, differing: Integers)
         name = " = ".join(decoder_name(problem, entry) for entry in entries)
         is_decision = output == problem.decision
         lines.append(Line(name, colours[output], xs, heights, bold=is_decision, dotted=True))
-        previous = np.concatenate([[START], symbols[:-1]])
-        broken = np.flatnonzero(problem.space.forbidden[previous, symbols])[:_MARKS_DRAWN]
+        transitions = np.flatnonzero(problem.space.forbidden[neighbours(symbols[None])])
+        # A forbidden end is marked on the last symbol.
+        broken = np.unique(transitions.clip(max=length - 1))[:_MARKS_DRAWN]
         marks += [Mark("breaks a rule", x, heights[x], is_fault=True) for x in broken]
     return Chart(
         title="The probability of each symbol, and the best path for each goal",

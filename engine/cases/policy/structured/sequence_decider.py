@@ -27,7 +27,7 @@ from engine.core.findings import Finding, InputError
 from engine.core.progress import checkpoint
 from engine.core.wording import counted
 from engine.kinds.structured.decoders.search import Output, symbols_of
-from engine.kinds.structured.decoders.space import START, Space
+from engine.kinds.structured.decoders.space import END, START, Space
 from engine.kinds.structured.distributions import (
     Chain,
     Factorised,
@@ -88,9 +88,9 @@ class IndependentTokens:
 
     @cached_property
     def step_surprisals(self) -> Floats:
-        """By previous symbol, or START, and symbol."""
+        """By previous symbol, or START, and next symbol, or END."""
         symbols = self.batch.probabilities.shape[1]
-        return np.zeros((symbols + 1, symbols))
+        return np.zeros((symbols + 1, symbols + 1))
 
     @cached_property
     def log_normalisers(self) -> Floats:
@@ -158,7 +158,7 @@ class ChainedTokens(IndependentTokens):
 
     @cached_property
     def step_surprisals(self) -> Floats:
-        return surprisal(np.vstack([self._transitions, self._start]))
+        return np.pad(surprisal(np.vstack([self._transitions, self._start])), ((0, 0), (0, 1)))
 
     @cached_property
     def log_normalisers(self) -> Floats:
@@ -356,11 +356,13 @@ def _require_any_length(problem: StructuredProblem) -> None:
 
 
 class _BestConstantSymbol(ConstantSearch):
-    """Finds the best symbol to give every token, of those that may start and follow themselves."""
+    """Finds the best symbol to give every token, of those that may start, repeat and end."""
 
     def __init__(self, decider: SequencesDecider, space: Space) -> None:
         self._decider = decider
-        self._symbols = np.flatnonzero(~space.forbidden[START] & ~space.forbidden.diagonal())
+        forbidden = space.forbidden
+        is_barred = forbidden[START] | forbidden.diagonal() | forbidden[:, END]
+        self._symbols = np.flatnonzero(~is_barred[:END])
         self._totals = np.zeros(len(self._symbols))
         self._rows = 0
 

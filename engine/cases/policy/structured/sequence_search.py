@@ -9,7 +9,7 @@ from engine.cases.policy.structured.additive_costs import SAFETY
 from engine.core import ties
 from engine.core.arrays import Flags, Floats, Integers
 from engine.kinds.structured.decoders.search import above_least
-from engine.kinds.structured.decoders.space import START
+from engine.kinds.structured.decoders.space import END, START
 from engine.kinds.structured.distributions import (
     SMALLEST_FACTOR,
     SMALLEST_MESSAGE,
@@ -38,6 +38,8 @@ class Packing:
         # For each packed token: its sequence's place in packed order, and its row in the batch.
         self.places = np.arange(edges[-1]) - edges[step_of_token]
         self.rows = first_rows[self.sequences][self.places] + step_of_token
+        # Each sequence's last token.
+        self.last_tokens = edges[self.lengths - 1] + np.arange(len(sequences))
 
     def links(self) -> list[tuple[slice, slice]]:
         """Return, step after step, the tokens that have a successor and those successors."""
@@ -124,22 +126,23 @@ class Paths(NamedTuple):
 def cheapest_paths(packing: Packing, unary: Floats, bounds: Floats, steps: Floats) -> Paths:
     """Returns each sequence's first path, in listed order, of least total.
 
-    `unary` and its rounding `bounds` are by symbol and packed token. `steps` scores each symbol
-    after each previous symbol, or START. Infinity rules a choice out.
+    `unary` and its rounding `bounds` are by symbol and packed token. `steps` scores each symbol,
+    or END, after each previous symbol, or START. Infinity rules a choice out.
     """
     to_go = above_least(unary, axis=0)
+    to_go[:, packing.last_tokens] += steps[:START, END, None]
     links = packing.links()
-    pairs = steps[:START, :, None]
+    pairs = steps[:START, :END, None]
     for tokens, successors in reversed(links):
         to_go[:, tokens] += (pairs + to_go[:, successors]).min(axis=1)
 
     # Going forward, `to_go` takes in the step from the symbol just chosen.
     first = packing.steps[0]
-    to_go[:, first] += steps[START][:, None]
+    to_go[:, first] += steps[START, :END, None]
     totals = to_go[:, first].min(axis=0)
     has_no_path = totals == np.inf
     reach = _reach(packing, bounds, np.where(has_no_path, 0.0, totals))
-    by_previous = np.ascontiguousarray(steps.T)
+    by_previous = np.ascontiguousarray(steps[:, :END].T)
     symbols = np.empty(len(reach), dtype=np.intp)
     symbols[first] = _first_near_least(to_go[:, first], reach[first])
     for tokens, successors in links:

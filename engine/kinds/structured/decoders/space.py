@@ -20,8 +20,8 @@ from engine.kinds.structured.decoders.search import (
 )
 from engine.kinds.structured.decoders.viterbi import Viterbi
 
-# The row of `Space.forbidden` for the first position, which follows no symbol.
-START = -1
+# The last row and the last column of `Space.forbidden`: before the first symbol, after the last.
+START = END = -1
 _COMPARISONS_PER_BLOCK = 10_000_000
 
 
@@ -48,16 +48,21 @@ class Implies(NamedTuple):
 
 
 class Never(NamedTuple):
-    """`symbol` may not follow `after`, or begin the output if that is None."""
+    """`symbol` may not follow `after`. The first may be END, and the second START."""
 
-    after: int | None
+    after: int
     symbol: int
 
     def holds(self, outputs: Integers) -> Flags:
-        if self.after is None:
-            return np.asarray(outputs[:, 0] != self.symbol)
-        is_broken = (outputs[:, :-1] == self.after) & (outputs[:, 1:] == self.symbol)
-        return np.asarray(~is_broken.any(axis=1))
+        previous, following = neighbours(outputs)
+        return np.asarray(~((previous == self.after) & (following == self.symbol)).any(axis=1))
+
+
+def neighbours(outputs: Integers) -> tuple[Integers, Integers]:
+    """Returns both sides of each transition, from START to END, by output and transition."""
+    padded = np.full((len(outputs), outputs.shape[1] + 2), START, dtype=np.int16)
+    padded[:, 1:-1] = outputs
+    return padded[:, :-1], padded[:, 1:]
 
 
 Constraint = Count | Implies | Never
@@ -120,11 +125,11 @@ class Space:
 
     @cached_property
     def forbidden(self) -> Flags:
-        """By previous symbol, or START, and next symbol."""
-        table = np.zeros((self.symbols + 1, self.symbols), dtype=bool)
+        """By previous symbol, or START, and next symbol, or END."""
+        table = np.zeros((self.symbols + 1, self.symbols + 1), dtype=bool)
         for rule in self.rules:
             if isinstance(rule, Never):
-                table[START if rule.after is None else rule.after, rule.symbol] = True
+                table[rule.after, rule.symbol] = True
         return table
 
     @property
@@ -146,8 +151,7 @@ class Space:
     def _keeps_rules(self, outputs: Integers) -> Flags:
         keeps = np.ones(len(outputs), dtype=bool)
         if self.forbidden.any():
-            keeps &= ~self.forbidden[START, outputs[:, 0]]
-            keeps &= ~self.forbidden[outputs[:, :-1], outputs[:, 1:]].any(axis=1)
+            keeps &= ~self.forbidden[neighbours(outputs)].any(axis=1)
         for count in self.counts:
             keeps &= count.holds(outputs)
         block = max(1, _COMPARISONS_PER_BLOCK // max(1, len(outputs)))
@@ -210,8 +214,9 @@ class Space:
     def _with_penalties(self, scores: Scores) -> Scores:
         penalties = self.transition_penalties
         unary = scores.unary.copy()
-        unary[0] += penalties[START]
-        pairs = penalties[:START]
+        unary[0] += penalties[START, :END]
+        unary[-1] += penalties[:START, END]
+        pairs = penalties[:START, :END]
         if scores.pairs is not None:
             pairs = pairs + scores.pairs
         return Scores(unary, scores.rounding_bounds, pairs)
