@@ -334,6 +334,8 @@ def test_of_many_actions_the_best_are_drawn_and_that_is_said(side, memo):
     profile = memo(problem, "downside").chart("or worse")
     assert [each.name for each in profile.lines] == actions[::-1][: len(profile.lines)]
     assert f"The best {len(profile.lines)} options are shown" in profile.caption
+    tree = memo(problem | {"tests": [scan(2)]}, "plan").chart("The plan")
+    assert f"Each choice shows its best {len(tree.tree.children)} moves" in tree.caption
 
 
 def test_a_sure_thing_carries_no_risk(side, memo):
@@ -359,3 +361,23 @@ def test_a_plan_of_two_steps_is_told_in_order(side, text):
     said = text("solve", side.put(CLINIC, tests=[scan(0.5), sure]))
     assert said.says("if Dark, go on to Biopsy (if Yes, Treat; if No, Wait); if Clear, Wait.")
     assert said.says(f"expected {side.noun}, {{}}.", side.of(0.5 + 0.38 * 6 + 1.8 + 2))
+
+
+def test_the_least_weighty_of_many_truths_are_drawn_as_one_part(side, memo):
+    truths, matrix = [f"y{at}" for at in range(10)], [[at, 50, 60] for at in range(1, 11)]
+    problem = side.put(CLINIC, truths=truths, probabilities=[0.1] * 10, matrix=matrix)
+    *named, others = memo(problem, "why").chart("by truth").bars[0].parts
+    # The largest costs are the last, and the largest payoffs the first.
+    heaviest = side.pick(truths[-len(named) :], truths[: len(named)])
+    assert [part.name for part in named] == heaviest
+    assert [others.name, others.end] == near(["Other truths", side.of(5.5)])
+
+
+def test_the_next_choice_of_the_less_averse_is_told_from_the_best_on_average(side, text):
+    problem = side.put(CLINIC, matrix=[[100, 50, 30], [0, 15, 30]], risk_tolerance=5)
+    assert text("solve", problem).says("it would be Watch, and on average Wait is best.")
+
+
+def test_at_a_steps_own_price_its_two_ends_tie(side, memo):
+    problem = side.put(CURES, effects=YEARS | {"worth": 50})
+    assert memo(problem, "trade-off").text.says("Knife and Drops tie.")

@@ -159,7 +159,7 @@ def test_groups_run_from_the_best_to_the_worst(side, text, table, memo, minrisk)
     assert found == near(["South", realised[1], expected[1]])
 
 
-def test_a_limit_is_priced_against_having_none(side, text, memo, minrisk):
+def test_a_limit_is_priced_against_having_none(side, text, memo, minrisk, write):
     # The 25 who go without are watched: each is expected to cost 2.8 more, and all come to 132.
     command = "evaluate", side.put(CLINIC), *KEEN, "--capacity", "Treat=15"
     price = f"one more place is expected to {side.pick('save', 'gain')} {{}}."
@@ -182,6 +182,9 @@ def test_a_limit_is_priced_against_having_none(side, text, memo, minrisk):
     roomy = memo(linked(side, capacity={"Treat": "50"}), "capacity").text
     told = f"room for them all, the decisions {side.verb} {{}} a case; with none, {{}}."
     assert roomy.says(told, side.of(13.48), side.of(19.56))
+    write(times=2)
+    doubled = memo(linked(side, capacity={"Treat": "30"}), "capacity", "capacity")
+    assert doubled.table("by capacity").row(30)["% of cases"] == 15
 
 
 def test_the_better_model_leads_by_what_the_other_loses(side, text, table, minrisk, write):
@@ -268,6 +271,7 @@ def test_thresholds_are_set_against_hindsight(side, memo):
     )
     chart = section.chart("against the threshold")
     assert bands(chart.bands)[1] == near(["Watch", *BORDERS])
+    assert [mark.y for mark in chart.marks] == near(side.of([15.52, 15.52]))
     treating = line(chart, "Watch to Treat")
     heights = np.interp([0.17, 0.3, 0.7], treating.xs, treating.ys).tolist()
     assert heights == near(side.of([15.52 - 1.32, 15.52, 15.52 + 4.76]))

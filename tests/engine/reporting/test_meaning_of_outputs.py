@@ -76,6 +76,8 @@ def test_the_likeliest_symbols_are_told_from_the_likeliest_output(minrisk):
     )
     (note,) = [note["message"] for note in found["notes"] if note["code"] == "marginal_not_mode"]
     by_position, whole = note.split(", but ")
+    assert by_position.startswith("The most probable symbol at each position")
+    assert whole.startswith("the most probable whole output")
     assert "Cat" not in by_position
     assert "Cat" in whole
 
@@ -118,7 +120,7 @@ def test_the_working_of_exact_match_and_of_f1(memo):
     assert chances == near([0.455, 0.245, 0.195, 0.105])
     overlap = memo(PETS | {"loss": "f1"}, "why")
     assert overlap.table("expected F1").has({"Label": ["Cat", "Dog"], "Adds to F1": [0.3, 0.2]})
-    by_size = overlap.chart("each size")
+    by_size = overlap.chart("The best output of each size")
     assert [*lengths(by_size).values()] == near([0.25, 0.45, 0.5])
     assert [bar.is_best for bar in by_size.bars] == [False, False, True]
     assert "More is better" in by_size.caption
