@@ -3,9 +3,16 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.datasets import make_classification
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GridSearchCV,
+    TunedThresholdClassifierCV,
+    cross_validate,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -105,3 +112,87 @@ def test_the_threshold_tuner_finds_the_cheapest_threshold(truths):
 def test_a_mismatch_is_found_when_fitting(classifier, message):
     with pytest.raises(engine.InputError, match=message):
         classifier.fit(X, Y)
+
+
+SQUARE = [[0, 1], [9, 0]]
+WEIGHTS = np.random.default_rng(0).integers(1, 9, len(Y)) * np.where(CODES, 5, 1)
+SPLIT = [(np.arange(300), np.arange(300, 400))]
+
+
+def cost_of_calls(calls, weights=None):
+    return np.average(np.array(SQUARE)[CODES, calls], weights=weights)
+
+
+class Cautious(LogisticRegression):
+    def predict(self, X):
+        return (self.predict_proba(X)[:, 1] > 0.8).astype(int)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda model: model,
+        lambda model: make_pipeline(StandardScaler(), model),
+        lambda model: GridSearchCV(make_pipeline(model), {}, cv=SPLIT),
+        lambda model: FrozenEstimator(make_pipeline(model).fit(X, CODES)),
+    ],
+)
+def test_a_model_with_a_rule_of_its_own_is_scored_by_its_predictions(wrap):
+    plain = LogisticRegression()
+    models = [FixedThresholdClassifier(plain, threshold=at) for at in (0.01, 0.5, 0.99)]
+    models += [TunedThresholdClassifierCV(plain, cv=2, thresholds=9), Cautious(), LinearSVC()]
+    for model in (*models, MinimumRiskClassifier(plain, [[0, 5], [1, 0]])):
+        fitted = wrap(model).fit(X, CODES)
+        score = cost_scorer(SQUARE)(fitted, X, CODES)
+        assert score == pytest.approx(-cost_of_calls(fitted.predict(X)))
+
+
+def test_a_predicted_class_gets_the_action_that_is_best_for_it():
+    model = FixedThresholdClassifier(LogisticRegression(), threshold=0.3).fit(X, CODES)
+    score = cost_scorer([[0, 0.5, 1], [9, 0.5, 0]])(model, X, CODES)
+    assert score == pytest.approx(-cost_of_calls(model.predict(X)))
+
+
+@pytest.mark.parametrize("matrix", [MATRIX.iloc[:, ::-1], [[9, 1, 0], [0, 1, 5]]])
+def test_actions_chosen_under_one_matrix_are_priced_by_another(matrix):
+    model = MinimumRiskClassifier(LogisticRegression(), MATRIX * [1, 2, 1]).fit(X, Y)
+    assert cost_scorer(matrix)(model, X, Y) == pytest.approx(-cost(Y, model.predict(X)))
+    with pytest.raises(engine.InputError, match="matrix's actions"):
+        cost_scorer(MATRIX.set_axis([*"abc"], axis=1))(model, X, Y)
+
+
+def test_the_response_method_can_be_fixed():
+    model = Cautious().fit(X, CODES)
+    score = cost_scorer(SQUARE, response_method="predict_proba")(model, X, CODES)
+    assert score == pytest.approx(-cost_of_calls((model.predict_proba(X)[:, 1] > 0.1) * 1))
+    model = LogisticRegression().fit(X, CODES)
+    score = cost_scorer(SQUARE, response_method="predict")(model, X, CODES)
+    assert score == pytest.approx(-cost_of_calls(model.predict(X)))
+
+
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_routed_weights_reach_the_fit_and_the_score(is_wrapped):
+    ((train, test),) = SPLIT
+    by_hand = LogisticRegression().fit(X[train], Y[train], sample_weight=WEIGHTS[train])
+    costs = [COSTS[y][action] for y, action in zip(Y[test], slowly(by_hand, X[test]), strict=True)]
+    with config_context(enable_metadata_routing=True):
+        model = LogisticRegression().set_fit_request(sample_weight=True)
+        scorer = pickle.loads(
+            pickle.dumps(cost_scorer(MATRIX).set_score_request(sample_weight=True))
+        )
+        if is_wrapped:
+            model = MinimumRiskClassifier(model, MATRIX).set_score_request(sample_weight=True)
+        for scoring in (scorer, {"score": scorer}, *[None] * is_wrapped):
+            found = cross_validate(
+                model, X, Y, cv=SPLIT, scoring=scoring, params={"sample_weight": WEIGHTS}
+            )
+            assert -found["test_score"][0] == pytest.approx(np.average(costs, None, WEIGHTS[test]))
+
+
+def test_routed_weights_reach_the_threshold_tuner():
+    with config_context(enable_metadata_routing=True):
+        model = LogisticRegression().set_fit_request(sample_weight=False).fit(X, CODES)
+        scorer = cost_scorer(SQUARE).set_score_request(sample_weight=True)
+        tuner = TunedThresholdClassifierCV(model, scoring=scorer, cv="prefit", refit=False)
+        tuner.fit(X, CODES, sample_weight=WEIGHTS)
+    assert -tuner.best_score_ == pytest.approx(cost_of_calls(tuner.predict(X), WEIGHTS))
