@@ -1,6 +1,5 @@
 """Cells to and from the clipboard, with the digits that a number format hides."""
 
-import json
 import math
 import re
 from collections.abc import Sequence
@@ -20,13 +19,13 @@ from engine.reporting.memo import web_page
 # Restores the digits that a spreadsheet's number format hides from copied text.
 #
 # The clipboard's text holds what was on show, such as 4% for 0.0449. Beside it, Excel on Windows
-# puts the values in XML, and LibreOffice and Google Sheets put them in attributes of HTML cells.
+# puts the values in XML, and LibreOffice puts them in attributes of HTML cells.
 
 # One entry for each cell that is not blank, in reading order. None stands for text.
 Values = Sequence[float | None]
 
 _EXCEL = "{urn:schemas-microsoft-com:office:spreadsheet}"
-_VALUE_ATTRIBUTES = ("sdval", "x:num", "data-sheets-value")
+_VALUE_ATTRIBUTES = ("sdval", "x:num")
 _CELL = re.compile(r'"(?:[^"]|"")*"(?=[\t\r\n]|$)|[^\t\r\n]+')
 _ONE_NUMBER = re.compile(
     r"(?P<before>\D*?)(?P<digits>[.,]?\d(?:[\d.,'’\s]*\d)?)(?P<power>[eE][+-]?\d{1,3})?(?P<after>\D*)"
@@ -64,7 +63,8 @@ class _CellValues(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in ("td", "th"):
             self._awaits_text = True
-            self._value = _value_among(dict(attrs))
+            attributes = dict(attrs)
+            self._value = _finite(attributes.get("sdval") or attributes.get("x:num"))
 
     def handle_endtag(self, tag: str) -> None:
         if tag in ("td", "th"):
@@ -74,16 +74,6 @@ class _CellValues(HTMLParser):
         if self._awaits_text and data.strip():
             self.values.append(self._value)
             self._awaits_text = False
-
-
-def _value_among(attributes: dict[str, str | None]) -> float | None:
-    if google_value := attributes.get("data-sheets-value"):
-        try:
-            # Field 3 holds a number.
-            return _finite(json.loads(google_value)["3"])
-        except (ValueError, KeyError, TypeError):
-            return None
-    return _finite(attributes.get("sdval") or attributes.get("x:num"))
 
 
 def values_in_html(html: str) -> Values:

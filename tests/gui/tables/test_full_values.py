@@ -46,9 +46,8 @@ def test_values_that_do_not_pair_up_with_the_cells_are_not_used():
     [
         'sdval="0.0449" sdnum="1033;0;0%"',
         'x:num="4.4900000000000002E-2"',
-        'data-sheets-value="{&quot;1&quot;:3,&quot;3&quot;:0.0449}"',
     ],
 )
-def test_html_from_libreoffice_excel_and_google_sheets(attribute):
+def test_html_from_libreoffice_and_excel(attribute):
     html = f"<style>td {{}}</style><table><tr><td><b>R</b>ain<td><br></td><td {attribute}>4%</td>"
     assert restored("Rain\t\t4%\n", values_in_html(html), ".") == "Rain\t\t4.49%\n"
