@@ -6,6 +6,9 @@ from typing import NamedTuple
 from engine.core import limits
 
 REMAINDER = "#"
+# What is read from a workbook for a formula that has no value yet.
+UNCALCULATED = "#UNCALCULATED!"
+SPREADSHEET_ERROR = re.compile(r"#[A-Z][A-Z/0!?]+|##+|Err:\d{3}")
 UNSIGNED = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,4})?"
 # A small m is left out: it is as likely to mean metres or minutes.
 _SUFFIX_EXPONENTS = {"%": -2, "k": 3, "K": 3, "M": 6}
@@ -42,6 +45,13 @@ def parse(text: str) -> float:
     text = text.strip()
     if not text:
         raise NumberError("is blank; a blank is never taken as zero, so type a number")
+    if text == UNCALCULATED:
+        raise NumberError(
+            "is a formula that was never calculated; recalculate the workbook in a spreadsheet "
+            "program and save it"
+        )
+    if SPREADSHEET_ERROR.fullmatch(text):
+        raise NumberError(f"is the spreadsheet error {shortened(text)}; expected a number")
     found = _NUMBER.fullmatch(text.translate(MINUS_SIGNS)) if len(text) < 400 else None
     if not found:
         raise NumberError(

@@ -1,8 +1,10 @@
 """A grid's cells before they are understood: text, or a workbook's numbers."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from engine.core import numbers
+from engine.core.findings import Finding
 
 # A workbook's numbers arrive as floats, and so need no guess at their style.
 Raw = str | float
@@ -27,3 +29,50 @@ def count_filled(row: Sequence[Raw]) -> int:
 def quoted_row(row: Sequence[Raw]) -> str:
     """Returns the row's filled cells as a short text for a message."""
     return numbers.shortened(", ".join(text_of(cell) for cell in row if cell != ""), 60)
+
+
+def left_out(what: str) -> Finding:
+    return Finding("left_out", f"{what} was left out.")
+
+
+@dataclass
+class Labelled:
+    """A table with names on both sides, as it is cut down to the inputs of a problem."""
+
+    corner: str
+    row_names: list[str]
+    column_names: list[str]
+    body: list[list[Raw]]
+    title: str = ""
+    notes: list[Finding] = field(default_factory=list)
+    # What the rows and the columns were in the user's table, for messages.
+    row_noun: str = "row"
+    column_noun: str = "column"
+
+    def transposed(self) -> "Labelled":
+        """Returns the table turned. The two share their names and notes."""
+        body = [[row[at] for row in self.body] for at in range(len(self.column_names))]
+        return Labelled(
+            self.corner,
+            row_names=self.column_names,
+            column_names=self.row_names,
+            body=body,
+            title=self.title,
+            notes=self.notes,
+            row_noun=self.column_noun,
+            column_noun=self.row_noun,
+        )
+
+    def column(self, at: int) -> list[Raw]:
+        return [row[at] for row in self.body]
+
+    def take_row(self, at: int) -> list[Raw]:
+        del self.row_names[at]
+        return self.body.pop(at)
+
+    def take_column(self, at: int) -> list[Raw]:
+        del self.column_names[at]
+        return [row.pop(at) for row in self.body]
+
+    def note_left_out(self, what: str) -> None:
+        self.notes.append(left_out(what))

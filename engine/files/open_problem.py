@@ -10,8 +10,8 @@ from engine.core import limits
 from engine.core.findings import InputError
 from engine.files import disk, problem_file
 from engine.files.cells import Rows, keyword
-from engine.files.importers import grids, headings, table_import
-from engine.files.importers.grids import RawGrid, decoded
+from engine.files.importers import grids, headings, table_import, workbooks
+from engine.files.importers.grids import RawGrid, decode_text
 from engine.files.importers.table_import import Choices, Imported
 
 _PROBLEM_ENDINGS = (".json", ".minrisk")
@@ -90,8 +90,8 @@ def _sheets_unless_cases(path: Path) -> dict[str, RawGrid] | None:
     if path.suffix.lower() in _PROBLEM_ENDINGS:
         return None
     size = path.stat().st_size
-    if size > _LARGE_BYTES and not grids.is_workbook(path, head):
-        top = grids.from_text(decoded(head, path.name).text, path.name).rows
+    if size > _LARGE_BYTES and not workbooks.is_workbook(path, head):
+        top = grids.from_text(decode_text(head, path.name).text, path.name).rows
         is_too_long = len(top) * size / _HEAD_BYTES > 2 * limits.JOINT_ROWS
         if is_too_long or _looks_like_cases(top):
             return None

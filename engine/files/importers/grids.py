@@ -9,21 +9,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from engine.core import limits
 from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.numbers import shortened
-from engine.core.wording import listed
 from engine.files import disk
-from engine.files.cells import Raw, Rows
+from engine.files.cells import Rows
+from engine.files.importers import workbooks
 from engine.files.importers.numbers import looks_numeric
 
-# Bytes to text, saying so when the encoding had to be guessed.
-
-# Windows-1252 leaves five bytes undefined, which other code pages use. Latin-1 takes any byte.
-_GUESSES = ("windows-1252", "latin-1")
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
+PARQUET = (".parquet", ".pq")
 _WORD_BEYOND_ASCII = re.compile(r"\w{0,20}[^\x00-\x7f]+\w{0,20}")
 
 
@@ -35,22 +30,17 @@ class Decoded:
     notes: tuple[Finding, ...] = ()
 
 
-def decoded(data: bytes, file_name: str, stated: str = "") -> Decoded:
-    """Returns the text. Unicode is read as such; `stated` is the encoding of anything else."""
-    # Importing the library takes longer than deciding a hundred thousand cases.
-    if data.isascii() and not stated:
-        return Decoded(_without_binary(data.decode(), file_name), "utf-8")
+def decode_text(data: bytes, file_name: str, stated: str = "") -> Decoded:
+    """Returns the text. Unicode is read as such, and the rest as `stated` or else Windows-1252."""
     from bs4 import UnicodeDammit
 
-    wanted = [_codec_named(stated)] if stated else []
-    # ASCII is valid UTF-8, and so is much of UTF-16, so neither tells against what was stated.
-    is_undecided = data.isascii() or b"\0" in data
-    order = [*wanted, "utf-8"] if is_undecided else ["utf-8", *wanted]
-    found = UnicodeDammit(data, user_encodings=[*order, *_GUESSES])
-    text = _without_binary(found.unicode_markup or "", file_name)
-    encoding = codecs.lookup(found.original_encoding or "utf-8").name
-    if encoding in wanted or encoding.startswith("utf"):
-        return Decoded(text, encoding)
+    other = _codec_named(stated or "windows-1252")
+    # Windows-1252 leaves five bytes undefined, and Latin-1 none.
+    found = UnicodeDammit(data, user_encodings=["utf-8", other, "latin-1"])
+    text, encoding = found.unicode_markup or "", _codec_named(found.original_encoding or "utf-8")
+    if encoding.startswith("utf") or (stated and encoding == other):
+        # The data may be only the start of a file, whose rest is not ASCII.
+        return Decoded(text, other if stated and data.isascii() else encoding)
     if stated:
         message = f"{file_name} is not valid text in the encoding “{stated}”."
         raise InputError(error(message, remedy=Remedy("encoding")))
@@ -62,12 +52,6 @@ def decoded(data: bytes, file_name: str, stated: str = "") -> Decoded:
     )
     note = Finding("encoding_assumed", message, remedy=Remedy("encoding"))
     return Decoded(text, encoding, (note,))
-
-
-def _without_binary(text: str, file_name: str) -> str:
-    if _CONTROL_CHARACTER.search(text[:100_000]):
-        raise InputError(f"{file_name} holds binary data; expected CSV or TSV text, xlsx or ods.")
-    return text
 
 
 def _codec_named(name: str) -> str:
@@ -93,11 +77,11 @@ def _is_rule(line: str) -> bool:
     return "-" in line and bool(_RULE.fullmatch(line))
 
 
-def holds_a_table(text: str) -> bool:
+def is_markdown(text: str) -> bool:
     return any(map(_is_rule, text[:20_000].splitlines()))
 
 
-def rows_of(text: str) -> list[list[str]]:
+def _markdown_rows(text: str) -> list[list[str]]:
     """Returns each table's rows without emphasis. A line of prose is a row of one cell."""
     rows = []
     for line in text.splitlines():
@@ -113,8 +97,6 @@ def _plain(cell: str) -> str:
         cell = _EMPHASIS.sub(r"\2", cell)
     return _ESCAPE.sub(r"\1", cell)
 
-
-# Finds what separates the cells of a text, and splits it.
 
 # Of separators that fit equally well, the earlier is taken.
 _SEPARATORS = "\t;,|"
@@ -136,11 +118,20 @@ def _sample(text: str) -> list[str]:
     return lines
 
 
-def separator_of(text: str) -> tuple[str, int]:
-    """Returns the separator, and where the table starts: after a `sep=` line, if there is one."""
+def find_separator(text: str, name: str) -> tuple[str, int]:
+    """Returns the separator, and where the table starts: after a `sep=` line, if there is one.
+
+    Raises InputError if the text has no cells that a separator could part.
+    """
+    if "\0" in text:
+        raise InputError(
+            f"{name} holds binary data, or UTF-16 without its mark; expected CSV or TSV text, "
+            "xlsx or ods."
+        )
     if stated := _SEPARATOR_LINE.match(text):
         return stated[1], stated.end()
     lines = _sample(text)
+    _refuse_spaces_as_separator(lines, name)
     present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
     common = [mark for mark in present if 2 * sum(mark in line for line in lines) >= len(lines)]
     candidates = common or [mark for mark in present if mark != "|"] or [","]
@@ -159,9 +150,9 @@ def _fit(lines: Sequence[str], separator: str) -> float:
     return evenness * len(cells) / (len(cells) + strays)
 
 
-def require_not_space_separated(text: str, name: str) -> None:
+def _refuse_spaces_as_separator(sample: Sequence[str], name: str) -> None:
     """Names hold spaces too, so values that only spaces part cannot be read safely."""
-    lines = [line for line in _sample(text) if not line.startswith(("#", "%"))]
+    lines = [line for line in sample if not line.startswith(("#", "%"))]
     if any("\t" in line for line in lines):
         return
     rows_of_numbers = 0
@@ -227,93 +218,6 @@ def _split_as_copied(text: str) -> list[list[str]]:
     return rows
 
 
-# The sheets of an xlsx, xls or ods file as rows of cells.
-
-ZIP_START = b"PK\x03\x04"
-OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
-
-
-@dataclass(frozen=True)
-class Sheet:
-    name: str
-    rows: Rows
-
-
-def sheets_in(data: bytes, file_name: str, wanted: str, most_cells: int) -> list[Sheet]:
-    """Returns the sheet named, or else every sheet that is on show and holds anything."""
-    import python_calamine as calamine
-
-    from engine.files.importers import workbook_size
-
-    locked = InputError(f"{file_name} is password-protected; save a copy without the password.")
-    if "EncryptedPackage".encode("utf-16-le") in data:
-        raise locked
-    try:
-        if not data.startswith(OLD_OFFICE_START):
-            workbook_size.require_within_limits(data, file_name, most_cells)
-        workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        if wanted:
-            sheets = _filled(workbook, _named(workbook.sheet_names, wanted, file_name), most_cells)
-        else:
-            visible = calamine.SheetVisibleEnum.Visible
-            shown = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == visible]
-            sheets = _filled(workbook, shown, most_cells)
-            sheets = sheets or _filled(workbook, workbook.sheet_names, most_cells)
-    except InputError:
-        raise
-    except calamine.PasswordError:
-        raise locked from None
-    except Exception as fault:
-        # Damage surfaces as errors of zipfile, zlib and calamine alike.
-        raise InputError(
-            f"{file_name} is damaged, truncated or not a workbook ({fault})."
-        ) from fault
-    if not sheets:
-        subject = f"The sheet “{wanted}” of {file_name}" if wanted else file_name
-        raise InputError(f"{subject} is empty.")
-    return sheets
-
-
-def several_sheets(file_name: str, names: Sequence[str], setting: str) -> InputError:
-    """Returns the refusal of a workbook whose sheet must be chosen through `setting`."""
-    quoted = listed([f"“{name}”" for name in names], most=12)
-    remedy = Remedy(setting, choices=tuple(names))
-    return InputError(error(f"{file_name} has the sheets {quoted}.", remedy=remedy))
-
-
-def _named(names: Sequence[str], wanted: str, file_name: str) -> list[str]:
-    if wanted in names:
-        return [wanted]
-    if alike := [name for name in names if name.lower() == wanted.lower()]:
-        return alike
-    raise InputError(f"{file_name} has no sheet “{wanted}”; it has {listed(names, most=12)}.")
-
-
-def _filled(workbook: Any, names: Sequence[str], most_cells: int) -> list[Sheet]:
-    sheets = []
-    for name in names:
-        sheet = workbook.get_sheet_by_name(name)
-        if sheet.end:
-            last_row, last_column = sheet.end
-            cells = (last_row + 1) * (last_column + 1)
-            limits.require_at_most(cells, most_cells, f"cells in the sheet “{name}”")
-            rows = sheet.to_python(skip_empty_area=False)
-            sheets.append(Sheet(name, [[_raw(value) for value in row] for row in rows]))
-    return sheets
-
-
-def _raw(value: object) -> Raw:
-    if isinstance(value, float | str):
-        return value
-    if isinstance(value, int) and not isinstance(value, bool):
-        return float(value)
-    return str(value).upper()
-
-
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
-
-
 @dataclass(frozen=True)
 class RawGrid:
     rows: Rows
@@ -323,26 +227,32 @@ class RawGrid:
 
 def from_text(text: str, name: str = "the text") -> RawGrid:
     limits.require_at_most(text.count("\n"), limits.CELLS, "lines")
-    if holds_a_table(text):
+    if is_markdown(text):
         limits.require_at_most(text.count("|"), 3 * limits.CELLS, "cells")
-        return RawGrid(rows_of(text), "|")
-    require_not_space_separated(text, name)
-    separator, start = separator_of(text)
+        return RawGrid(_markdown_rows(text), "|")
+    separator, start = find_separator(text, name)
     return RawGrid(split(text[start:], separator), separator)
-
-
-def is_workbook(path: Path, start: bytes) -> bool:
-    """`start` is the file's first bytes, which tell even when its name has no ending."""
-    return path.suffix.lower() in WORKBOOKS or start.startswith((ZIP_START, OLD_OFFICE_START))
 
 
 def from_file(path: Path, sheet: str = "", encoding: str = "") -> dict[str, RawGrid]:
     """Returns the sheet named, or every sheet on show. A text file is one unnamed sheet."""
     data = disk.read_bytes(path)
-    if is_workbook(path, data):
-        sheets = sheets_in(data, path.name, sheet, limits.CELLS)
+    if workbooks.is_workbook(path, data):
+        sheets = workbooks.read_sheets(data, path.name, sheet, limits.CELLS)
         return {found.name: RawGrid(found.rows) for found in sheets}
     if sheet:
         raise InputError(f"{path.name} is not a workbook, so it has no sheet “{sheet}”.")
-    content = decoded(data, path.name, encoding)
+    content = decode_text(data, path.name, encoding)
     return {"": replace(from_text(content.text, path.name), notes=content.notes)}
+
+
+decoded, sheets_in, several_sheets = decode_text, workbooks.read_sheets, workbooks.several_sheets
+is_workbook, WORKBOOKS = workbooks.is_workbook, workbooks.ENDINGS
+
+
+def separator_of(text: str) -> tuple[str, int]:
+    return find_separator(text, "The file")
+
+
+def require_not_space_separated(text: str, name: str) -> None:
+    find_separator(text, name)

@@ -1,14 +1,11 @@
-"""A table with names on both sides, its row of headings, and the headings that have a meaning."""
+"""Finds the row of headings below any titles, and knows the headings that have a meaning."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from engine.core.findings import Finding
 from engine.files.cells import Raw, Rows, count_filled, keyword, text_of
-
-# The headings that have a meaning of their own.
+from engine.files.importers.numbers import looks_numeric
 
 _PROBABILITY_WORD = (
     r"probabilit(?:y|ies|és?|à)|probs?\.?|priors?|likelihoods?|chances?|marginal"
@@ -53,14 +50,18 @@ def is_row_numbers(cell: Raw) -> bool:
     return bool(_ROW_NUMBERS.fullmatch(keyword(cell)))
 
 
-# Finds the row of headings below whatever titles a file starts with.
-
 _SAMPLE_ROWS = 200
 _FRACTION = re.compile(r"-?\d+[.,]\d+(?:[eE][-+]?\d+)?")
 
 
-def header_of_table(rows: Rows) -> int:
-    """Returns the first row that is as full as most are. Whatever stands above it is a title."""
+def find_header(rows: Rows) -> int:
+    """Returns the row of headings in a table or a file of cases. What stands above is a title."""
+    top = first_full_row(rows)
+    return top - 1 if top and _is_short_header(rows[top - 1], rows[top : top + 2]) else top
+
+
+def first_full_row(rows: Rows) -> int:
+    """Returns the first row that is as full as most are, allowing for a blank corner."""
     sample = rows[:_SAMPLE_ROWS]
     counts = [count_filled(row) for row in sample]
     tally = Counter(count for count in counts if count)
@@ -77,69 +78,25 @@ def header_of_table(rows: Rows) -> int:
     return 0
 
 
-def header_of_cases(rows: Rows) -> int:
-    """Returns the same, except that rows longer than their header do not make it a title."""
-    top = header_of_table(rows)
-    if top and count_filled(rows[top - 1]) and _starts_with_data(rows[top : top + 2]):
-        return top - 1
-    return top
-
-
 def _indent(row: Sequence[Raw]) -> int:
     return next((at for at, cell in enumerate(row) if cell != ""), 0)
 
 
-def _starts_with_data(rows: Rows) -> bool:
-    """Returns whether the first row has a fraction, or whole numbers just where the next has."""
-    if any(_FRACTION.fullmatch(text_of(cell)) for cell in rows[0]):
+def _is_short_header(row: Sequence[Raw], below: Rows) -> bool:
+    """Returns whether a row that is shorter than those below heads them, and is no title.
+
+    Numbers can be headings, so the first row below must also look like the second.
+    """
+    named, first = count_filled(row), [cell for cell in below[0] if cell != ""]
+    if not named or any(map(looks_numeric, row)) or not any(map(looks_numeric, first)):
+        return False
+    if named >= max(3, len(first) - 1):
         return True
-    whole = [[text_of(cell).isdecimal() for cell in row] for row in rows]
-    return len(whole) == 2 and any(whole[0]) and whole[0] == whole[1]
+    columns = [list(map(text_of, column)) for column in zip(*below, strict=False)]
+    if all("".join(column).isdecimal() and all(column) for column in columns):
+        return True
+    has_fractions = any(all(map(_FRACTION.fullmatch, column)) for column in columns)
+    return has_fractions and (named > 1 or len(first) == 2 or looks_numeric(below[0][0]))
 
 
-# A table with names on both sides, as it is cut down to the inputs of a problem.
-
-
-def left_out(what: str) -> Finding:
-    return Finding("left_out", f"{what} was left out.")
-
-
-@dataclass
-class Labelled:
-    corner: str
-    row_names: list[str]
-    column_names: list[str]
-    body: list[list[Raw]]
-    title: str = ""
-    notes: list[Finding] = field(default_factory=list)
-    # What the rows and the columns were in the user's table, for messages.
-    row_noun: str = "row"
-    column_noun: str = "column"
-
-    def transposed(self) -> "Labelled":
-        """Returns the table turned. The two share their names and notes."""
-        body = [[row[at] for row in self.body] for at in range(len(self.column_names))]
-        return Labelled(
-            self.corner,
-            row_names=self.column_names,
-            column_names=self.row_names,
-            body=body,
-            title=self.title,
-            notes=self.notes,
-            row_noun=self.column_noun,
-            column_noun=self.row_noun,
-        )
-
-    def column(self, at: int) -> list[Raw]:
-        return [row[at] for row in self.body]
-
-    def take_row(self, at: int) -> list[Raw]:
-        del self.row_names[at]
-        return self.body.pop(at)
-
-    def take_column(self, at: int) -> list[Raw]:
-        del self.column_names[at]
-        return [row.pop(at) for row in self.body]
-
-    def note_left_out(self, what: str) -> None:
-        self.notes.append(left_out(what))
+header_of_table, header_of_cases = first_full_row, find_header

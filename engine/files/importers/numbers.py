@@ -10,10 +10,7 @@ from typing import NamedTuple
 
 from engine.core import numbers
 from engine.core.findings import Finding, InputError, Remedy, error
-from engine.files.cells import Raw, text_of
-from engine.files.importers.headings import Labelled
-
-# Numbers as spreadsheets show them. Their decimal mark is settled once per table.
+from engine.files.cells import Labelled, Raw, text_of
 
 _CURRENCY = re.compile(
     r"(?:[A-Z]{1,2})?\$|[€£¥₹₩₽₺]"
@@ -23,7 +20,6 @@ _CURRENCY = re.compile(
 _WHOLE = re.compile(r"-?\d+(?:[eE][-+]?\d+)?")
 # A point that cannot be grouping.
 _POINT = re.compile(r"-?(?:0\.\d+|\d+\.(?:\d{1,2}|\d{4,}))(?:[eE][-+]?\d+)?")
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0!?]+|#+")
 _MARK_NAMES = {".": "point", ",": "comma"}
 _POWERS_OF_TEN = {"k": 3, "K": 3, "thousand": 3, "M": 6, "mn": 6, "million": 6, "Mio": 6}
 _POWERS_OF_TEN |= {"bn": 9, "billion": 9}
@@ -83,8 +79,10 @@ def looks_numeric(cell: Raw) -> bool:
     """Returns whether a cell is meant as a number, as an estimate, a formula or #N/A is too."""
     if not isinstance(cell, str) or _WHOLE.fullmatch(cell) or _POINT.fullmatch(cell):
         return True
-    if cell.startswith(("#", "=")):
-        return cell.startswith("=") or bool(_SPREADSHEET_ERROR.fullmatch(cell))
+    if cell.startswith("=") or cell == numbers.REMAINDER:
+        return True
+    if numbers.SPREADSHEET_ERROR.fullmatch(cell):
+        return True
     return _is_one_number(cell) or _estimate_parts(cell) is not None
 
 
@@ -133,7 +131,7 @@ def _telling_texts(cells: Iterable[Raw]) -> Iterator[str]:
             yield from (parts[0], parts[2]) if parts else (cell,)
 
 
-def settled(cells: Iterable[Raw], likely: str = ".", stated: str = "") -> NumberStyle:
+def settle_style(cells: Iterable[Raw], likely: str = ".", stated: str = "") -> NumberStyle:
     """Returns the style that the cells show. Where they do not, it is `likely`, with a note."""
     proof: dict[str, str] = {}
     ambiguous = ""
@@ -172,6 +170,8 @@ def settled(cells: Iterable[Raw], likely: str = ".", stated: str = "") -> Number
     note = Finding("number_style_assumed", message, remedy=Remedy("decimal"))
     return replace(style, notes=(note,))
 
+
+settled = settle_style
 
 # Costs written with a unit, as in `40 days`. A unit is read only if the whole table shares it.
 

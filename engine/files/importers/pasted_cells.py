@@ -9,9 +9,9 @@ from itertools import chain
 from engine.core.findings import Finding, InputError
 from engine.core.wording import listed
 from engine.files import csv_export
-from engine.files.cells import keyword
+from engine.files.cells import Labelled, keyword
 from engine.files.importers import grids, headings, numbers, surroundings, table_layout
-from engine.files.importers.headings import Labelled, header_of_table, is_probability
+from engine.files.importers.headings import find_header, is_probability
 from engine.files.importers.numbers import looks_numeric
 
 # Pasted text as a range of cells, unless it is a whole labelled table.
@@ -24,7 +24,7 @@ def as_range(text: str, headings: Sequence[str], starts_on_number: bool) -> list
     if len(block) == 1:
         return block
     if "\t" not in text:
-        is_table = grids.holds_a_table(text) or any(_is_record(line[0]) for line in block)
+        is_table = grids.is_markdown(text) or any(_is_record(line[0]) for line in block)
         return None if is_table else block
     repeats_headings = list(map(keyword, block[0])) == list(map(keyword, headings))
     if repeats_headings and not starts_on_number:
@@ -45,7 +45,7 @@ def _is_labelled(block: list[list[str]], starts_on_number: bool) -> bool:
     names = (next(filter(None, line), "") for line in filled)
     if any(is_probability(cell) and len(cell) > 2 for cell in chain(names, *filled[:4])):
         return True
-    first, *rest = filled[header_of_table(filled) :]
+    first, *rest = filled[find_header(filled) :]
     has_names = all(line[0] and not looks_numeric(line[0]) for line in rest)
     has_headings = any(first[1:]) and not any(map(looks_numeric, first))
     has_numbers = any(map(looks_numeric, chain(*rest)))
@@ -63,7 +63,7 @@ def storing(
     # Pasted names need no style, and must not be refused for lacking one.
     @cache
     def style() -> numbers.NumberStyle:
-        found = numbers.settled(chain(*block), decimal)
+        found = numbers.settle_style(chain(*block), decimal)
         notes.extend(note.message for note in found.notes)
         return found
 
@@ -94,7 +94,7 @@ def from_text(text: str, truths: Sequence[str], likely_decimal: str = ".") -> Li
             f"The pasted likelihoods must name each truth once, in their rows or their columns, "
             f"but do not name {listed(missing, 'or')} once."
         )
-    style = numbers.settled(chain(*table.body), likely_decimal)
+    style = numbers.settle_style(chain(*table.body), likely_decimal)
     unused = set(names) - {keyword(truth) for truth in truths}
     for name in table.row_names:
         if keyword(name) in unused:

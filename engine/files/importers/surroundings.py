@@ -9,9 +9,17 @@ from itertools import pairwise
 from engine.core import numbers
 from engine.core.findings import Finding, InputError
 from engine.core.probabilities import RESCALED_GAP
-from engine.files.cells import Raw, Rows, count_filled, keyword, quoted_row, text_of
+from engine.files.cells import (
+    Labelled,
+    Raw,
+    Rows,
+    count_filled,
+    keyword,
+    left_out,
+    quoted_row,
+    text_of,
+)
 from engine.files.importers import headings
-from engine.files.importers.headings import Labelled, left_out
 from engine.files.importers.numbers import looks_like_amount, looks_numeric
 
 # Rows and columns inside a table that are neither truths nor actions: notes and totals.

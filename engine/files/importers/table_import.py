@@ -14,10 +14,9 @@ from engine.core.findings import Finding, InputError, Remedy
 from engine.core.tables import Table
 from engine.document.document import Document
 from engine.files import csv_export, problem_file
-from engine.files.cells import Raw, Rows, count_filled, keyword, text_of
-from engine.files.importers import grids, headings, numbers, surroundings, table_layout
+from engine.files.cells import Labelled, Raw, Rows, count_filled, keyword, text_of
+from engine.files.importers import grids, headings, numbers, surroundings, table_layout, workbooks
 from engine.files.importers.grids import RawGrid
-from engine.files.importers.headings import Labelled
 from engine.files.importers.numbers import NumberStyle
 from engine.kinds.registry import kind_of, study_of
 
@@ -178,7 +177,7 @@ def from_file(path: Path, choices: Choices) -> Imported:
     sheets = grids.from_file(path, choices.sheet, choices.encoding)
     likely = likely_sheets(sheets)
     if len(likely) > 1:
-        raise grids.several_sheets(path.name, likely, "sheet")
+        raise workbooks.several_sheets(path.name, likely, "sheet")
     found = from_grid(sheets[likely[0]], choices)
     if len(sheets) == 1:
         return found
@@ -228,7 +227,7 @@ def _exported(rows: Rows, settings: _Json, choices: Choices) -> tuple[Labelled, 
     """An exported table is taken as it stands, even if an action is called "Total"."""
     table = table_layout.labelled(rows, is_exact=True)
     written_with = str(settings.pop("decimal", "."))
-    style = numbers.settled(chain(*table.body), written_with, choices.decimal)
+    style = numbers.settle_style(chain(*table.body), written_with, choices.decimal)
     _store_numbers(table, style)
     has_probabilities = settings.get("probabilities") != "none"
     if not has_probabilities:
@@ -256,7 +255,7 @@ def _hand_made(rows: Rows, choices: Choices, likely_decimal: str) -> tuple[Label
     surroundings.drop_notes(table)
     table.body = numbers.with_millions_spelt_out(table.body)
     cells = map(numbers.number_in, dict.fromkeys(chain(*table.body)))
-    style = numbers.settled(cells, likely_decimal, choices.decimal)
+    style = numbers.settle_style(cells, likely_decimal, choices.decimal)
     table.notes += style.notes
     _store_numbers(table, style)
     if has_tokens:

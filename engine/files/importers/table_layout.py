@@ -9,9 +9,9 @@ from engine.core import limits, numbers
 from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.probabilities import RESCALED_GAP
 from engine.core.wording import listed, number
-from engine.files.cells import Raw, Rows, count_filled, keyword, quoted_row, text_of
+from engine.files.cells import Labelled, Raw, Rows, count_filled, keyword, quoted_row, text_of
 from engine.files.importers import headings
-from engine.files.importers.headings import Labelled, header_of_table
+from engine.files.importers.headings import find_header
 from engine.files.importers.numbers import looks_like_amount, looks_numeric, rough_value
 
 # Finds a table's probabilities, which also tell whether its truths are in rows or columns.
@@ -282,7 +282,7 @@ def _without_blank_columns(rows: list[list[Raw]]) -> list[list[Raw]]:
 
 def _header_position(rows: list[list[Raw]]) -> int:
     """The word "probability" marks the header more surely than the rows' lengths do."""
-    top = header_of_table(rows)
+    top = find_header(rows)
     for at, row in enumerate(rows[: top + 3]):
         filled = [cell for cell in row if cell != ""]
         is_all_text = not any(map(looks_numeric, filled))
@@ -294,14 +294,7 @@ def _header_position(rows: list[list[Raw]]) -> int:
             return at - 1
         if at <= top or is_all_text:
             return at
-    if top and any(map(looks_numeric, rows[top])) and _lacks_one_heading(rows[top - 1], rows[top]):
-        return top - 1
     return top
-
-
-def _lacks_one_heading(upper: Sequence[Raw], lower: Sequence[Raw]) -> bool:
-    is_all_text = not any(map(looks_numeric, upper))
-    return is_all_text and count_filled(upper) >= max(3, count_filled(lower) - 1)
 
 
 def _start_of_footer(grid: Rows) -> int:

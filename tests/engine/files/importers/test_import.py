@@ -137,7 +137,7 @@ REFUSED = {
     "prose.csv": ("Dear reader\n", "No table"),
     "cut.xlsx": (workbook(S=ROWS)[:900], "truncated"),
     "locked.xlsx": (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
-    "error.xlsx": (workbook(S=[*ROWS[:3], ["Défaut", 0.05, "#DIV/0!", "=1+1", 0]]), "blank"),
+    "error.xlsx": (workbook(S=[*ROWS[:3], ["Défaut", 0.05, "#DIV/0!", "=1+1", 0]]), "#DIV/0!"),
     "far.xlsx": (far_cell(), "limit"),
     "repeated.ods": (open_document([[1]], repeats=90_000), "limit"),
 }
@@ -248,6 +248,6 @@ def test_any_grid_gives_a_problem_or_a_clear_error(rows, truths):
 def test_any_bytes_give_a_problem_or_a_clear_error(data):
     with suppress(InputError):
         found = table_import.from_grid(
-            grids.from_text(grids.decoded(data, "t").text), Choices("rows")
+            grids.from_text(grids.decode_text(data, "t").text), Choices("rows")
         )
         assert found.document.kind
