@@ -1,6 +1,7 @@
 """Opens any file that holds a problem, and tells such a file from a file of cases."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -9,7 +10,7 @@ from pathlib import Path
 from engine.core import limits
 from engine.core.findings import InputError
 from engine.files import disk, problem_file
-from engine.files.cells import Rows, keyword
+from engine.files.cells import Raw, Rows, keyword, text_of
 from engine.files.importers import grids, headings, table_import, workbooks
 from engine.files.importers.grids import RawGrid, decode_text
 from engine.files.importers.table_import import Choices, Imported
@@ -18,6 +19,7 @@ _PROBLEM_ENDINGS = (".json", ".minrisk")
 _CASES_ENDINGS = (".gz", ".npy", ".jsonl", ".ndjson", *grids.PARQUET)
 # A list, or one object after another. A problem is a single object.
 _JSON_RECORDS = re.compile(rb"\s*(?:\[|\{.*\}\s*\n\s*\{)")
+_CLASS_SCORE = re.compile(r"(?:p|proba?|logit|\.pred|score)_.+", re.IGNORECASE)
 _MANY_ROWS = 100
 _LARGE_BYTES, _HEAD_BYTES = 1 << 20, 1 << 17
 
@@ -100,7 +102,22 @@ def _sheets_unless_cases(path: Path) -> dict[str, RawGrid] | None:
     return None if _looks_like_cases(likeliest.rows) else sheets
 
 
+def _heads_predictions(header: Sequence[Raw]) -> bool:
+    """Returns whether these are a model's headings, however few the rows below them."""
+    words = set(map(keyword, header))
+    # Before "probability", a sequence is an output of a joint table.
+    if any(map(headings.is_probability, header)):
+        return False
+    return (
+        any(map(headings.is_sequence, header))
+        or sum(bool(_CLASS_SCORE.fullmatch(text_of(cell).strip())) for cell in header) > 1
+        or bool(words & {"label", "prediction"} and words & {"score", "confidence"})
+    )
+
+
 def _looks_like_cases(rows: Rows) -> bool:
+    if rows and _heads_predictions(rows[headings.find_header(rows)]):
+        return True
     if len(rows) <= _MANY_ROWS or any(map(headings.is_tokens, chain(*rows[:6]))):
         return False
     edges = [*chain(*rows[:6]), *(row[0] for row in rows if row)]

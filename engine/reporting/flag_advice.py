@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from engine.core.findings import Finding, InputError, Remedy
-from engine.core.wording import listed
 
+_MOST_CHOICES = 12
 _ADVICE = {
     "truths": "Give --truths rows or --truths columns.",
     "objective": "If they are payoffs, give --objective payoff.",
@@ -15,9 +15,11 @@ _ADVICE = {
     "(Cyrillic).",
     "cases_sheet": "Choose a sheet with --cases-sheet.",
     "header": "Add a header, or name every column in order with --header A,B,C.",
-    "column": 'Choose with --column "{subject}=COLUMN".',
-    "pattern": 'Choose with --pattern "{first_choice}" or the like, or --column NAME=COLUMN.',
-    "scores": "If the numbers are of another kind, say so with --scores probability, log or logit.",
+    "column": 'Say which class’s probability is in which column with --column "CLASS=COLUMN".',
+    "pattern": "Choose with {flags}, or with --column CLASS=COLUMN.",
+    "scores": "If the numbers are of another kind, say which with {flags}.",
+    "predicted": "If each score is that of the predicted class, give --predicted COLUMN and "
+    "--confidence COLUMN.",
     "truth": "Name the column of true outcomes with --truth.",
     "truth_value": 'Say how the file writes a truth with --truth-value "{subject}=VALUE".',
     "sequence": "Name that column with --sequence.",
@@ -31,16 +33,19 @@ _ADVICE = {
 
 
 def _advice(remedy: Remedy) -> str:
-    if remedy.setting in _ADVICE:
-        first_choice = remedy.choices[0] if remedy.choices else ""
-        subject = remedy.subject or "NAME"
-        return _ADVICE[remedy.setting].format(subject=subject, first_choice=first_choice)
-    words = ["--" + remedy.setting.replace("_", "-")]
-    if remedy.subject:
-        words.append(f"{remedy.subject}=…")
-    if remedy.choices:
-        words.append(listed(remedy.choices, "or", most=12))
-    return f"Give {' '.join(words)}."
+    """Where there are choices, each is spelt out in full, and none is preferred."""
+    flag = "--" + remedy.setting.replace("_", "-")
+    if remedy.setting == "column" and remedy.subject:
+        return f"Choose with {flag} {_quoted(f'{remedy.subject}=COLUMN')}."
+    flags = [f"{flag} {_quoted(choice)}" for choice in remedy.choices[:_MOST_CHOICES]]
+    if len(remedy.choices) > _MOST_CHOICES:
+        flags.append("the like")
+    wording = _ADVICE.get(remedy.setting, "Give {flags}.")
+    return wording.format(subject=remedy.subject or "NAME", flags=" or ".join(flags) or flag)
+
+
+def _quoted(value: str) -> str:
+    return value if value.isalnum() else f'"{value}"'
 
 
 def with_advice(finding: Finding) -> Finding:

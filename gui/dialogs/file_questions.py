@@ -25,7 +25,8 @@ _ENCODINGS = {
 _ADVICE_BY_SETTING = {
     "column": "Choose its column above.",
     "pattern": "Choose the columns above.",
-    "scores": "If they are logits or logarithms, say so above.",
+    "scores": "Say above what the numbers are.",
+    "predicted": "If each score is that of the predicted class, choose that shape above.",
     "truth_value": "Say above how the file writes each truth.",
     "header": "Name the columns above.",
     "sequence": "Choose it above.",

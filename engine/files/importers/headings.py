@@ -20,6 +20,7 @@ _MENTIONS_PROBABILITY = re.compile(
 _NOTES = re.compile(r"notes?|comments?|remarks?|description|sources?|bemerkung(?:en)?")
 _NAMES = re.compile(r"truths?|states?|name|label|output|actions?|token|word|position")
 _TOKENS = re.compile(r"tokens?|words?|positions?")
+_SEQUENCE = re.compile(r"(?:sentence|sequence|seq|utterance)(?: ?id)?|(?:sent|doc) ?id")
 _ROW_NUMBERS = re.compile(r"|#|id|no\.?|nr\.?|index|row|unnamed: 0")
 
 
@@ -44,6 +45,11 @@ def is_names(cell: Raw) -> bool:
 
 def is_tokens(cell: Raw) -> bool:
     return bool(_TOKENS.fullmatch(keyword(cell)))
+
+
+def is_sequence(cell: Raw) -> bool:
+    """Returns whether the column would say which sequence each token belongs to."""
+    return bool(_SEQUENCE.fullmatch(keyword(cell)))
 
 
 def is_row_numbers(cell: Raw) -> bool:

@@ -9,6 +9,11 @@ from engine.files import open_problem
         ("P (y=cat),P (y=dog)", "0.5,0.5", 200, True),
         ("id,probability", "1,0.5", 500_000, True),
         ("output,probability", "01,0.005", 200, False),
+        ("sentence,token,O,B", "1,the,0.5,0.5", 3, True),
+        ("id,p_cat,p_dog", "a,0.5,0.5", 3, True),
+        ("id,label,score", "a,cat,0.5", 3, True),
+        ("label,probability,score", "cat,0.5,2", 3, False),
+        ("sequence,probability", "01,0.5", 2, False),
         ("token,O,B", "the,0.5,0.5", 200, False),
     ],
 )
