@@ -16,8 +16,6 @@ from engine.core.findings import InputError
 from engine.core.probabilities import RESCALED_GAP, ROUNDING, rescaled
 from engine.core.progress import checkpoint
 
-# Least-risk actions for many cases at once, under the same tie rule as a single case.
-
 # Small enough for a block of risks to stay in the processor's cache.
 _BLOCK_NUMBERS = 100_000
 # Threads wait for each other at every call to numpy, so they take larger blocks.
@@ -181,14 +179,14 @@ def _multiply(factors: Floats, block: Floats, products: Floats) -> None:
         np.matmul(factors, block[stacked:].T, out=products[:, stacked:])
 
 
-# Some rows of a file of cases as arrays, with the row as the last axis.
-#
-# A case is one row, or under `starts` a run of rows. A row has one or more *parts*, each with a
-# distribution of its own: a multilabel row has a part per label; any other row has one.
-
-
 @dataclass(frozen=True, eq=False)
 class Batch:
+    """Some rows of a file of cases as arrays, with the row as the last axis.
+
+    A case is one row, or under `starts` a run of rows. A row has one or more *parts*, each with a
+    distribution of its own: a multilabel row has a part per label; any other row has one.
+    """
+
     # By part, truth and row.
     probabilities: Floats
     # Each row's place in the file, counted as a spreadsheet would.
@@ -204,6 +202,10 @@ class Batch:
     groups: Integers | None = None
     # True on the first row of each sequence. None where every row is a case.
     starts: Flags | None = None
+    # Under a limit for each day, say: a key that the rows of one day share.
+    queues: Integers | None = None
+    # By part and row: what was done with each case, as `Predictions.baseline` reads it.
+    done: Integers | None = None
 
     def __len__(self) -> int:
         """Returns the number of rows."""
@@ -216,6 +218,9 @@ class Batch:
     @classmethod
     def joined(cls, batches: Sequence["Batch"]) -> "Batch":
         return _combined(batches, lambda arrays: np.concatenate(arrays, axis=-1))
+
+    def of_cases(self, is_kept: Flags) -> "Batch":
+        return self[self.repeated_by_row(is_kept)]
 
     @cached_property
     def first_rows(self) -> Integers:
@@ -291,14 +296,15 @@ def _combined(batches: Sequence[Batch], combine: Callable[[list[Any]], Any]) -> 
         of([batch.logs for batch in batches]),
         of([batch.groups for batch in batches]),
         of([batch.starts for batch in batches]),
+        of([batch.queues for batch in batches]),
+        of([batch.done for batch in batches]),
     )
-
-
-# What a problem needs from a file of cases.
 
 
 @dataclass(frozen=True)
 class Wanted:
+    """What a problem needs from a file of cases."""
+
     # Each needs a column of probabilities: a table's truths, the labels, or the tags.
     names: tuple[str, ...]
     # Only for labels: how a label is written when absent, and when present.

@@ -11,7 +11,7 @@ CASES_HELP = "CSV, TSV, gzipped CSV, Parquet, xlsx, JSON lines or npy"
 CASE_FLAGS = (
     *("column", "pattern", "scores", "truth", "truth_value", "positive", "weight", "sequence"),
     *("cases_sheet", "header", "skip_bad", "prior", "use_saved", "capacity", "no_capacity"),
-    *("ignore_saved", "capacity_per", "model", "model_scores"),
+    *("predicted", "confidence", "ignore_saved", "capacity_per", "model", "model_scores"),
 )
 
 
@@ -23,6 +23,10 @@ def add_case_flags(command: ArgumentParser) -> None:
 
     add_pairs("--column", "NAME=COLUMN", "where a probability, or a name in a formula, is")
     flags.add_argument("--pattern", help="where all the probabilities are, such as lr_{}")
+    flags.add_argument(
+        "--predicted", metavar="COLUMN", help="names the class that each score is about"
+    )
+    flags.add_argument("--confidence", metavar="COLUMN", help="holds that class's probability")
     flags.add_argument("--scores", choices=SCORE_TYPES, help="what those columns hold")
     flags.add_argument("--truth", metavar="COLUMN", help="for labels, a pattern such as true_{}")
     add_pairs("--truth-value", "NAME=VALUE", "how the file writes a truth")

@@ -44,6 +44,9 @@ class CasesLink:
     columns: tuple[tuple[str, str], ...] = ()
     # Names every class's column at once, as in "lr_{}".
     pattern: str = ""
+    # For a file that has only each case's predicted class, and the probability of that class.
+    predicted: str = ""
+    confidence: str = ""
     truth: str = ""
     # A truth, and how the file writes it.
     truth_values: tuple[tuple[str, str], ...] = ()
@@ -61,6 +64,8 @@ class CasesLink:
     # A class, with its old and new prior.
     priors: tuple[tuple[str, float, float], ...] = ()
     recalibration: tuple[Scaling, ...] = ()
+    # Whether it was fitted on half of this file, so that only the other half can judge it.
+    recalibrated_here: bool = False
     name: str = ""
 
     # The remaining settings are not about one model, so the rivals leave them empty.
@@ -85,6 +90,10 @@ class CasesLink:
         """The model in use and then its rivals, each with only its own settings."""
         in_use = replace(self, rivals=(), capacity=None, group="", baseline="", positive="")
         return (in_use, *map(self._with_same_cases, self.rivals))
+
+    def uncalibrated(self) -> "CasesLink":
+        """Returns the link without its priors and its recalibration."""
+        return replace(self, priors=(), recalibration=(), recalibrated_here=False)
 
     def _with_same_cases(self, rival: "CasesLink") -> "CasesLink":
         """Models in one file differ only in their scores; the rest is read as this link says."""

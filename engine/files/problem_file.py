@@ -45,11 +45,21 @@ def migrated(inputs: Mapping[str, Any]) -> Mapping[str, Any]:
 # The key “cases” of a problem file.
 
 SCORE_TYPES = ("probability", "log", "logit")
-_TEXT_KEYS = ("name", "pattern", "truth", "weight", "sheet", "encoding", "sequence")
+_TEXT_KEYS = (
+    "name",
+    "pattern",
+    "truth",
+    "weight",
+    "sheet",
+    "encoding",
+    "sequence",
+    "predicted",
+    "confidence",
+)
 _MODEL_KEYS = (
     *_TEXT_KEYS,
     *("columns", "truth_values", "scores", "header", "skip_bad"),
-    *("former_names", "priors", "recalibration"),
+    *("former_names", "priors", "recalibration", "recalibrated_here"),
 )
 _SHARED_KEYS = ("rivals", "capacity", "capacity_per", "group", "baseline", "positive")
 
@@ -78,8 +88,9 @@ def cases_from_json(data: Any, document: Document, folder: Path | None) -> Cases
 
 
 def _model(found: Mapping[str, Any], document: Document, folder: Path | None) -> CasesLink:
-    if not isinstance(found.get("skip_bad", False), bool):
-        raise InputError("“skip_bad” must be true or false.")
+    for key in ("skip_bad", "recalibrated_here"):
+        if not isinstance(found.get(key, False), bool):
+            raise InputError(f"“{key}” must be true or false.")
     path = json_fields.text(found["path"], "path")
     texts: dict[str, Any] = {key: json_fields.text(found.get(key), key) for key in _TEXT_KEYS}
     priors = {name: _reals(pair, "priors", 2) for name, pair in _by_name(found, "priors").items()}
@@ -97,6 +108,7 @@ def _model(found: Mapping[str, Any], document: Document, folder: Path | None) ->
         ),
         priors=tuple((name, old, new) for name, (old, new) in priors.items()),
         recalibration=_recalibration(_by_name(found, "recalibration"), document),
+        recalibrated_here=found.get("recalibrated_here", False),
         **texts,
     )
 
@@ -163,6 +175,7 @@ def cases_to_json(link: CasesLink, folder: Path | None) -> dict[str, Any]:
             name: {"temperature": temperature, "bias": bias}
             for name, temperature, bias in link.recalibration
         },
+        "recalibrated_here": link.recalibrated_here,
         "rivals": [cases_to_json(rival, folder) for rival in link.rivals],
         "capacity": link.capacity
         and {link.capacity.action: json_fields.saved(link.capacity.limit)},

@@ -51,7 +51,7 @@ class Loaded(Predictions):
     def __init__(self, link: CasesLink, contents: Contents) -> None:
         super().__init__(link, contents.reader, contents.notes)
         self.contents = contents
-        self.batch = self.adjustment.applied(contents.raw)
+        self.batch = self._completed(contents.raw, contents.others)
         # Blocks are kept because each remembers its most probable truths.
         self._blocks: dict[int, list[Batch]] = {}
         self._present: tuple[Study, list[Integers]] | None = None
@@ -155,7 +155,7 @@ def _loaded(document: Document, link: CasesLink, at_hand: Sequence[Loaded]) -> L
         raise InputError(
             f"The file of cases, {link.path}, is not there. Choose it again, or remove it."
         )
-    to_read = replace(link.models[0], name="", priors=(), recalibration=())
+    to_read = replace(link.models[0].uncalibrated(), name="")
     for old in at_hand:
         reader = old.reader
         if reader.link != to_read or reader.source.has_changed:

@@ -1,23 +1,29 @@
-"""Opens the cases and the models that a command or a call names."""
+"""Opens the cases and the models that a command or a call names, under the saved settings."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from engine.cases.policy import settings
 from engine.cases.policy.capacity import Policy, policy_for
 from engine.cases.policy.deciders import decider_for
-from engine.cases.policy.predictions import Predictions, predictions_for, study_for
-from engine.cases.policy.settings import Options, is_same_file, link_for, saved_model
+from engine.cases.policy.predictions import Predictions, predictions_for, study_for, wanted_by
+from engine.cases.policy.settings import (
+    Options,
+    carried_to,
+    described,
+    is_same_file,
+    names_other_columns,
+    saved_model,
+    with_options,
+)
 from engine.cases.sources import source as sources
-from engine.cases.sources.source import Source
+from engine.cases.sources.frames import Source
+from engine.cases.sources.score_columns import find_column
 from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.wording import listed
 from engine.document.cases_link import CasesLink
 from engine.document.document import Document
 from engine.model.study import Study
-
-# Opens a file of cases for a command or a call, and says what became of the saved settings.
 
 
 @dataclass(frozen=True)
@@ -37,95 +43,155 @@ def open_cases(
     document: Document, cases: Path | Source, options: Options, with_groups: bool = False
 ) -> OpenCases:
     """Returns the cases, with the study whose formulas use their columns."""
-    predictions = predictions_in(document, cases, options, with_groups)
+    opened = _open_model(document, cases, options, with_groups)
+    (predictions,) = _with_own_calibrations([opened], options)
     return OpenCases(study_for(document, predictions), predictions)
 
 
-def predictions_in(
+@dataclass(frozen=True)
+class _OpenModel:
+    predictions: Predictions
+    # The saved model whose settings it has, and whether it reads that model's columns.
+    saved: CasesLink | None
+    is_saved_model: bool
+
+
+def _open_model(
     document: Document, cases: Path | Source, options: Options, with_groups: bool = False
-) -> Predictions:
-    """Returns one model's predictions, with notes on the saved settings used and unused."""
+) -> _OpenModel:
     path = cases if isinstance(cases, Path) else cases.path
-    saved, link = document.cases, link_for(document.cases, path, options)
-    source = sources.open_source(link) if isinstance(cases, Path) else cases
-    is_saved_model = saved_model(saved, path, options) is not None
-    notes: list[Finding] = []
-    if options.use_saved and not is_saved_model:
-        link, notes = _without_absent_columns(link, source, options)
-    ignored = None if is_saved_model or options.use_saved else saved
+    where = "" if path is None else str(path.absolute())
+    saved = saved_model(document.cases, path, options)
+    if saved is None:
+        link = CasesLink(where, former_names=document.cases.former_names if document.cases else ())
+    else:
+        link = saved if is_same_file(saved, path) else carried_to(saved, where)
+    source = sources.open_source(with_options(link, options)) if isinstance(cases, Path) else cases
+    if saved and _needs_other_scores(document, link, source, options):
+        classes = wanted_by(replace(document, cases=with_options(link, options))).names
+        others = tuple(entry for entry in link.columns if entry[0] not in classes)
+        link = replace(link, name="", pattern="", predicted="", confidence="", columns=others)
+    link, notes = without_absent_columns(with_options(link, options), source, options)
     try:
         predictions = predictions_for(document, link, source, with_groups)
     except InputError as refusal:
-        if ignored and (ignored.columns or ignored.pattern or ignored.sequence):
-            raise InputError(*refusal.findings, _unused(["columns"], ignored)) from None
-        raise
-    if ignored and (names := _would_have_mattered(ignored, predictions, options)):
-        notes.append(_unused(names, ignored))
-    if link.recalibration or (link.priors and not options.prior):
-        applied = [name for name in ("priors", "recalibration") if getattr(link, name)]
-        notes.append(Finding("adjusted", f"Applied from the problem: its saved {listed(applied)}."))
+        if saved is None or is_same_file(saved, path) or not described(saved):
+            raise
+        hint = error("The saved settings apply, unless left out.", remedy=Remedy("ignore_saved"))
+        raise InputError(*refusal.findings, hint) from None
     predictions.own_notes += notes
-    return predictions
+    is_saved_model = saved is not None and _reads_columns_of(saved, document, predictions, options)
+    return _OpenModel(predictions, saved, is_saved_model)
 
 
-def _without_absent_columns(
+def _needs_other_scores(
+    document: Document, link: CasesLink, source: Source, options: Options
+) -> bool:
+    """Returns whether the saved columns of scores give way: to the options, or as they are absent.
+
+    Absent columns of logits do not, since probabilities found in their place would be misread.
+    """
+    wanted = wanted_by(replace(document, cases=with_options(link, options)))
+    is_replaced = options.pattern or options.confidence
+    is_replaced_by_one = wanted.has_two_classes and options.column.keys() & {*wanted.names}
+    if is_replaced or is_replaced_by_one:
+        return names_other_columns(link, options)
+    headings = [h for own in _score_headings(link, wanted.names).values() for h in own]
+    is_absent = all(find_column(source.columns, heading) is None for heading in headings)
+    is_kind_known = link.scores == "probability" or options.scores is not None
+    return bool(headings) and is_absent and is_kind_known
+
+
+def _score_headings(link: CasesLink, classes: Sequence[str]) -> dict[str, list[str]]:
+    """Returns the headings that the link names for each class, leaving out those with none."""
+    if link.confidence:
+        return {classes[0]: [link.confidence]}
+    by_pattern = {
+        name: [link.pattern.replace("{}", each) for each in link.names_of(name)]
+        for name in classes
+        if link.pattern
+    }
+    return by_pattern | {name: [head] for name, head in link.columns if head and name in classes}
+
+
+def _reads_columns_of(
+    saved: CasesLink, document: Document, predictions: Predictions, options: Options
+) -> bool:
+    """Returns whether the predictions come from columns headed as the saved model's were."""
+    if not (saved.recalibration or saved.priors):
+        return True
+    in_use, headings = predictions.score_columns, _score_headings(saved, predictions.wanted.names)
+    if not headings:
+        try:
+            old = predictions_for(document, saved.uncalibrated()).score_columns
+        except InputError:
+            # With the old file gone, only an option can show that these are other columns.
+            return options.pattern is None and options.column.keys().isdisjoint(in_use)
+        headings = {name: [heading] for name, heading in old.items()}
+    agreements = [
+        any(find_column([in_use[name]], heading) is not None for heading in headings[name])
+        for name in in_use.keys() & headings.keys()
+    ]
+    return bool(agreements) and all(agreements)
+
+
+def _with_own_calibrations(models: Sequence[_OpenModel], options: Options) -> list[Predictions]:
+    """Returns each model's predictions. A saved calibration is lent to no other in silence."""
+
+    def saved_steps(model: _OpenModel) -> list[str]:
+        steps = ("recalibration",) if options.prior else ("priors", "recalibration")
+        return [step for step in steps if model.saved and getattr(model.saved, step)]
+
+    has_owner = any(model.is_saved_model and saved_steps(model) for model in models)
+    found = []
+    for model in models:
+        predictions, steps = model.predictions, saved_steps(model)
+        if steps and (model.is_saved_model or options.use_saved):
+            message = f"Applied from the problem: its saved {listed(steps)}."
+            predictions.own_notes.append(Finding("adjusted", message))
+        elif steps and has_owner:
+            link = predictions.link.uncalibrated()
+            link = replace(link, priors=predictions.link.priors if options.prior else ())
+            predictions = Predictions(link, predictions.reader, predictions.own_notes)
+        elif steps:
+            assert model.saved is not None
+            columns = listed([f"“{heading}”" for heading in predictions.score_columns.values()])
+            message = (
+                f"The saved settings have {model.saved.model_name}'s {listed(steps)}, but "
+                f"{columns} in {predictions.reader.source.name} may be another model's."
+            )
+            raise InputError(
+                error(message, code="other_model", remedy=Remedy("use_saved")),
+                error("Or they can be left out.", remedy=Remedy("ignore_saved")),
+            )
+        found.append(predictions)
+    return found
+
+
+def without_absent_columns(
     link: CasesLink, source: Source, options: Options
 ) -> tuple[CasesLink, list[Finding]]:
-    """New cases often have no truths yet, nor the columns that only an evaluation uses."""
-    present = {column.strip() for column in source.columns}
-    before, _, after = link.truth.strip().partition("{}")
-    has_truth = link.truth.strip() in present or (
-        "{}" in link.truth and any(c.startswith(before) and c.endswith(after) for c in present)
-    )
+    """Returns the link less the saved columns that new cases often lack, such as their truths."""
+
+    def has(heading: str) -> bool:
+        before, braces, after = heading.strip().partition("{}")
+        if not braces:
+            return find_column(source.columns, heading) is not None
+        columns = (column.strip() for column in source.columns)
+        return any(column.startswith(before) and column.endswith(after) for column in columns)
+
     notes = []
-    if options.truth is None and not has_truth:
-        link = replace(link, truth="", truth_values=())
-    if options.by is None and link.group.strip() not in present:
+    if options.truth is None and link.truth and not has(link.truth):
+        link = replace(link, truth="")
+    if options.by is None and not has(link.group):
         link = replace(link, group="")
-    if options.weight is None and link.weight and link.weight.strip() not in present:
+    if options.baseline is None and not has(link.baseline):
+        link = replace(link, baseline="")
+    if options.weight is None and link.weight and not has(link.weight):
         message = f"{source.name} has no column “{link.weight}”, so its cases count equally."
-        link, notes = replace(link, weight=""), [Finding("weight_absent", message)]
+        link = replace(link, weight="")
+        notes.append(Finding("weight_absent", message))
     return link, notes
-
-
-def _would_have_mattered(saved: CasesLink, predictions: Predictions, options: Options) -> list[str]:
-    link, reader = predictions.link, predictions.reader
-    matters = {
-        "columns": _would_read_other_columns(saved, predictions, options),
-        "truth values": link.truth and not link.truth_values,
-        "scores": options.scores is None and link.scores != saved.scores,
-        "priors": not options.prior,
-        "recalibration": True,
-        "capacity": not (options.capacity or options.no_capacity or link.capacity),
-    }
-    names = [name for name in settings.described(saved) if matters[name]]
-    if (
-        options.weight is None
-        and not link.weight
-        and saved.weight in {*reader.source.columns} - {""}
-    ):
-        names.append("weights")
-    return names
-
-
-def _would_read_other_columns(saved: CasesLink, predictions: Predictions, options: Options) -> bool:
-    reader = predictions.reader
-    columns = reader.source.columns
-    in_use = {columns[at] for at in reader.numeric if at is not None}
-    wanted = {name: saved.pattern.replace("{}", name) for name in reader.wanted.names}
-    wanted |= dict(saved.columns)
-    is_chosen = options.pattern is not None or options.column
-    return not is_chosen and any(c and c in columns and c not in in_use for c in wanted.values())
-
-
-def _unused(names: list[str], saved: CasesLink) -> Finding:
-    message = (
-        f"Not applied: the {listed(names, most=8)} saved in the problem for {saved.model_name}."
-    )
-    return Finding("saved_settings_unused", message, remedy=Remedy("use_saved"))
-
-
-# Opens the models that a command names: files, sets of columns, or those saved in the problem.
 
 
 @dataclass(frozen=True)
@@ -139,48 +205,37 @@ class Model:
 def open_models(
     document: Document, models: Sequence[Model], options: Options, scores: Mapping[str, str]
 ) -> list[Predictions]:
-    """`scores` says, for some models by name, what their columns hold."""
-    saved = document.cases
-    if saved and len(models) == 1 and models[0].pattern is None and options.pattern is None:
-        path = models[0].path
-        if saved.rivals and any(is_same_file(each, path) for each in saved.models):
-            return _saved_models(document, saved, options, scores)
-    names = _names(models)
+    """Returns the models named; or, given just one file, those saved for it.
+
+    `scores` says, for some models by name, what their columns hold.
+    """
+    if saved := _saved_rivals(document, models, options):
+        names = [link.model_name for link in saved]
+        asked = [(replace(document, cases=link), Path(link.path), options) for link in saved]
+    else:
+        names = _names(models)
+        asked = [(document, model.path, _with_columns(options, model)) for model in models]
     _require_known(scores, names)
-    found = []
-    for model, name in zip(models, names, strict=True):
-        own = replace(_with_columns(options, model), scores=scores.get(name, options.scores))
-        predictions = predictions_in(_saved_for(document, model), model.path, own)
-        predictions.link = replace(predictions.link, name=name)
-        found.append(predictions)
-    return found
+    has_many_files, opened = len({path for _, path, _ in asked}) > 1, []
+    for name, (problem, path, own) in zip(names, asked, strict=True):
+        model = _open_model(problem, path, replace(own, scores=scores.get(name, own.scores)))
+        model.predictions.link = replace(model.predictions.link, name=name)
+        # Each of several files is a model of its own, though their headings be the same.
+        if has_many_files and model.saved and not is_same_file(model.saved, path):
+            model = replace(model, is_saved_model=False)
+        opened.append(model)
+    return _with_own_calibrations(opened, options)
 
 
-def _saved_for(document: Document, model: Model) -> Document:
-    """A model given as one column takes a saved calibration only if that was saved for it."""
-    saved = document.cases
-    if saved is None or model.pattern is None or "{}" in model.pattern:
-        return document
-    in_file = [each for each in saved.models if is_same_file(each, model.path)]
-    if not in_file:
-        return document
-    own = (each for each in in_file if model.pattern in dict(each.columns).values())
-    link = next(own, settings.for_another_model(in_file[0], ""))
-    return replace(document, cases=saved.with_models(link))
-
-
-def _saved_models(
-    document: Document, saved: CasesLink, options: Options, scores: Mapping[str, str]
-) -> list[Predictions]:
-    _require_known(scores, [model.model_name for model in saved.models])
-    return [
-        predictions_in(
-            replace(document, cases=saved.with_models(model)),
-            Path(model.path),
-            replace(options, scores=scores.get(model.model_name, options.scores)),
-        )
-        for model in saved.models
-    ]
+def _saved_rivals(document: Document, models: Sequence[Model], options: Options) -> list[CasesLink]:
+    """Returns a link for each saved model, if one file is named and there are several for it."""
+    saved, path = document.cases, models[0].path
+    is_chosen = len(models) > 1 or models[0].pattern is not None or options.pattern is not None
+    if saved is None or is_chosen or options.ignore_saved:
+        return []
+    if not any(is_same_file(model, path) for model in saved.models):
+        saved = carried_to(saved, path.absolute())
+    return [saved.with_models(model) for model in saved.models] if saved.rivals else []
 
 
 def _names(models: Sequence[Model]) -> list[str]:

@@ -56,6 +56,23 @@ class PricedBatch(ABC):
         """Returns the variance of each decision's cost under the probabilities, if it is known."""
         return None
 
+    def gap_variance(self, choices: Integers, others: Integers) -> Floats | None:
+        """Returns the same for the cost of `choices` less that of `others`."""
+        return None
+
+    def argmax(self) -> Integers:
+        """Returns what `most_probable` does, but heeding no rule."""
+        return self.most_probable()
+
+    @property
+    def marginals(self) -> Floats:
+        """The probabilities by part, truth and row, after any chain that the problem has."""
+        return self.batch.probabilities
+
+    def under_rules(self) -> "PricedBatch":
+        """Returns the same cases, given that their truths keep the rules. Itself, without rules."""
+        return self
+
     def totals_by_label(self, choices: Integers) -> tuple[Floats, Floats | None] | None:
         """Returns each label's weighted total of expected and of realised cost.
 

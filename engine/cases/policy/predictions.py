@@ -4,14 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from engine.cases.batch import Batch, Wanted
 from engine.cases.policy.calibration import adjustment_of
 from engine.cases.sources import source as sources
+from engine.cases.sources.frames import Grouper, TruthCodes
 from engine.cases.sources.parser import CaseReader, Piece
+from engine.cases.sources.score_columns import position
 from engine.cases.sources.source import Source
-from engine.core.arrays import Integers
+from engine.core.arrays import Flags, Integers
 from engine.core.findings import Finding, InputError, Remedy, error
+from engine.core.numbers import shortened
 from engine.core.wording import listed
 from engine.document.cases_link import CasesLink
 from engine.document.document import Document
@@ -22,6 +26,8 @@ from engine.model.study import Study
 
 # With two classes, these names mark the one that a model is usually about.
 _POSITIVE_NAMES = ("1", "true", "yes", "positive", "pos")
+# 2^64 over the golden ratio, whose multiples spread evenly.
+_SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Predictions:
@@ -32,6 +38,10 @@ class Predictions:
         self.adjustment = adjustment_of(link, self.wanted)
         self.own_notes = notes
         self.positive = _positive_class(link, reader)
+        columns, per = reader.source.columns, link.capacity.per if link.capacity else ""
+        self._queue_column = position(columns, per, "the limit") if per else None
+        self._baseline_columns = _baseline_columns(columns, self.wanted, link)
+        self._baseline_texts = Grouper(link.baseline)
 
     @property
     def notes(self) -> list[Finding]:
@@ -42,6 +52,12 @@ class Predictions:
     def has_truths(self) -> bool:
         return bool(self.reader.matched.truths)
 
+    @property
+    def score_columns(self) -> dict[str, str]:
+        """The heading of each class's column of scores, for the classes that have one."""
+        pairs = zip(self.wanted.names, self.reader.matched.scores, strict=True)
+        return {name: self.reader.source.columns[at] for name, at in pairs if at is not None}
+
     def raw_batches(self) -> Iterator[Batch]:
         """Yields the cases with the file's own probabilities."""
         return (piece.batch for piece in self.reader.pieces() if len(piece.batch))
@@ -49,11 +65,62 @@ class Predictions:
     def batches(self) -> Iterator[tuple[Batch, Integers]]:
         """Yields the cases, with the rows that were skipped among them."""
         for piece in self.reader.pieces():
-            yield self.adjustment.applied(piece.batch), skipped_rows(piece)
+            yield self._completed(piece.batch, piece.frame), skipped_rows(piece)
 
     def blocks(self, width: int) -> Iterator[Batch]:
         for batch, _ in self.batches():
             yield from batch.blocks(width)
+
+    def _completed(self, raw: Batch, frame: pl.DataFrame) -> Batch:
+        """Returns the cases calibrated, with their queues and what was done with them."""
+        batch = self.adjustment.applied(raw)
+        if self._queue_column is not None:
+            keys = frame[str(self._queue_column)].cast(pl.String).str.strip_chars().fill_null("")
+            batch = replace(batch, queues=keys.hash().to_numpy())
+        if self._baseline_columns:
+            done = [self._baseline_texts.codes(frame[str(at)]) for at in self._baseline_columns]
+            batch = replace(batch, done=np.array(done))
+        return batch
+
+    def baseline(self, batch: Batch, actions: Sequence[str]) -> Integers:
+        """Returns what was done with the cases, as choices. Raises InputError if unknown."""
+        assert batch.done is not None
+        # Where the actions are named for the truths, the file writes both in the same way.
+        link = self.link if tuple(actions) == self.wanted.truths else CasesLink("")
+        texts, codes = self._baseline_texts.names, TruthCodes(actions, link)
+        choices = np.array([codes.code(text) for text in texts])[batch.done]
+        if choices.min() < 0:
+            row, part = np.argwhere(choices.T < 0)[0]
+            source = self.reader.source
+            raise InputError(
+                f"{source.name}, row {batch.rows[row]:,}: "
+                f"“{source.columns[self._baseline_columns[part]]}” is "
+                f"“{shortened(texts[batch.done[part, row]])}”; expected what was done: "
+                f"{listed(actions, 'or', most=12)}."
+            )
+        return np.asarray(choices)
+
+    def is_held_out(self, batch: Batch) -> Flags:
+        """Returns which cases are in the half of the file that no recalibration is fitted on.
+
+        Of each pair of rows, one is picked by a fixed scramble of their place, so that any pass
+        finds the same half, and no pattern in the file's order can line up with it.
+        """
+        places = (batch.of_first_rows(batch.rows) - self.reader.source.first_row).astype(np.uint64)
+        scrambled = (places // 2 + 1) * _SCRAMBLER
+        scrambled = (scrambled ^ (scrambled >> 32)) * _SCRAMBLER
+        return np.asarray(scrambled >> 63 == places % 2)
+
+
+def _baseline_columns(columns: Sequence[str], wanted: Wanted, link: CasesLink) -> list[int]:
+    if not link.baseline:
+        return []
+    if len(wanted.names) > 1 and wanted.are_labels and "{}" not in link.baseline:
+        raise InputError(
+            f"For labels, what was done is a pattern such as “was_{{}}”, not “{link.baseline}”."
+        )
+    labels = wanted.names if wanted.are_labels else ("{}",)
+    return [position(columns, link.baseline.replace("{}", x), "what was done") for x in labels]
 
 
 def skipped_rows(piece: Piece) -> Integers:

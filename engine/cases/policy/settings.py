@@ -14,8 +14,6 @@ from engine.files.problem_file import SCORE_TYPES
 from engine.kinds.structured.document import StructuredDocument
 from engine.kinds.table.document import TableDocument
 
-# What of a problem's saved way of reading cases can be carried to another file.
-
 
 def carried_to(link: CasesLink, path: Path | str) -> CasesLink:
     """Returns the same model's settings for other cases. The rivals' files hold the old cases."""
@@ -25,6 +23,7 @@ def carried_to(link: CasesLink, path: Path | str) -> CasesLink:
         path=str(path),
         sheet="",
         encoding="",
+        recalibrated_here=False,
         rivals=tuple(carried_to(rival, path) for rival in same_file),
     )
 
@@ -32,7 +31,7 @@ def carried_to(link: CasesLink, path: Path | str) -> CasesLink:
 def described(link: CasesLink) -> list[str]:
     """Returns a plain name for each setting that would change another file's decisions."""
     settings = {
-        "columns": link.columns or link.pattern,
+        "columns": link.columns or link.pattern or link.confidence,
         "truth values": link.truth_values,
         "scores": link.scores != "probability",
         "priors": link.priors,
@@ -44,11 +43,9 @@ def described(link: CasesLink) -> list[str]:
 
 def for_another_model(link: CasesLink, pattern: str) -> CasesLink:
     """Returns a link to other columns of the same file, without this model's own settings."""
-    model = link.models[0]
-    return replace(model, name="", pattern=pattern, columns=(), priors=(), recalibration=())
+    model = link.models[0].uncalibrated()
+    return replace(model, name="", pattern=pattern, columns=(), predicted="", confidence="")
 
-
-# The options of a command or a call, laid over what the problem has saved.
 
 _Setting = TypeVar("_Setting")
 
@@ -60,6 +57,8 @@ class Options:
     # A class, or a name in a formula, to its column.
     column: Mapping[str, str] = field(default_factory=dict)
     pattern: str | None = None
+    predicted: str | None = None
+    confidence: str | None = None
     scores: str | None = None
     truth: str | None = None
     truth_value: Mapping[str, str] = field(default_factory=dict)
@@ -78,6 +77,7 @@ class Options:
     by: str | None = None
     baseline: str | None = None
     positive: str | None = None
+    # Lends a saved calibration to other columns than its own.
     use_saved: bool = False
     ignore_saved: bool = False
     # These two ask an evaluation for more.
@@ -90,35 +90,39 @@ def is_same_file(link: CasesLink, path: Path | None) -> bool:
 
 
 def saved_model(saved: CasesLink | None, path: Path | None, options: Options) -> CasesLink | None:
-    """Returns the saved link with this very file's model in use, or None if it has no such."""
-    if saved is None:
-        return None
-    for model in saved.models:
-        if is_same_file(model, path) and options.pattern in (None, model.pattern):
-            return saved.with_models(model, *(each for each in saved.models if each != model))
-    return None
+    """Returns the saved link, with the model in use that these cases and options are about.
 
-
-def link_for(saved: CasesLink | None, path: Path | None, options: Options) -> CasesLink:
-    """Returns how to read the cases. `path` is None for a frame in memory.
-
-    Saved settings count if they were saved for this file and model, or under `use_saved`.
+    None if nothing is saved, or it is to be ignored. `path` is None for a frame in memory.
     """
-    where = "" if path is None else str(path.absolute())
+    if options.use_saved and options.ignore_saved:
+        raise InputError("The saved settings can be used or ignored, but not both.")
     if options.use_saved and saved is None:
         raise InputError("The problem has no saved settings for a file of cases.")
-    link = saved_model(saved, path, options)
-    if saved and link is None and options.use_saved:
-        link = carried_to(saved, where)
-    elif saved and link is None and is_same_file(saved, path):
-        # Other columns of the same file: another model, but the same cases.
-        link = saved.with_models(for_another_model(saved, ""))
-    elif link is None:
-        link = CasesLink(where, former_names=saved.former_names if saved else ())
-    return _overridden(link, options)
+    if saved is None or options.ignore_saved:
+        return None
+
+    def fit(model: CasesLink) -> tuple[bool, bool]:
+        return not names_other_columns(model, options), is_same_file(model, path)
+
+    best = max(saved.models, key=fit)
+    return saved.with_models(best, *(model for model in saved.models if model != best))
 
 
-def _overridden(link: CasesLink, options: Options) -> CasesLink:
+def names_other_columns(model: CasesLink, options: Options) -> bool:
+    """Returns whether the options name a column that the model's own settings do not."""
+    own = dict(model.columns)
+    return (
+        options.pattern not in (None, model.pattern)
+        or options.confidence not in (None, model.confidence)
+        or any(
+            column != own.get(name, model.pattern.replace("{}", name))
+            for name, column in options.column.items()
+        )
+    )
+
+
+def with_options(link: CasesLink, options: Options) -> CasesLink:
+    """Returns the link with each option that was given in place of its own setting."""
     if options.scores not in (None, *SCORE_TYPES):
         raise InputError(
             f"The scores are “{options.scores}”; expected {listed(SCORE_TYPES, 'or')}."
@@ -128,6 +132,8 @@ def _overridden(link: CasesLink, options: Options) -> CasesLink:
         link,
         columns=tuple({**dict(link.columns), **options.column}.items()),
         pattern=_given(options.pattern, link.pattern),
+        predicted=_given(options.predicted, link.predicted),
+        confidence=_given(options.confidence, link.confidence),
         scores=_given(options.scores, link.scores),
         truth=_given(options.truth, link.truth),
         truth_values=tuple(options.truth_value.items()) or link.truth_values,
@@ -167,8 +173,7 @@ def _capacity(options: Options, saved: Capacity | None) -> Capacity | None:
     return capacity and capacity._replace(per=_given(options.capacity_per, capacity.per))
 
 
-# Options as a command line or a caller gives them, where a pair may be text such as "A=p".
-
+# A command line or a caller may give a pair as text, such as "A=p".
 _FORMS = {
     "column": "NAME=COLUMN",
     "truth_value": "NAME=VALUE",

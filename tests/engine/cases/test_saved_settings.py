@@ -1,7 +1,9 @@
 import json
 
+import polars as pl
 import pytest
 
+import engine
 from engine.cases.evaluation.assessment import assess
 from engine.cases.policy.settings import Options
 from engine.core.findings import Cell
@@ -73,35 +75,76 @@ def test_a_recalibration_of_other_classes_is_refused_but_the_problem_opens(run, 
 
 
 @pytest.mark.parametrize(
-    ("settings", "named"),
+    "settings",
     [
-        ({"recalibration": POSITIONAL_FIT}, "recalibration"),
-        ({"priors": {"cat": [0.5, 0.1]}}, "priors"),
-        ({"scores": "logit"}, "scores"),
-        ({"columns": {"cat": "other"}}, "columns"),
-        ({"capacity": {"cat": 0}}, "capacity"),
+        {"recalibration": POSITIONAL_FIT},
+        {"priors": {"cat": [0.5, 0.1]}},
+        {"scores": "logit"},
+        {"columns": {"cat": "other"}},
+        {"capacity": {"cat": 0}},
     ],
 )
-def test_saved_settings_are_named_or_applied_for_another_file(settings, named, run, tmp_path):
+def test_saved_settings_apply_to_another_file_unless_ignored(settings, run, tmp_path):
     problem = PETS | {"cases": {"path": "fitted.csv", "truth": "y", **settings}}
     arguments = "decide", problem, "cat,other\n0.8,0.1\n", "-o", "out.csv"
-    notes = {note["code"]: note["message"] for note in run(*arguments).json["notes"]}
-    assert named in notes["saved_settings_unused"]
-    assert "--use-saved" in notes["saved_settings_unused"]
-    assert written(tmp_path / "out.csv")[0]["decision"] == "cat"
-    assert "saved_settings_unused" not in run(*arguments, "--use-saved").codes
+    for flags, decision in (((), "dog"), (("--use-saved",), "dog"), (("--ignore-saved",), "cat")):
+        assert run(*arguments, *flags).status == 0
+        assert written(tmp_path / "out.csv")[0]["decision"] == decision
+
+
+def test_a_frame_gets_what_its_file_would(path):
+    link = {"path": "old.csv", "truth": "y", "priors": {"cat": [0.5, 0.8]}, "capacity": {"dog": 9}}
+    of_file, of_frame = (
+        engine.evaluate(PETS | {"cases": link}, cases) for cases in (path, pl.read_csv(path))
+    )
+    assert of_file["bayes"] == of_frame["bayes"]
+    assert of_frame["bayes"]["counts"]["dog"] == 9
+
+
+@pytest.mark.parametrize(
+    ("link", "content", "flags"),
+    [
+        ({"columns": {"cat": "lr"}}, "lr,gb\n0.8,0.8\n", ["--column", "cat=gb"]),
+        ({"columns": {"cat": "lr"}}, "p_cat\n0.8\n", []),
+        ({"pattern": "lr_{}"}, "lr_cat,gb_cat\n0.8,0.8\n", ["--pattern", "gb_{}"]),
+        ({}, "score_cat\n0.8\n", []),
+    ],
+)
+def test_a_calibration_meets_other_columns_only_by_choice(
+    link, content, flags, run, path, tmp_path
+):
+    problem = PETS | {"cases": {"path": path.name, "recalibration": POSITIONAL_FIT, **link}}
+    arguments = "decide", problem, content, "-o", "out.csv", *flags
+    refusal = run(*arguments).error
+    assert "--use-saved" in refusal
+    assert "--ignore-saved" in refusal
+    for flag, decision in (("--use-saved", "dog"), ("--ignore-saved", "cat")):
+        assert run(*arguments, flag).status == 0
+        assert written(tmp_path / "out.csv")[0]["decision"] == decision
+
+
+def test_a_rivals_columns_bring_its_own_calibration_to_the_next_file(run, tmp_path):
+    rival = {"path": "old.csv", "pattern": "gb_{}", "recalibration": POSITIONAL_FIT}
+    problem = PETS | {"cases": {"path": "old.csv", "pattern": "lr_{}", "rivals": [rival]}}
+    content = "lr_cat,gb_cat,y\n0.8,0.8,cat\n"
+    run("decide", problem, content, "-o", "out.csv", "--pattern", "gb_{}")
     assert written(tmp_path / "out.csv")[0]["decision"] == "dog"
+    models = run("compare", problem, content, "--truth", "y").json["models"]
+    assert {name: model["realised"] for name, model in models.items()} == {"lr": 0, "gb": 1}
 
 
-def test_settings_that_would_change_nothing_are_not_named(run):
-    link = {"path": "fitted.csv", "truth": "y", "columns": {"cat": "cat"}, "scores": "logit"}
-    ran = run("evaluate", PETS | {"cases": link}, "cat\n0.8\n", "--scores", "probability")
-    assert "saved_settings_unused" not in ran.codes
+def test_probabilities_are_not_read_as_the_logits_that_were_saved(run):
+    link = {"path": "old.csv", "columns": {"cat": "z"}, "scores": "logit"}
+    refusal = run("evaluate", PETS | {"cases": link}, "p_cat\n0.8\n").error
+    assert "no column “z”" in refusal
+    assert "--ignore-saved" in refusal
 
 
-def test_a_file_that_needs_the_saved_columns_says_so(run):
-    problem = PETS | {"cases": {"path": "fitted.csv", "columns": {"cat": "risk"}}}
-    assert "--use-saved" in run("evaluate", problem, "risk\n0.8\n").error
+def test_a_second_limit_takes_the_place_of_the_first_only_when_told(run):
+    problem = PETS | {"cases": {"path": "c.csv", "capacity": {"cat": 1}}}
+    arguments = "evaluate", problem, "cat\n0.8\n", "--capacity", "dog=1"
+    assert "already limits cat" in run(*arguments).error
+    assert [*run(*arguments, "--no-capacity").json["capacity"]] == ["dog"]
 
 
 def test_a_saved_fit_serves_new_cases_without_truths(minrisk, run, path, tmp_path):
@@ -109,7 +152,7 @@ def test_a_saved_fit_serves_new_cases_without_truths(minrisk, run, path, tmp_pat
     fit = minrisk("evaluate", PETS, path, *flags).json["recalibration"]
     saved = json.loads((tmp_path / "saved.json").read_text())["cases"]
     assert (saved["path"], saved["truth"]) == ("fitted.csv", "y")
-    ran = run("decide", "saved.json", "p_cat\n0.9\n", "-o", "out.csv", "--use-saved")
+    ran = run("decide", "saved.json", "p_cat\n0.9\n", "-o", "out.csv")
     (temperature,), ((cat, dog),) = fit["temperatures"], fit["biases"]
     odds = 9 ** (1 / temperature) * 2.718281828459045 ** (cat - dog)
     expected = min(3, odds) / (1 + odds)
