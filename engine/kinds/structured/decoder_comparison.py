@@ -11,8 +11,9 @@ from engine.core.arrays import Floats
 from engine.core.findings import InputError
 from engine.core.ties import without_noise
 from engine.kinds.structured.decoders.search import Output, symbols_of
-from engine.kinds.structured.distributions import Independent, surprisal
+from engine.kinds.structured.distributions import Independent
 from engine.kinds.structured.document import BINARY
+from engine.kinds.structured.forward_backward import surprisal
 from engine.kinds.structured.problem import StructuredProblem
 
 # The decoders side by side: what each one outputs, and its risk under every loss.

@@ -1,20 +1,24 @@
 """What labels and sequences share: costs over a batch, and telling clear ties from doubt."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from engine.cases.policy.decider import PricedBatch
 from engine.core import ties
 from engine.core.arrays import Flags, Floats, Integers
 from engine.core.findings import Cell
 
-# The costs of an additive loss over a batch, where a cost may differ from row to row.
+# A gap is clear when it is this many times smaller or larger than its rounding bound.
+SAFETY = 2.0
 
 
 @dataclass(frozen=True)
 class RowCosts:
+    """The costs of an additive loss over a batch, where a cost may differ from row to row."""
+
     # By part, truth and action. Where each row has its own cost, this holds 0.
     shared: Floats
     # For each (part, truth, action) whose cost differs by row, its value in every row.
@@ -54,7 +58,8 @@ class RowCosts:
         """
         risks = magnitudes = self.expected(probabilities)
         if any(costs.min(initial=0.0) < 0 for costs in (self.shared, *self.own.values())):
-            magnitudes = self.mapped(np.abs).expected(probabilities)
+            own = {place: np.abs(values) for place, values in self.own.items()}
+            magnitudes = RowCosts(np.abs(self.shared), own).expected(probabilities)
         bounds = ties.rounding_bound(magnitudes, self.shared.shape[1])
         if roundings is not None:
             bounds += magnitudes * (roundings * ties.EPSILON)
@@ -64,9 +69,12 @@ class RowCosts:
         """Returns what each action costs against these truths, by part, action and row."""
         return self.expected(certainly(truths, self.shared.shape[1]))
 
-    def mapped(self, change: Callable[[Floats], Floats]) -> "RowCosts":
-        own = {place: change(values) for place, values in self.own.items()}
-        return RowCosts(change(self.shared), own)
+    def by_truth(self, choices: Integers) -> Floats:
+        """Returns what these choices would cost, by part, truth and row."""
+        costs = np.take_along_axis(self.shared, choices[:, None, :], axis=2)
+        for (part, truth, action), values in self.own.items():
+            costs[part, truth] += values * (choices[part] == action)
+        return costs
 
     def of_rows(self, rows: range) -> Floats:
         """Returns one case's costs by position, truth and action: every part of each row."""
@@ -88,10 +96,16 @@ def of_chosen(table: Floats, choices: Integers) -> Floats:
     return np.take_along_axis(table, choices[:, None, :], axis=1)[:, 0]
 
 
-# Telling clear ties and clear differences from those that only a single solve can judge.
+def variance_by_row(probabilities: Floats, costs: Floats) -> Floats:
+    """Returns each row's variance, summed over its parts. Both are by part, truth and row."""
+    deviations = costs - (probabilities * costs).sum(axis=1, keepdims=True)
+    return np.asarray(np.einsum("pyr,pyr,pyr->r", probabilities, deviations, deviations))
 
-# A gap is clear when it is this many times smaller or larger than its rounding bound.
-SAFETY = 2.0
+
+def exact_match_gap_variance(priced: PricedBatch, choices: Integers, others: Integers) -> Floats:
+    """Returns the variance of the difference in loss. Of two outputs, at most one is right."""
+    ours, theirs = 1 - priced.expected(choices), 1 - priced.expected(others)
+    return (ours + theirs - (ours - theirs) ** 2) * priced.batch.differs(choices, others)
 
 
 class Gaps(NamedTuple):

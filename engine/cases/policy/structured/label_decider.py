@@ -16,7 +16,13 @@ from engine.cases.policy.decider import (
     PricedBatch,
     costs_by_case,
 )
-from engine.cases.policy.structured.additive_costs import RowCosts, certainly, of_chosen
+from engine.cases.policy.structured.additive_costs import (
+    RowCosts,
+    certainly,
+    exact_match_gap_variance,
+    of_chosen,
+    variance_by_row,
+)
 from engine.cases.policy.structured.label_search import (
     AdditiveScores,
     F1Scores,
@@ -31,8 +37,9 @@ from engine.core.findings import Finding
 from engine.core.progress import checkpoint
 from engine.kinds.structured.decoders.search import Output, Scores, symbols_of
 from engine.kinds.structured.decoders.space import Space
-from engine.kinds.structured.distributions import Independent, Joint, surprisal, surprisal_bounds
+from engine.kinds.structured.distributions import Independent, Joint, surprisal_bounds
 from engine.kinds.structured.document import LOSSES
+from engine.kinds.structured.forward_backward import surprisal
 from engine.kinds.structured.losses import (
     Additive,
     CostTable,
@@ -46,8 +53,6 @@ from engine.kinds.structured.losses import (
 from engine.kinds.structured.problem import StructuredProblem
 from engine.model.evaluation import Changes
 from engine.model.study import Study
-
-# A batch of label sets under each loss.
 
 # Stands for the surprisal of the impossible, since 0 x infinity would spoil a product of arrays.
 _IMPOSSIBLE = 1e100
@@ -67,8 +72,8 @@ class PricedLabels(PricedBatch):
         """Returns the loss of one case, as a problem with its marginals would have it."""
 
     @abstractmethod
-    def _for_batch(self, batch: Batch) -> "PricedLabels":
-        """Returns the same cases with other probabilities."""
+    def _repriced(self, batch: Batch, rules: LabelRules) -> "PricedLabels":
+        """Returns the same cases with other probabilities, or other rules."""
 
     def decide(self, with_runner_up: bool = False) -> Decisions:
         found = self._found(with_runner_up)
@@ -80,8 +85,14 @@ class PricedLabels(PricedBatch):
         return Decisions(choices, self.expected(choices), found.runner_up.view(np.uint8), margin)
 
     def most_probable(self) -> Integers:
+        return self._choices_if_certain(self._rules)
+
+    def argmax(self) -> Integers:
+        return self._choices_if_certain(LabelRules(Space(self._rules.space.length, 2)))
+
+    def _choices_if_certain(self, rules: LabelRules) -> Integers:
         certain = replace(self.batch, probabilities=certainly(self.batch.likeliest, 2))
-        return self._for_batch(certain)._found(with_runner_up=False).outputs.view(np.uint8)
+        return self._repriced(certain, rules)._found(with_runner_up=False).outputs.view(np.uint8)
 
     def least_realised(self) -> Floats:
         return np.zeros(len(self.batch))
@@ -134,8 +145,8 @@ class AdditiveLabels(PricedLabels):
         costs = CostTable(self._costs.of_rows(range(case, case + 1)))
         return Additive(self._distribution(case), self._rules.space, costs)
 
-    def _for_batch(self, batch: Batch) -> PricedLabels:
-        return AdditiveLabels(batch, self._rules, self._costs)
+    def _repriced(self, batch: Batch, rules: LabelRules) -> PricedLabels:
+        return AdditiveLabels(batch, rules, self._costs)
 
     def expected(self, choices: Integers) -> Floats:
         return np.asarray(of_chosen(self.risks, choices).sum(axis=0))
@@ -147,9 +158,11 @@ class AdditiveLabels(PricedLabels):
         return np.asarray(self.outcomes.min(axis=1).sum(axis=0))
 
     def variance(self, decisions: Decisions) -> Floats:
-        mean_squares = self._costs.mapped(np.square).expected(self.batch.probabilities)
-        by_label = of_chosen(mean_squares - self.risks**2, decisions.choices)
-        return np.asarray(by_label.sum(axis=0))
+        return variance_by_row(self.batch.probabilities, self._costs.by_truth(decisions.choices))
+
+    def gap_variance(self, choices: Integers, others: Integers) -> Floats:
+        gaps = self._costs.by_truth(choices) - self._costs.by_truth(others)
+        return variance_by_row(self.batch.probabilities, gaps)
 
     def totals_by_label(self, choices: Integers) -> tuple[Floats, Floats | None]:
         expected = self.batch.total(of_chosen(self.risks, choices))
@@ -173,8 +186,8 @@ class ExactMatchLabels(PricedLabels):
     def _single_loss(self, case: int) -> Loss:
         return ExactMatch(self._distribution(case), self._rules.space)
 
-    def _for_batch(self, batch: Batch) -> PricedLabels:
-        return ExactMatchLabels(batch, self._rules)
+    def _repriced(self, batch: Batch, rules: LabelRules) -> PricedLabels:
+        return ExactMatchLabels(batch, rules)
 
     def _search(self, with_runner_up: bool) -> Found:
         found = super()._search(with_runner_up)
@@ -205,6 +218,9 @@ class ExactMatchLabels(PricedLabels):
     def variance(self, decisions: Decisions) -> Floats:
         return decisions.risk * (1 - decisions.risk)
 
+    def gap_variance(self, choices: Integers, others: Integers) -> Floats:
+        return exact_match_gap_variance(self, choices, others)
+
 
 class F1Labels(PricedLabels):
     @property
@@ -214,8 +230,8 @@ class F1Labels(PricedLabels):
     def _single_loss(self, case: int) -> Loss:
         return FMeasure(f1_gains(self._distribution(case)), self._rules.space)
 
-    def _for_batch(self, batch: Batch) -> PricedLabels:
-        return F1Labels(batch, self._rules)
+    def _repriced(self, batch: Batch, rules: LabelRules) -> PricedLabels:
+        return F1Labels(batch, rules)
 
     def expected(self, choices: Integers) -> Floats:
         return (1 - self._scores.expected_f1(choices.astype(bool))).clip(min=0)
@@ -314,9 +330,6 @@ class ExactMatchConstant(ConstantSearch):
         rows = {output: row for row, output in enumerate(self._weights)}
         joint = Joint(outputs, rows, np.array(list(self._weights.values()), dtype=float), 2)
         return symbols_of(ExactMatch(joint, space).winners()[0])
-
-
-# Deciding a file that gives each label's probability in each row.
 
 
 class LabelsDecider(Decider):

@@ -451,7 +451,7 @@ class LabelRules:
 
     def __init__(self, space: Space) -> None:
         self.space = space
-        self.candidates = candidates_in(space)
+        self.candidates = None if space.is_free else candidates_in(space)
 
     def best(self, scores: LabelScores, with_runner_up: bool) -> Found:
         """Returns each case's best feasible output.

@@ -86,6 +86,23 @@ def test_what_is_measured_against_truths_agrees_with_the_oracle(loss, constraint
         oracle.winners(oracle.structured_risks(problem | {"marginals": row}))[0] for row in certain
     ]
 
+    plain = label_decider(problem | {"rules": [], "allowed": oracle.outputs(problem)}).priced(batch)
+    argmax = priced.argmax()
+    assert (argmax == plain.most_probable()).all()
+    if loss != "f1":
+        spreads = priced.variance(priced.decide()), priced.gap_variance(choices, argmax)
+        for case, row in enumerate(marginals):
+            joint = oracle.joint(problem | {"marginals": row})
+            shares = np.array([*joint.values()], float)
+            own, other = (
+                np.array(
+                    [oracle.loss(problem, y, decider.name(way[:, case])) for y in joint], float
+                )
+                for way in (choices, argmax)
+            )
+            for found, costs in zip(spreads, (own, own - other), strict=True):
+                assert found[case] == pytest.approx(shares @ (costs - shares @ costs) ** 2)
+
     known = [list(map(int, truth)) for truth in truths]
     for cases, rows in ((batch, known), (label_batch(marginals, weights=weights), marginals)):
         risks = [oracle.structured_risks(problem | {"marginals": row}) for row in rows]

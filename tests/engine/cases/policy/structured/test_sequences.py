@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction as F
 from itertools import product
 from random import Random
@@ -71,6 +72,51 @@ def test_sequences_of_mixed_lengths_agree_with_the_oracle(pairing):
             joint = oracle.joint(single)
             if_certain = single | {"joint": [(max(joint, key=joint.get), 1)]}
             assert most_probable[case] == oracle.winners(oracle.structured_risks(if_certain))[0]
+
+
+@pytest.mark.parametrize("pairing", PAIRINGS, ids="-".join)
+def test_what_is_promised_under_the_rules_agrees_with_the_oracle(pairing):
+    random = Random(str(pairing))
+    for _ in range(5):
+        problem = tag_problem(random, *pairing)
+        drawn = [[samples.shares(random, 3) for _ in range(length)] for length in (2, 1, 3, 3, 2)]
+        sequences = [rows for rows in drawn if oracle_risks(problem, rows)]
+        if not sequences:
+            continue
+        decider, batch = sequence_decider(problem), sequence_batch(sequences)
+        priced = decider.priced(batch)
+        decisions, argmax, ruled = priced.decide(), priced.argmax(), priced.under_rules()
+        unruled = sequence_decider(problem | {"rules": []}).priced(batch)
+        assert (argmax == unruled.most_probable()).all()
+        decisions = replace(decisions, risk=ruled.expected(decisions.choices))
+        ours, theirs = (sequence_names(decider, batch, way) for way in (decisions.choices, argmax))
+        for case, rows in enumerate(sequences):
+            single = single_sequence(problem, rows) | {"costs": [problem["costs"]] * len(rows)}
+            joint = oracle.joint(single)
+            kept = {y: p for y, p in joint.items() if p and oracle.is_feasible(single, y)} or joint
+            shares = np.array([*kept.values()], float) / float(sum(kept.values()))
+            own, other = (
+                np.array([oracle.loss(single, y, way[case]) for y in kept], float)
+                for way in (ours, theirs)
+            )
+            last = batch.first_rows[case] + len(rows) - 1
+            assert ruled.marginals[0, :, last] == pytest.approx(
+                [shares @ [y[-1] == symbol for y in kept] for symbol in "BAC"]
+            )
+            assert decisions.risk[case] == pytest.approx(shares @ own)
+            assert ruled.expected(argmax)[case] == pytest.approx(shares @ other)
+            for found, costs in (
+                (ruled.variance(decisions), own),
+                (ruled.gap_variance(decisions.choices, argmax), own - other),
+            ):
+                variance = shares @ (costs - shares @ costs) ** 2
+                assert found[case] == pytest.approx(variance, abs=1e-5)
+
+
+def test_a_sequence_cannot_end_inside_an_entity():
+    decider = sequence_decider(BIO | {"rules": [{"after": "B", "never": None}]})
+    batch = sequence_batch([[[0.1, 0.6, 0.3]], [[0.1, 0.6, 0.3]] * 2])
+    assert sequence_names(decider, batch, decider.priced(batch).decide().choices) == ["I", "BI"]
 
 
 def awkward_row(random):
