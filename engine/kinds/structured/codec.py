@@ -20,8 +20,6 @@ from engine.kinds.structured.document import (
     flattened,
 )
 
-# Rules to and from JSON.
-
 _KEYS = ("of", "at_least", "at_most", "if", "then", "after", "never")
 
 
@@ -72,8 +70,6 @@ def rule_to_json(rule: Rule) -> dict[str, Any]:
     return data
 
 
-# A structured document to and from JSON, and as one table of inputs.
-
 REQUIRED_KEYS = ("loss",)
 _SOURCES = ("marginals", "joint", "chain")
 OPTIONAL_KEYS = (
@@ -89,7 +85,7 @@ OPTIONAL_KEYS = (
 
 
 def from_json(data: Mapping[str, Any]) -> StructuredDocument:
-    """Returns the document, or raise InputError naming the key whose shape is wrong."""
+    """Returns the document, or raises InputError naming the key whose shape is wrong."""
     json_fields.keyword(data.get("objective", "cost"), "objective", ("cost",))
     document = StructuredDocument(
         positions=json_fields.names(

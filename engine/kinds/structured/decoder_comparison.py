@@ -16,8 +16,6 @@ from engine.kinds.structured.document import BINARY
 from engine.kinds.structured.forward_backward import surprisal
 from engine.kinds.structured.problem import StructuredProblem
 
-# The decoders side by side: what each one outputs, and its risk under every loss.
-
 
 @dataclass(frozen=True)
 class Decoded:
@@ -61,7 +59,7 @@ def likeliest_output(problem: StructuredProblem) -> Output:
     return problem.loss("exact", constrained=False).winners()[0]
 
 
-def compared(problem: StructuredProblem) -> Comparison:
+def compare_decoders(problem: StructuredProblem) -> Comparison:
     """Returns every decoder's decision. Raises InputError if the problem's own has none."""
     problem.winners()
     decoded, refused = [], {}
@@ -89,9 +87,6 @@ def compared(problem: StructuredProblem) -> Comparison:
             if not any(loss.gap(output, rival).is_worse for rival in rivals)
         ]
     return Comparison(decoded, refused, risks, least)
-
-
-# Where the most probable answer and the best one part, and what the answer assumes.
 
 
 class BindingConstraints(NamedTuple):
@@ -151,8 +146,6 @@ def chance_without_independence(problem: StructuredProblem) -> ChanceRange | Non
     return ChanceRange(least, float(chances.min()))
 
 
-# A model's scores against the true marginals, by the factorized logistic loss.
-
 # An excess below this share of its floor is only rounding.
 _NOISE = 1e-14
 
@@ -176,7 +169,7 @@ def logistic_risk(marginals: Floats, scores: Floats) -> Floats:
     return np.asarray((marginals * np.where(marginals > 0, surprisal(scores), 0.0)).sum(axis=-1))
 
 
-def scored(problem: StructuredProblem) -> Scoring:
+def judge_scores(problem: StructuredProblem) -> Scoring:
     """Returns how the problem's scores fare. It must have some."""
     assert problem.scores is not None
     marginals = problem.distribution.marginals

@@ -14,8 +14,6 @@ from engine.document.axes import Axis, Order
 from engine.document.document import VARIABLES, Column, Document, Grid, Names, renames
 from engine.kinds.structured.decoders.search import Output
 
-# Outputs as text: symbols run together, or parted by spaces if any is longer than a character.
-
 BINARY = ("0", "1")
 
 
@@ -25,6 +23,8 @@ class OutputError(ValueError):
 
 @dataclass(frozen=True)
 class Alphabet:
+    """Outputs as text: symbols run together, or parted by spaces if any is over one character."""
+
     symbols: tuple[str, ...]
 
     @cached_property
@@ -46,7 +46,7 @@ class Alphabet:
         return self.separator.join([self.symbols[index] for index in output])
 
     def parse(self, text: str, length: int) -> Output:
-        """Returns the output of `length` symbols that the text spells, or raise OutputError."""
+        """Returns the output of `length` symbols that the text spells, or raises OutputError."""
         parts = self.split(text)
         if not parts:
             raise OutputError(f"is blank; expected {counted(length, 'symbol')}")
@@ -75,12 +75,9 @@ class Alphabet:
         return joined.translate(to_index).encode("latin-1")
 
 
-# A rule on outputs, as typed.
-
-
 @dataclass(frozen=True)
 class Rule:
-    """One of three forms.
+    """A rule on outputs as typed, in one of three forms.
 
     count: from `at_least` to `at_most` of the labels `of`, or of all labels if that is None.
     if:    if the label `first` is present, so is the label `second`.
@@ -119,8 +116,6 @@ class Rule:
             second=None if self.second is None else new_names.get(self.second, self.second),
         )
 
-
-# A structured problem as typed. Renaming or moving a label or symbol carries its uses along.
 
 LOSSES = {"hamming": "Hamming loss", "exact": "exact-match loss", "f1": "F1 loss", "costs": "cost"}
 CHAIN_FIELDS = ("start", "transitions", "evidence")
@@ -173,7 +168,10 @@ _AXES = {
 
 @dataclass(frozen=True, kw_only=True)
 class StructuredDocument(Document):
-    """Of the marginals, the joint table and the chain, only the one in use holds anything."""
+    """Of the marginals, the joint table and the chain, only the one in use holds anything.
+
+    Renaming or moving a label or symbol carries its uses along.
+    """
 
     kind = "structured"
     numeric_fields = (
@@ -328,7 +326,7 @@ class StructuredDocument(Document):
         return document._respelled(before, lambda output: [symbols.get(s, s) for s in output])
 
     def _respelled(self, before: Self, change: Callable[[list[str]], list[str]]) -> Self:
-        """Rewrite every output that had the right length; the others stay as typed."""
+        """Rewrites every output that had the right length; the others stay as typed."""
         old_alphabet, separator = Alphabet(before.symbols), Alphabet(self.symbols).separator
 
         def respelled(text: str) -> str:

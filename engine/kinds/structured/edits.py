@@ -81,7 +81,7 @@ def _as_cells(document: StructuredDocument, marginals: Floats | None, unknown: s
 
 
 def _with_joint(document: StructuredDocument, marginals: Floats | None) -> StructuredDocument:
-    """List the product of the marginals if it is short, and otherwise one blank row."""
+    """Lists the product of the marginals if it is short, and otherwise one blank row."""
     length, symbols = len(document.positions), len(document.symbols)
     if marginals is None or symbols**length > _JOINT_ROWS_OFFERED:
         return replace(document, joint_outputs=("",), joint_probabilities=("",))
@@ -130,10 +130,10 @@ def with_rule(
     return replace(document, rules=tuple(rules))
 
 
-def with_bio_rules(document: StructuredDocument) -> StructuredDocument:
+def with_tag_rules(document: StructuredDocument) -> StructuredDocument:
     """Returns the document with the rules of its tags' scheme: BIO, BIOES or BILOU."""
     forbidden = tags.forbidden_transitions(document.symbols)
     if not forbidden:
-        raise InputError("No symbol is a BIO inside tag, such as I or I-PER.")
+        raise InputError("The symbols are not tags of entities, such as B-PER and I-PER.")
     added = [Rule("never", first=previous, second=following) for previous, following in forbidden]
     return replace(document, rules=tuple(dict.fromkeys([*(document.rules or ()), *added])))

@@ -24,11 +24,9 @@ from engine.kinds.structured.decoders.search import (
 from engine.kinds.structured.decoders.space import Space
 from engine.kinds.structured.distributions import Distribution, Factorised, Joint
 
-# What every loss provides, over the feasible outputs.
-
 
 class Loss(ABC):
-    """Its lists of outputs are empty only if nothing is feasible."""
+    """A loss over the feasible outputs. Its lists are empty only if nothing is feasible."""
 
     def __init__(self, space: Space) -> None:
         self.space = space
@@ -74,9 +72,6 @@ class Loss(ABC):
         return self._searches[key]
 
 
-# Losses that are a sum over positions: Hamming loss, and costs.
-
-
 def hamming_costs(symbols: int) -> Floats:
     """Returns the matrix that charges 1 for every wrong symbol."""
     return 1 - np.eye(symbols)
@@ -96,7 +91,7 @@ class CostTable:
             self._mistakes = np.array([false_negatives, false_positives])
 
     def expected(self, marginals: Floats) -> tuple[Floats, Floats]:
-        """Return, by position and action, the risk and the sum of its terms' magnitudes."""
+        """Returns, by position and action, the risk and the sum of its terms' magnitudes."""
         if self._mistakes is None:
             risks = _weighted(self.values, marginals)
         else:
@@ -156,9 +151,6 @@ def threshold(costs: Floats) -> float | Literal["always", "never", "reversed"]:
     if false_negative_regret < 0 or false_positive_regret == false_negative_regret == 0:
         return "never"
     return false_positive_regret / (false_positive_regret + false_negative_regret)
-
-
-# The loss that is 1 unless the whole output is right.
 
 
 class ExactMatch(Loss):
@@ -237,9 +229,6 @@ def _gap_from_logarithms(distribution: Factorised, output: Output, other: Output
     return Gap(math.copysign(share_of_larger, log_ratio), bound, larger)
 
 
-# The loss 1 - F1, where F1 of two empty sets is 1.
-
-
 class F1Gains(NamedTuple):
     """Among outputs of one size k, expected F1 is a sum over the labels chosen."""
 
@@ -269,7 +258,10 @@ def f1_gains(distribution: Distribution) -> F1Gains:
 
 
 class FMeasure(Loss):
-    """Each size is an additive problem, and the best output is the best of the sizes' winners."""
+    """The loss 1 - F1, where F1 of two empty sets is 1.
+
+    Each size is an additive problem, and the best output is the best of the sizes' winners.
+    """
 
     def __init__(self, gains: F1Gains, space: Space) -> None:
         super().__init__(space)
@@ -339,9 +331,6 @@ class FMeasure(Loss):
         gains = np.column_stack([np.zeros(len(self.gains)), self.gains[:, size]])
         scores = Scores(-gains, ties.rounding_bound(gains, self._roundings))
         return self.space.search_of_size(scores, size)
-
-
-# The losses by the names that a problem file gives them.
 
 
 def loss_named(

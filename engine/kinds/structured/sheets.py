@@ -15,8 +15,6 @@ from engine.kinds.structured.document import FN, FP, TN, TP, Rule, StructuredDoc
 from engine.kinds.structured.losses import threshold
 from engine.kinds.structured.problem import StructuredProblem
 
-# The tables that give the probabilities: marginals, a joint table or a chain.
-
 
 def probabilities_section(document: StructuredDocument) -> Section:
     sheets = [] if document.is_multilabel else [_symbols(document)]
@@ -160,8 +158,6 @@ def _products_of_marginals(problem: StructuredProblem) -> Results:
     return Results([Computed(len(joint.outputs), product)])
 
 
-# The choice of loss, and the tables of its costs.
-
 _LOSS_LABELS = {
     "hamming": "Mistakes (Hamming)",
     "exact": "Exact match",
@@ -278,16 +274,13 @@ def _label_costs(document: StructuredDocument) -> Sheet:
     )
 
 
-# What may be chosen: everything, a list of outputs, or whatever keeps some rules.
-
-
 def _fill_for_tags(document: StructuredDocument) -> Command:
     scheme = tags.name_scheme(document.symbols)
     tip = "Let I-X follow only B-X or I-X."
     if scheme != "BIO":
         last = "L" if scheme == "BILOU" else "E"
         tip = f"Let an entity of several tokens run only from B-X, through any I-X, to {last}-X."
-    return Command(f"Fill for {scheme}", tip, edits.with_bio_rules)
+    return Command(f"Fill for {scheme}", tip, edits.with_tag_rules)
 
 
 def constraints_section(document: StructuredDocument) -> Section:
@@ -386,8 +379,6 @@ def _forbidden_transitions(document: StructuredDocument) -> Sheet:
         write=write,
     )
 
-
-# The sections of the inputs, in order, and the optional one for a model's scores.
 
 _REMOVE_SCORES = Command("Remove the scores", "Leave the scores out.", partial(replace, scores=()))
 

@@ -40,9 +40,14 @@ def name_scheme(symbols: Sequence[str]) -> str:
 
 
 def forbidden_transitions(symbols: Sequence[str]) -> list[tuple[str | None, str | None]]:
-    """Returns each pair of neighbours that the tags' scheme forbids. None is the start or end."""
+    """Returns each pair of neighbours that the tags' scheme forbids. None is the start or end.
+
+    Without a tag that begins an entity there is no scheme, and nothing is forbidden.
+    """
     marks_ends = name_scheme(symbols) != "BIO"
     tags = {symbol: _role_and_entity(symbol) for symbol in (None, *symbols)}
+    if all(tag.role != "B" for tag in tags.values()):
+        return []
 
     def may_follow(previous: Tag, following: Tag) -> bool:
         is_open = previous.role in "BI"

@@ -15,10 +15,10 @@ from engine.kinds.structured.decoder_comparison import (
     Comparison,
     Decoded,
     Scoring,
-    compared,
+    compare_decoders,
+    judge_scores,
     logistic_risk,
     losses_that_apply,
-    scored,
 )
 from engine.kinds.structured.decoders.search import Output, symbols_of
 from engine.kinds.structured.decoders.space import neighbours
@@ -51,7 +51,7 @@ _LONGEST_ON_A_BAR = 24
 
 def compare_report(problem: StructuredProblem) -> Report:
     """Returns each goal's best output, judged by every loss."""
-    comparison = compared(problem)
+    comparison = compare_decoders(problem)
     blocks: list[Block] = [
         _compare_chart(problem, comparison),
         compare_table(problem, comparison),
@@ -143,7 +143,7 @@ _Paths = Mapping[Output, Sequence[Decoded]]
 def paths_report(problem: StructuredProblem) -> Report:
     """Returns the best path for each goal, over the marginals."""
     paths: dict[Output, list[Decoded]] = {problem.decision: []}
-    for entry in compared(problem).decoded:
+    for entry in compare_decoders(problem).decoded:
         if entry.loss != "f1" or problem.loss_name == "f1":
             paths.setdefault(entry.output, []).append(entry)
     symbols = np.array([symbols_of(output) for output in paths])
@@ -220,7 +220,7 @@ _SCORES_PLOTTED = np.linspace(0.01, 0.99, 197)
 
 def scores_report(problem: StructuredProblem, label: int | None = None) -> Report:
     """Returns the report, plotting this label's score or else the one that is furthest out."""
-    scoring = scored(problem)
+    scoring = judge_scores(problem)
     return Report(
         scores_blocks(problem, scoring, label), headline=scores_sentence(problem, scoring)
     )
@@ -293,9 +293,6 @@ def _scores_chart(problem: StructuredProblem, scoring: Scoring, label: int) -> C
     )
 
 
-# The full answer to a structured problem.
-
-
 def solve_report(problem: StructuredProblem, priced: Sequence[str] = ()) -> Report:
     """Returns the answer, the next best and the other decoders. `priced` names further outputs."""
     asked = {name: problem.option_named(name) for name in priced}
@@ -305,13 +302,13 @@ def solve_report(problem: StructuredProblem, priced: Sequence[str] = ()) -> Repo
         *found.remarks,
         output_names.ranking(problem, list(asked.values())),
         output_names.decision(problem),
-        compare_table(problem, decoder_comparison.compared(problem)),
+        compare_table(problem, compare_decoders(problem)),
         output_names.marginals_table(problem, shown=False),
     ]
     if problem.scores is not None:
-        scored = decoder_comparison.scored(problem)
-        blocks += [scores_sentence(problem, scored), *scores_blocks(problem, scored)]
-        data["log_loss"] = scores_json(problem, scored)
+        scoring = judge_scores(problem)
+        blocks += [scores_sentence(problem, scoring), *scores_blocks(problem, scoring)]
+        data["log_loss"] = scores_json(problem, scoring)
     return Report(blocks, data, found.notes, found.headline)
 
 

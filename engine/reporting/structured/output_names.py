@@ -22,8 +22,6 @@ from engine.model.problem import Option
 from engine.reporting.answer import criterion_heading
 from engine.reporting.phrasing import Phrasing
 
-# Each decoder in plain words, by the goal that it serves.
-
 # As they follow "aiming at".
 AIMS = {
     "hamming": "the fewest mistakes",
@@ -49,8 +47,6 @@ def decoder_name(problem: StructuredProblem, decoded: Decoded) -> str:
     return name if decoded.is_proven else f"{name}, not proven"
 
 
-# Outputs in words. A long one is named by how it differs from the decision.
-
 # Outputs up to this many characters are spelled out in a sentence, and up to this many positions
 # in a table that repeats them.
 _LONGEST_IN_SENTENCE = 28
@@ -59,6 +55,8 @@ _OUTPUTS_WITH_OWN_COLOUR = 3
 
 
 class OutputNames(Phrasing):
+    """Outputs in words. A long one is named by how it differs from the decision."""
+
     problem: StructuredProblem
     option_noun = "output"
 
@@ -124,10 +122,9 @@ class OutputNames(Phrasing):
         return f"breaks the rule {rules}" if len(rows) == 1 else f"breaks the rules {rules}"
 
 
-# A structured problem in words: its outputs' names, and the notes on its answer.
-
-
 class StructuredPhrasing(OutputNames):
+    """The outputs' names, and the notes on the answer."""
+
     def notes(self) -> list[Finding]:
         return [
             *self._on_the_search(),
@@ -191,8 +188,6 @@ class StructuredPhrasing(OutputNames):
             f"{number(chance.least)} and {number(chance.most)}.",
         )
 
-
-# The tables that several reports on labels and sequences share.
 
 OUTPUTS_RANKED = 5
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 from engine.document.cases_link import CasesLink
 from engine.kinds.structured import edits
 from tests import samples
+from tests.engine.kinds.structured.problems import labels
 
 
 def test_compare_follows_an_edit_of_the_costs(user):
@@ -37,7 +38,16 @@ def test_a_file_of_tokens_is_decided_again_when_the_rules_change(user, tmp_path)
     path.write_text("sentence,O,B,I,gold\n1,0.5,0.4,0.1,B\n1,0.1,0.2,0.7,I\n2,0.8,0.1,0.1,O\n")
     tags = samples.document({"kind": "structured", "symbols": ["O", "B", "I"], "loss": "hamming"})
     link = CasesLink(str(path), truth="gold", sequence="sentence")
-    user.open(replace(edits.with_bio_rules(tags), cases=link))
+    user.open(replace(edits.with_tag_rules(tags), cases=link))
     assert "Hamming loss of 0 " in user.headline
     user.click_cell("forbidden", 1, 2)
     assert "Hamming loss of 0.5 " in user.headline
+
+
+def test_a_tick_in_the_last_column_keeps_a_symbol_from_the_end(user):
+    tags = labels([[0.1, 0.9, 0], [0.1, 0.6, 0.3]], symbols=["O", "B", "E"], rules=[])
+    user.open(samples.document(tags))
+    assert user.best == ["BB"]
+    user.click_cell("forbidden", 2, 3)
+    assert user.best == ["BE"]
+    assert "Never B at the end" in user.window.answer_bar.detail.text()

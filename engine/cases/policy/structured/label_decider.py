@@ -72,7 +72,7 @@ class PricedLabels(PricedBatch):
         """Returns the loss of one case, as a problem with its marginals would have it."""
 
     @abstractmethod
-    def _repriced(self, batch: Batch, rules: LabelRules) -> "PricedLabels":
+    def _reprice(self, batch: Batch, rules: LabelRules) -> "PricedLabels":
         """Returns the same cases with other probabilities, or other rules."""
 
     def decide(self, with_runner_up: bool = False) -> Decisions:
@@ -92,7 +92,7 @@ class PricedLabels(PricedBatch):
 
     def _choices_if_certain(self, rules: LabelRules) -> Integers:
         certain = replace(self.batch, probabilities=certainly(self.batch.likeliest, 2))
-        return self._repriced(certain, rules)._found(with_runner_up=False).outputs.view(np.uint8)
+        return self._reprice(certain, rules)._found(with_runner_up=False).outputs.view(np.uint8)
 
     def least_realised(self) -> Floats:
         return np.zeros(len(self.batch))
@@ -145,7 +145,7 @@ class AdditiveLabels(PricedLabels):
         costs = CostTable(self._costs.of_rows(range(case, case + 1)))
         return Additive(self._distribution(case), self._rules.space, costs)
 
-    def _repriced(self, batch: Batch, rules: LabelRules) -> PricedLabels:
+    def _reprice(self, batch: Batch, rules: LabelRules) -> PricedLabels:
         return AdditiveLabels(batch, rules, self._costs)
 
     def expected(self, choices: Integers) -> Floats:
@@ -186,7 +186,7 @@ class ExactMatchLabels(PricedLabels):
     def _single_loss(self, case: int) -> Loss:
         return ExactMatch(self._distribution(case), self._rules.space)
 
-    def _repriced(self, batch: Batch, rules: LabelRules) -> PricedLabels:
+    def _reprice(self, batch: Batch, rules: LabelRules) -> PricedLabels:
         return ExactMatchLabels(batch, rules)
 
     def _search(self, with_runner_up: bool) -> Found:
@@ -230,7 +230,7 @@ class F1Labels(PricedLabels):
     def _single_loss(self, case: int) -> Loss:
         return FMeasure(f1_gains(self._distribution(case)), self._rules.space)
 
-    def _repriced(self, batch: Batch, rules: LabelRules) -> PricedLabels:
+    def _reprice(self, batch: Batch, rules: LabelRules) -> PricedLabels:
         return F1Labels(batch, rules)
 
     def expected(self, choices: Integers) -> Floats:
@@ -242,10 +242,9 @@ class F1Labels(PricedLabels):
         return np.asarray(mistakes / np.maximum(called.sum(axis=0) + true.sum(axis=0), 1))
 
 
-# The one label set that does best if every case gets it, under each loss.
-
-
 class AdditiveConstant(ConstantSearch):
+    """The one label set that does best if every case gets it."""
+
     def __init__(self, space: Space, priced: Callable[[Batch], AdditiveLabels]) -> None:
         self._space = space
         self._priced = priced

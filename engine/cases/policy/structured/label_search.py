@@ -14,13 +14,8 @@ from engine.core.arrays import Flags, Floats, Integers
 from engine.core.progress import checkpoint
 from engine.kinds.structured.decoders.search import Output
 from engine.kinds.structured.decoders.space import Space
+from engine.kinds.structured.decoders.trellis import list_settings
 from engine.kinds.structured.losses import f1_roundings
-
-# The few outputs among which a case's best one must lie.
-#
-# Labels that no rule singles out are interchangeable: the best output takes the most attractive few
-# of them. So a *candidate* is a feasible setting of the other, ruled, labels together with a number
-# of these interchangeable ones.
 
 # Beyond these, a solve for each case that breaks a rule is quicker than trying every candidate.
 _MOST_SETTINGS = 4096
@@ -30,6 +25,13 @@ _MOST_CANDIDATES = 100_000
 
 @dataclass(frozen=True)
 class Candidates:
+    """The few outputs among which a case's best one must lie.
+
+    Labels that no rule singles out are interchangeable: the best output takes the most attractive
+    few of them. So a candidate is a feasible setting of the other, ruled, labels together with a
+    number of these interchangeable ones.
+    """
+
     ruled: Integers
     interchangeable: Integers
     # By setting and ruled label.
@@ -38,7 +40,7 @@ class Candidates:
     is_feasible: Flags
 
 
-def unconstrained(labels: int) -> Candidates:
+def candidates_without_rules(labels: int) -> Candidates:
     """Returns the candidates without rules: one of each size."""
     return _with_sizes(np.zeros((1, 0), dtype=bool), np.arange(0), labels, range(labels + 1))
 
@@ -77,36 +79,17 @@ def _with_sizes(settings: Flags, ruled: Integers, labels: int, sizes: range) -> 
 
 
 def _feasible_settings(space: Space, ruled: Integers) -> Flags | None:
-    """Returns the feasible settings of the ruled labels, or None if there are too many.
-
-    Labels are set one at a time, and a partial setting is dropped once a rule is out of its reach.
-    """
+    """Returns the feasible settings of the ruled labels, or None if there are too many."""
     if len(ruled) > _MOST_RULED_LABELS:
         return None
-    rows = space.inequalities
-    coefficients = np.zeros((len(ruled), len(rows.lengths)), dtype=np.float32)
-    row_of_entry = np.repeat(np.arange(len(rows.lengths)), rows.lengths)
-    coefficients[np.searchsorted(ruled, rows.variables), row_of_entry] = rows.coefficients
-    settings = np.zeros((1, 0), dtype=bool)
-    for count in range(1, len(ruled) + 1):
-        absent_or_present = np.tile([False, True], len(settings))
-        settings = np.column_stack([settings.repeat(2, axis=0), absent_or_present])
-        so_far, unset = settings @ coefficients[:count], coefficients[count:]
-        can_reach_lower = so_far + unset.clip(min=0).sum(axis=0) >= rows.lower
-        can_keep_upper = so_far + unset.clip(max=0).sum(axis=0) <= rows.upper
-        settings = settings[(can_reach_lower & can_keep_upper).all(axis=1)]
-        if len(settings) > _MOST_SETTINGS:
-            return None
-    outputs = np.zeros((len(settings), space.length), dtype=np.uint8)
-    outputs[:, ruled] = settings
-    return np.asarray(settings[space.permits_each(outputs)])
-
-
-# What the search among candidates needs to know of a loss. Outputs are by label and case.
+    settings = list_settings(space, ruled.tolist(), _MOST_SETTINGS)
+    return None if settings is None else settings.astype(bool)
 
 
 @dataclass
 class Found:
+    """Outputs are by label and case."""
+
     outputs: Flags
     is_doubtful: Flags
     # Filled on request. Where nothing else is feasible it repeats the output.
@@ -154,14 +137,12 @@ class LabelScores(ABC):
 
     @abstractmethod
     def reach(self, least: Floats) -> Floats:
-        """Return, for each case, a distance from its least total beyond which nothing can tie."""
+        """Returns, for each case, a distance from its least total beyond which nothing can tie."""
 
     @abstractmethod
     def gaps(self, outputs: Flags, others: Flags) -> Gaps:
         """Returns each case's score of `outputs` minus that of `others`."""
 
-
-# The best label sets of many cases at once, by scoring all their candidates.
 
 # Should every candidate tie, each is spelled out, so a block allows for all their labels.
 _NUMBERS_PER_BLOCK = 1_000_000
@@ -204,14 +185,14 @@ class _Search:
         """Returns each case's winning candidate, its output, and whether the case is doubtful."""
         chosen = self._totals.argmin(axis=0)
         least = self._totals[chosen, self._cases]
-        outputs, is_doubtful = self._spelled(chosen, self._cases)
+        outputs, is_doubtful = self._spell(chosen, self._cases)
         is_near = (self._totals <= least + self._scores.reach(least)) & (least < np.inf)
         is_near &= np.count_nonzero(is_near, axis=0) > 1
         if not is_near.any():
             return chosen, outputs, is_doubtful
         # From here on each column is one near candidate of one case.
         rivals, cases = np.nonzero(is_near)
-        rival_outputs, is_unclear = self._spelled(rivals, cases)
+        rival_outputs, is_unclear = self._spell(rivals, cases)
         gaps = self._scores.of_cases(cases).gaps(rival_outputs, outputs[:, cases])
         is_really_less = (gaps.values < 0) & ~gaps.are_ties
         is_doubtful[cases[is_unclear | gaps.are_doubtful | is_really_less]] = True
@@ -226,13 +207,13 @@ class _Search:
         self._totals[chosen, self._cases] = np.inf
         has_other = self._totals.min(axis=0) < np.inf
         other = np.where(has_other, self.first_least()[1], best)
-        swapped = self._swapped(best)
+        swapped = self._swap_one_label(best)
         gaps = self._scores.gaps(swapped, other)
         is_better = np.where(gaps.are_ties, _comes_before(swapped, other), gaps.values < 0)
         takes_swap = (swapped != best).any(axis=0) & (is_better | ~has_other)
         return np.where(takes_swap, swapped, other)
 
-    def _spelled(self, candidates: Integers, cases: Integers) -> tuple[Flags, Flags]:
+    def _spell(self, candidates: Integers, cases: Integers) -> tuple[Flags, Flags]:
         """Returns these candidates' outputs, and whether it is doubtful which labels they take."""
         setting, taken = np.divmod(candidates, self._candidates.is_feasible.shape[1])
         outputs = np.zeros((self._scores.labels, len(cases)), dtype=bool)
@@ -251,7 +232,7 @@ class _Search:
         is_contested = (is_near & ~present).any(axis=0) & (taken > 0)
         return outputs, is_contested & (is_near & ~is_tied).any(axis=0)
 
-    def _swapped(self, outputs: Flags) -> Flags:
+    def _swap_one_label(self, outputs: Flags) -> Flags:
         """Returns the outputs with the worst interchangeable label in swapped for the best out."""
         labels = self._candidates.interchangeable
         swapped, present = outputs.copy(), outputs[labels]
@@ -265,7 +246,7 @@ class _Search:
 
 
 def _first_of_each_case(outputs: Flags, cases: Integers) -> Integers:
-    """Return, for each case that occurs, the column of its earliest output in listed order."""
+    """Returns, for each case that occurs, the column of its earliest output in listed order."""
     # lexsort's last key counts most.
     columns = np.lexsort((*np.packbits(outputs, axis=0)[::-1], cases))
     _, first = np.unique(cases[columns], return_index=True)
@@ -277,10 +258,9 @@ def _comes_before(outputs: Flags, others: Flags) -> Flags:
     return np.asarray(others[first_difference, np.arange(others.shape[1])])
 
 
-# Scores that are a sum over labels: Hamming loss, costs, and the surprisal of an exact match.
-
-
 class AdditiveScores(LabelScores):
+    """A sum over labels: Hamming loss, costs, or the surprisal of an exact match."""
+
     def __init__(self, extra: Floats, bounds: Floats) -> None:
         """Both are by label and case: what calling it present adds, and that figure's bound."""
         self._extra = extra
@@ -404,7 +384,7 @@ class F1Scores(LabelScores):
         return np.where(sizes == 0, self.probability_of_none(), self._summed_gains(outputs, sizes))
 
     def best_without_rules(self, with_runner_up: bool) -> Found:
-        return best_candidates(self, unconstrained(self.labels), with_runner_up)
+        return best_candidates(self, candidates_without_rules(self.labels), with_runner_up)
 
     def attraction(self) -> Attraction:
         # Swapping two labels moves F1 by at least their probabilities' difference over `labels`.
@@ -443,11 +423,8 @@ class F1Scores(LabelScores):
         return Gaps(theirs - ours, ties.rounding_bound(ours + theirs, f1_roundings(self.labels)))
 
 
-# Keeping many cases' label sets within the rules.
-
-
 class LabelRules:
-    """The space must have at least one feasible output."""
+    """Keeps many cases' label sets within the rules. Some output must be feasible."""
 
     def __init__(self, space: Space) -> None:
         self.space = space

@@ -59,7 +59,7 @@ class PricedSequences(PricedBatch):
         """Returns the loss of one sequence, as a problem of its own would have it."""
 
     @abstractmethod
-    def _repriced(self, tokens: IndependentTokens, space: Space) -> "PricedSequences":
+    def _reprice(self, tokens: IndependentTokens, space: Space) -> "PricedSequences":
         """Returns the same sequences under another distribution, or other rules."""
 
     def decide(self, with_runner_up: bool = False) -> Decisions:
@@ -73,7 +73,7 @@ class PricedSequences(PricedBatch):
     def under_rules(self) -> PricedBatch:
         if self._space.is_free:
             return self
-        return self._repriced(TokensUnderRules(self._tokens, self._space), self._space)
+        return self._reprice(TokensUnderRules(self._tokens, self._space), self._space)
 
     def most_probable(self) -> Integers:
         return self._choices_if_certain(self._space)
@@ -88,7 +88,7 @@ class PricedSequences(PricedBatch):
         else:
             likeliest = self.batch.likeliest
         certain = replace(self.batch, probabilities=certainly(likeliest, symbols))
-        return self._repriced(IndependentTokens(certain), space)._choices()
+        return self._reprice(IndependentTokens(certain), space)._choices()
 
     def _choices(self) -> Integers:
         symbols = np.empty(len(self.batch), dtype=np.uint8)
@@ -138,7 +138,7 @@ class AdditiveSequences(PricedSequences):
             costs = self._costs.of_rows(self._tokens.rows_of(sequence))
         return Additive(self._tokens.single(sequence), space, CostTable(costs))
 
-    def _repriced(self, tokens: IndependentTokens, space: Space) -> PricedSequences:
+    def _reprice(self, tokens: IndependentTokens, space: Space) -> PricedSequences:
         return AdditiveSequences(tokens, space, self._costs)
 
     def expected(self, choices: Integers) -> Floats:
@@ -175,7 +175,7 @@ class ExactMatchSequences(PricedSequences):
     def _single_loss(self, sequence: int, space: Space) -> Loss:
         return ExactMatch(self._tokens.single(sequence), space)
 
-    def _repriced(self, tokens: IndependentTokens, space: Space) -> PricedSequences:
+    def _reprice(self, tokens: IndependentTokens, space: Space) -> PricedSequences:
         return ExactMatchSequences(tokens, space)
 
     def expected(self, choices: Integers) -> Floats:

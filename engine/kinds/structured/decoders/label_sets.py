@@ -23,8 +23,6 @@ from engine.kinds.structured.decoders.search import (
     winners_among,
 )
 
-# The searches for a set of labels of limited size, which sort them.
-
 
 class TopK(Search):
     """Exactly `size` labels present, under finite scores."""
@@ -117,8 +115,6 @@ class SizeLimited(Search):
         searches = [TopK(self.scores, size) for size in range(smallest, largest + 1)]
         return winners_among([y for search in searches for y in search.winners()], self.scores.gap)
 
-
-# Linear programs over variables that are 0 or 1, solved to the last digit by HiGHS.
 
 # HiGHS's tolerances are absolute. With the largest cost near 2**30 they fall below rounding;
 # with its default gaps, or with costs scaled to 1, it calls wrong answers optimal.
@@ -218,7 +214,7 @@ def _add_rows(highs: Any, rows: Inequalities) -> None:
 
 
 def _run(highs: Any) -> None:
-    """Solve, stopping early if the job is cancelled."""
+    """Solves, stopping early if the job is cancelled."""
     job = current_job()
     highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(job.cancelled))
     try:
@@ -233,8 +229,6 @@ def _run(highs: Any) -> None:
     checkpoint()
 
 
-# The search for labels under counts and implications, by integer programming.
-
 # Costs further apart than this ratio leave HiGHS too few digits for the small ones.
 _WIDE_RATIO = 1e6
 # How many more outputs than are wanted to try without the rules, before calling HiGHS.
@@ -242,6 +236,8 @@ _EXTRA_RELAXED_OUTPUTS = 8
 
 
 class Solver(Search):
+    """Labels under counts and implications, by integer programming."""
+
     def __init__(
         self, relaxed: Search, rules: Inequalities, permits: Callable[[Output], bool]
     ) -> None:
@@ -287,7 +283,7 @@ class Solver(Search):
         return winners_among(found, self.scores.gap)
 
     def _first_winners(self, some_winners: list[Output]) -> list[Output]:
-        """Walk the outputs in listed order, entering only prefixes that some winner has."""
+        """Walks the outputs in listed order, entering only prefixes that some winner has."""
         known = list(some_winners)
         found: list[Output] = []
         prefixes = [b""]

@@ -14,8 +14,6 @@ from engine.core.arrays import Flags, Floats, Integers
 from engine.core.progress import checkpoint
 from engine.core.ties import Gap
 
-# Additive scores over outputs, and what every search over them provides.
-
 # One symbol index per position. Bytes sort in the listed order of outputs.
 Output = bytes
 # One more than is listed, to know that more exist.
@@ -129,23 +127,23 @@ class Search(ABC):
         """Returns the outputs that tie for least, in listed order, up to TIES_SOUGHT."""
 
 
-# The k cheapest outputs, for any search that can complete a prefix (Lawler's method).
-
-
 class KBestSearch(Search):
-    """Each next output follows one already found, leaves it at one position, and ends cheaply."""
+    """The k cheapest outputs, for any search that can complete a prefix (Lawler's method).
+
+    Each next output follows one already found, leaves it at one position, and ends cheaply.
+    """
 
     @abstractmethod
     def _has_output(self) -> bool:
         """Returns whether any output has a finite total."""
 
     @abstractmethod
-    def _completed(self, prefix: bytes) -> Output:
+    def _complete(self, prefix: bytes) -> Output:
         """Returns the cheapest output that begins with `prefix`."""
 
     @abstractmethod
     def _costs_to_go(self, output: Output) -> Floats:
-        """Return, by position and symbol, what choosing it costs after following `output` there.
+        """Returns, by position and symbol, what choosing it costs after following `output` there.
 
         Only the differences within one position have meaning.
         """
@@ -159,7 +157,7 @@ class KBestSearch(Search):
         while candidates:
             checkpoint()
             regret, prefix = heapq.heappop(candidates)
-            output = self._completed(prefix)
+            output = self._complete(prefix)
             found.append(output)
             if len(found) == count:
                 break
@@ -182,11 +180,8 @@ class KBestSearch(Search):
                 yield float(extra[offset, symbol]), output[: start + offset] + bytes([symbol])
 
 
-# The search over a given list of outputs, which totals them all.
-
-
 class Listed(Search):
-    """`outputs` has one output per row, in listed order."""
+    """Totals each of `outputs`, which has one per row, in listed order."""
 
     def __init__(self, scores: Scores, outputs: Integers) -> None:
         super().__init__(scores)
@@ -216,11 +211,11 @@ class Listed(Search):
         return winners_among([best, *islice(tied, TIES_SOUGHT)], self.scores.gap)
 
 
-# The search where nothing joins the positions, so that each takes its own cheapest symbol.
-
-
 class PerPosition(KBestSearch):
-    """Labels, with their two symbols, take shortcuts that are several times quicker."""
+    """Nothing joins the positions, so each takes its own cheapest symbol.
+
+    Labels, with their two symbols, take shortcuts that are several times quicker.
+    """
 
     def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
@@ -240,7 +235,7 @@ class PerPosition(KBestSearch):
     def _has_output(self) -> bool:
         return self.total(self._best) < np.inf
 
-    def _completed(self, prefix: bytes) -> Output:
+    def _complete(self, prefix: bytes) -> Output:
         return prefix + self._best[len(prefix) :]
 
     def _costs_to_go(self, output: Output) -> Floats:

@@ -222,7 +222,7 @@ class Space:
         return Scores(unary, scores.rounding_bounds, pairs)
 
     def conflict(self) -> list[int]:
-        """In an empty space, return the indices of rules that clash, with none to spare."""
+        """In an empty space, returns the indices of rules that clash, with none to spare."""
         needed = list(range(len(self.rules)))
         # Dropping long runs first takes few solves when few rules are to blame.
         run = len(needed)

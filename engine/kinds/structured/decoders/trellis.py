@@ -73,13 +73,30 @@ class Trellis:
 def build_trellis(space: Space) -> Trellis | None:
     """Returns the space's trellis, or None if its rules are so tangled that it would be huge."""
     layers, steps = [], 0
-    for layer in _layers_of_rules(space) if space.allowed is None else _layers_of_list(space):
+    of_rules = _layers_of_rules(space, _order_of_positions(space))
+    for layer in of_rules if space.allowed is None else _layers_of_list(space):
         checkpoint()
         layers.append(layer)
         steps += layer.successors.size
         if steps > _MOST_STEPS:
             return None
     return Trellis(space.length, layers)
+
+
+def list_settings(space: Space, positions: list[int], most: int) -> Integers | None:
+    """Returns a row for each way to set `positions` that keeps the rules, or None past `most`.
+
+    The positions are in rising order, and include all that have rules.
+    """
+    order = list(dict.fromkeys([*_order_of_positions(space), *positions]))
+    settings, states = np.zeros((1, 0), dtype=np.intp), np.array([0])
+    for _, successors in _layers_of_rules(space, order):
+        rows, symbols = np.nonzero(successors[states] != _BREAKS_A_RULE)
+        if len(rows) > most:
+            return None
+        settings = np.column_stack([settings[rows], symbols])
+        states = successors[states[rows], symbols]
+    return settings[:, np.argsort(order)]
 
 
 def _layers_of_list(space: Space) -> Iterator[Layer]:
@@ -94,7 +111,7 @@ def _layers_of_list(space: Space) -> Iterator[Layer]:
         yield Layer(position, successors)
 
 
-def _layers_of_rules(space: Space) -> Iterator[Layer]:
+def _layers_of_rules(space: Space, order: list[int]) -> Iterator[Layer]:
     """A state holds the symbols that may not come next, and what is asked of each open row.
 
     A row of the inequalities is open from its first label to its last. What is asked is the least
@@ -108,7 +125,6 @@ def _layers_of_rules(space: Space) -> Iterator[Layer]:
     )
     open_rows, asked = np.arange(0), np.zeros((1, 2, 0))
     barred = space.forbidden[[START], :END]
-    order = _order_of_positions(space)
     for position in order:
         entries = np.flatnonzero(rows.variables == position)
         opened = np.setdiff1d(row_of_entry[entries], open_rows)

@@ -32,8 +32,8 @@ class Viterbi(KBestSearch):
     def _has_output(self) -> bool:
         return bool(self._to_go[0].min() < np.inf)
 
-    def _completed(self, prefix: bytes) -> Output:
-        return _followed(self._successors, prefix)
+    def _complete(self, prefix: bytes) -> Output:
+        return _follow_successors(self._successors, prefix)
 
     def _costs_to_go(self, output: Output) -> Floats:
         costs = self._to_go.copy()
@@ -43,7 +43,7 @@ class Viterbi(KBestSearch):
     def winners(self) -> list[Output]:
         if not self._has_output():
             return []
-        best = self._completed(b"")
+        best = self._complete(b"")
         allowance = self._tie_allowance()
         if self._is_near_least(self._costs_to_go(best), allowance).sum() == len(best):
             return [best]
@@ -68,7 +68,7 @@ class Viterbi(KBestSearch):
     def _first_near_best(self, allowance: Floats) -> list[Output]:
         """Returns the first outputs in listed order whose every step is nearly the cheapest."""
         successors = self._first_near_successors(allowance)
-        outputs = [_followed(successors, b"")]
+        outputs = [_follow_successors(successors, b"")]
         while len(outputs) < TIES_SOUGHT:
             # Count on like an odometer: raise the last position that can be raised.
             latest = outputs[-1]
@@ -78,11 +78,11 @@ class Viterbi(KBestSearch):
                 break
             position = int(np.flatnonzero(raises.any(axis=1))[-1])
             symbol = int(raises[position].argmax())
-            outputs.append(_followed(successors, latest[:position] + bytes([symbol])))
+            outputs.append(_follow_successors(successors, latest[:position] + bytes([symbol])))
         return outputs
 
     def _first_near_successors(self, allowance: Floats) -> Integers:
-        """Return, by position and previous symbol, the first symbol that is nearly the cheapest."""
+        """Returns, by position and previous symbol, the first nearly cheapest symbol."""
         successors = np.zeros_like(self._successors)
         successors[0] = self._is_near_least(self._to_go[0], allowance[0]).argmax()
         for start in range(1, len(successors), _POSITIONS_PER_BLOCK):
@@ -115,7 +115,7 @@ def _backward_pass(unary: Floats, pairs: Floats) -> tuple[Floats, Integers]:
     return to_go, successors
 
 
-def _followed(successors: Integers, prefix: bytes) -> Output:
+def _follow_successors(successors: Integers, prefix: bytes) -> Output:
     """Returns the output that begins with `prefix` and then takes each symbol's successor."""
     # Indexing bytes is far quicker than indexing an array one item at a time.
     flattened = as_output(successors[len(prefix) :])

@@ -22,7 +22,7 @@ def test_renaming_and_moving_labels_carries_rules_and_outputs_along():
 
 def test_bio_rules_keep_entity_types_apart():
     tags = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
-    document = edits.with_bio_rules(samples.document(labels([[0.2] * 5], symbols=tags)))
+    document = edits.with_tag_rules(samples.document(labels([[0.2] * 5], symbols=tags)))
     assert {rule.first for rule in document.rules if rule.second == "I-PER"} == {
         None,
         "O",
@@ -41,7 +41,7 @@ def test_the_fill_allows_just_the_sequences_of_whole_entities(letters, entity):
     grammar = re.compile(f"(O|{entity.format('-x')}|{entity.format('-y')})*")
     for length in (1, 3):
         even = [[f"1/{len(tags)}"] * len(tags)] * length
-        document = edits.with_bio_rules(samples.document(labels(even, symbols=tags)))
+        document = edits.with_tag_rules(samples.document(labels(even, symbols=tags)))
         problem = study_of(document).valid
         for output in product(tags, repeat=length):
             is_allowed = problem.space.permits(problem.option_named(" ".join(output)))
