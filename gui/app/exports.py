@@ -148,11 +148,11 @@ class Exports:
             )
 
     def _work_out_policy(self, _: Contents) -> None:
-        from engine.cases.shipping.shipment import shipment_of  # It brings polars.
+        from engine.cases.shipping.shipment import prepare_shipment  # It brings polars.
 
         study, loaded = self._session.study, self._session.cases.loaded
         if study and loaded:
-            work = partial(shipment_of, study, loaded)
+            work = partial(prepare_shipment, study, loaded)
             self._gathering.run(work, self._choose_code, self._explain)
 
     def _choose_code(self, shipment: "Shipment") -> None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox, QPlainTextEdit, QW
 
 from engine.cases.shipping.shipment import DIALECTS, Shipment
 from engine.core.findings import InputError
-from engine.reporting.cases.policy_code import Shipped, shipped
+from engine.reporting.cases.policy_code import CodeReport, report_code
 from gui import prompts
 from gui.prompts import Form
 from gui.session.runner import Lane
@@ -23,7 +23,7 @@ _LANGUAGES: dict[str, str | None] = {
 class PolicyDialog(Form):
     def __init__(self, parent: QWidget, lane: Lane, shipment: Shipment, title: str) -> None:
         super().__init__(parent, "Export the policy as code", "Save…", 720)
-        self._lane, self._write = lane, partial(shipped, shipment, title)
+        self._lane, self._write = lane, partial(report_code, shipment, title)
         self.language = Combo("Language", "Where the code is to run.", list(_LANGUAGES))
         self.rule = Label(wraps=True)
         self.code = described(
@@ -51,7 +51,7 @@ class PolicyDialog(Form):
         self._show_code("")
         self._lane.run(partial(self._write, self.dialect), self._show, self._refuse)
 
-    def _show(self, found: Shipped) -> None:
+    def _show(self, found: CodeReport) -> None:
         self.rule.say(" ".join(block for block in found.blocks if isinstance(block, str)))
         self.show_fault(" ".join(note.message for note in found.notes), blocks=False)
         self._show_code(found.code)

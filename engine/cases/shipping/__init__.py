@@ -1,6 +1,5 @@
 """What leaves MinRisk: a file of decisions, or a policy as code that runs without it.
 
-`shipment` works a table's policy out once, as a `program` of plain arithmetic on one row: its
-probabilities, its costs, and the choice of an action. `as_sql` and `as_python` only spell that
-program, so the two cannot disagree.
+`row_policy` writes a table's policy once, as a `program` of plain arithmetic on one row. `shipment`
+adds any capacity. `as_sql` and `as_python` spell the two, so they cannot disagree about a row.
 """

@@ -4,31 +4,19 @@ import ast
 import math
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 
 from engine.cases.shipping.program import Call, Column, Constant, Step, Term, When
-from engine.cases.shipping.shipment import Shipment
-
-# Sentences as comments, which no name in them can break out of.
+from engine.cases.shipping.shipment import LIMIT_STRETCH, Ranking, Shipment
 
 _WIDTH = 96
-
-
-def commented(sentences: Sequence[str], mark: str) -> str:
-    """Returns the sentences as lines that start with the mark."""
-    lines = []
-    for sentence in sentences:
-        text = "".join(letter if letter.isprintable() else " " for letter in sentence)
-        # Spark fills in ${...} even here, and runs a comment on past a line that ends with \.
-        text = text.replace("${", "$ {").replace("\\", "/")
-        lines += textwrap.wrap(text, _WIDTH)
-    return "\n".join(f"{mark} {line}" for line in lines)
-
-
 _OPERATORS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div}
 _COMPARISONS = {"<": ast.Lt, "<=": ast.LtE, ">": ast.Gt, ">=": ast.GtE, "=": ast.Eq}
 _FUNCTIONS = {
     "abs": "abs",
     "exp": "math.exp",
+    "exp_share": "math.exp",
+    "is_missing": "math.isnan",
     "ln": "math.log",
     "sqrt": "math.sqrt",
     "power": "math.pow",
@@ -37,7 +25,7 @@ _FUNCTIONS = {
 }
 _MISSING = ast.Name("math.nan")
 
-_MODULE = '''"""A decision policy written by MinRisk. Call decide(row)."""
+_MODULE = '''"""A decision policy written by MinRisk. Call decide_all(rows), or decide(row)."""
 
 {comments}
 
@@ -45,20 +33,16 @@ import math
 
 ACTIONS = {actions!r}
 COLUMNS = {columns!r}
+{deciding}
 
-
-def decide(row):
-    """Returns the action for one case, given a dict with a number for each of COLUMNS.
-
-    Raises ValueError if the case has no decision.
-    """
+def _assess(row):
     try:
-        decision = _decision(row)
+{body}
     except OverflowError:
-        decision = None
-    if decision not in ACTIONS:
+        best = None
+    if best not in ACTIONS:
         raise ValueError("The probabilities do not sum to 1, or a cost has no value.")
-    return decision
+    return {results}
 
 
 def _number(row, column, low, high, expected):
@@ -71,24 +55,115 @@ def _number(row, column, low, high, expected):
     if not low <= value <= high:
         raise ValueError(f"The column {{column!r}} holds {{row[column]!r}}; expected {{expected}}.")
     return value
+'''
+
+_WITHOUT_LIMIT = '''
+
+def decide(row):
+    """Returns the action for a dict with each of COLUMNS. Raises ValueError if there is none."""
+    return _assess(row)
 
 
-def _decision(row):
-{body}
-    return decision
+def decide_all(rows):
+    """Returns the action for each row."""
+    return [decide(row) for row in rows]
+'''
+
+_WITH_LIMIT = '''LIMITED = {action!r}
+CUTOFF = {cutoff}
+
+
+def decide_all(rows):
+    """Returns the action for each row, within the limit. A row is a dict with each of COLUMNS.
+
+    Raises ValueError if a row has no decision.
+    """
+    decisions, queues, totals = [], {{}}, {{}}
+    for at, row in enumerate(rows):
+        best, next_best, saving, rounding = _assess(row)
+        weight = {weight}
+        group = {group}
+        totals[group] = totals.get(group, 0) + weight
+        decisions.append(next_best if best == LIMITED else best)
+        if best == LIMITED:
+            queues.setdefault(group, []).append((at, weight, saving, rounding))
+    for group, queue in queues.items():
+        for at in _admitted(queue, places={places}):
+            decisions[at] = LIMITED
+    return decisions
+
+
+def decide(row):
+    """Returns the action for one row alone. It cannot count places, so it goes by CUTOFF."""
+    best, next_best, saving, _ = _assess(row)
+    return next_best if best == LIMITED and saving <= CUTOFF else best
+
+
+def _admitted(queue, places):
+    """Returns the rows with the largest savings, up to the first that does not fit."""
+
+    def fill(ranked):
+        admitted, taken = [], 0
+        for _, at, weight, saving in sorted(ranked):
+            taken += weight
+            if taken > places * {stretch!r}:
+                return admitted, saving
+            admitted.append(at)
+        return admitted, math.nan
+
+    _, border = fill((-saving, at, weight, saving) for at, weight, saving, _ in queue)
+    # Savings that differ from the first left out only by rounding are equal, and go by row.
+    return fill(
+        (-border if abs(saving - border) <= rounding else -saving, at, weight, saving)
+        for at, weight, saving, rounding in queue
+    )[0]
+'''
+
+_GROUP = '''
+
+def _group(cell):
+    """Returns the cell as text, in which every kind of blank is the same."""
+    is_blank = cell is None or isinstance(cell, float) and math.isnan(cell)
+    return "" if is_blank else str(cell).strip()
 '''
 
 
-def written(shipment: Shipment, comments: Sequence[str]) -> str:
+def write_module(shipment: Shipment, comments: Sequence[str]) -> str:
     """Returns the module's source."""
-    steps = [*shipment.steps, Step("decision", shipment.decision)]
-    lines = [f"    {line}" for step in steps for line in _statements(step)]
+    ranking, results = shipment.ranking, [shipment.best]
+    if ranking:
+        results += [ranking.next_best, ranking.saving, ranking.rounding]
     return _MODULE.format(
-        comments=commented(comments, "#"),
+        comments=write_comments(comments, "#"),
         actions=tuple(shipment.decider.actions),
         columns=tuple(shipment.columns_used),
-        body="\n".join(lines),
+        deciding=_keep_limit(ranking) if ranking else _WITHOUT_LIMIT,
+        body="\n".join(" " * 8 + line for step in shipment.steps for line in _statements(step)),
+        results=", ".join(step.name for step in results),
     )
+
+
+def _keep_limit(ranking: Ranking) -> str:
+    limit = repr(ranking.limit).removesuffix(".0")
+    return _WITH_LIMIT.format(
+        action=ranking.action,
+        cutoff=ast.unparse(_constant(ranking.cutoff)),
+        weight=ast.unparse(_expression(ranking.weight)) if ranking.weight else 1,
+        group=f"_group(row[{ranking.per!r}])" if ranking.per else None,
+        places=f"totals[group] * {limit} / 100" if ranking.is_percent else limit,
+        stretch=LIMIT_STRETCH,
+    ) + (_GROUP if ranking.per else "")
+
+
+def write_comments(sentences: Sequence[str], mark: str) -> str:
+    """Returns the sentences as lines that start with the mark. No name can break out of them."""
+    lines = []
+    for sentence in sentences:
+        text = "".join(letter if letter.isprintable() else " " for letter in sentence)
+        # Spark fills in ${...} even here, and runs a comment on past a line that ends with \.
+        text = text.replace("${", "$ {").replace("\\", "/")
+        lines += textwrap.wrap(text, _WIDTH)
+    return "\n".join(f"{mark} {line}" for line in lines)
 
 
 def _statements(step: Step) -> list[str]:
@@ -111,6 +186,8 @@ def _expression(term: Term | None) -> ast.expr:
             return ast.Name(name)
         case Constant(value):
             return _constant(value)
+        case Column(is_cut_to_one=True):
+            return _call("min", _expression(replace(term, is_cut_to_one=False)), _constant(1.0))
         case Column(name, low, high, expected):
             arguments = _constant(name), _constant(low), _constant(high), _constant(expected)
             return _call("_number", ast.Name("row"), *arguments)
@@ -138,7 +215,7 @@ def _operation(operation: str, arguments: list[ast.expr]) -> ast.expr:
         return ast.BinOp(first, _OPERATORS[operation](), arguments[1])
     if operation in _COMPARISONS:
         return ast.Compare(first, [_COMPARISONS[operation]()], arguments[1:])
-    if operation in ("and", "least", "greatest") and len(arguments) == 1:
+    if operation in ("and", "or", "least", "greatest", "not_minute") and len(arguments) == 1:
         return first
     match operation:
         case "and":

@@ -1,60 +1,70 @@
-"""Spells a shipment as one SELECT over a table called `cases`. sqlglot knows the dialects."""
+"""Spells a shipment as one SELECT over a table called `cases`. sqlglot quotes names and texts."""
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import reduce
-from typing import Any
 
-from sqlglot import ErrorLevel, exp
+from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
 
-from engine.cases.shipping.as_python import commented
-from engine.cases.shipping.program import Call, Column, Constant, Step, Term, When, steps_in
-from engine.cases.shipping.shipment import DIALECTS, Shipment
+from engine.cases.shipping.as_python import write_comments
+from engine.cases.shipping.program import (
+    COLUMN_REACH,
+    Call,
+    Column,
+    Constant,
+    Step,
+    Term,
+    When,
+    steps_in,
+)
+from engine.cases.shipping.row_policy import COST_REACH, LARGEST_LOGIT
+from engine.cases.shipping.shipment import DIALECTS, LIMIT_STRETCH, Ranking, Shipment
 from engine.core import limits
 from engine.core.findings import InputError
 from engine.core.wording import listed
 
-_TABLE = "cases"
-# Each operator, and how tightly it binds.
-_OPERATORS: dict[str, tuple[Any, int]] = {
-    "or": (exp.Or, 0),
-    "and": (exp.And, 1),
-    "<": (exp.LT, 2),
-    "<=": (exp.LTE, 2),
-    ">": (exp.GT, 2),
-    ">=": (exp.GTE, 2),
-    "=": (exp.EQ, 2),
-    "+": (exp.Add, 3),
-    "-": (exp.Sub, 3),
-    "*": (exp.Mul, 4),
-    "/": (exp.Div, 4),
-}
+# How tightly each operator binds.
+_BINDINGS = {"or": 0, "and": 1, **dict.fromkeys(("<", "<=", ">", ">=", "="), 2)}
+_BINDINGS |= {"+": 3, "-": 3, "*": 4, "/": 4}
 _TIGHTEST = 5
-_SQLITE_NAMES = {"least": "min", "greatest": "max"}
-_FUNCTIONS: dict[str, Any] = {
-    "abs": exp.Abs,
-    "exp": exp.Exp,
-    "ln": exp.Ln,
-    "sqrt": exp.Sqrt,
-    "round": exp.Round,
-    "floor": exp.Floor,
+_FUNCTIONS = {
+    "negate": "(-{})",
+    "not": "NOT {}",
+    "is_known": "{} IS NOT NULL",
+    "is_missing": "{} IS NULL",
+    "exp_share": "EXP({})",
+    "not_minute": "{}",
 }
-# These have no SELECT * EXCEPT to drop the working with, so it stays inside a subquery.
-_WITH_SUBQUERY = ("sqlite", "postgres")
-# PostgreSQL raises an error where others round to 0, so there a smaller power counts as 0.
-_LEAST_EXPONENT = -650.0
+# PostgreSQL raises an error where others underflow to 0, so its factors are kept well above that.
+_POSTGRES_FUNCTIONS = {
+    "exp_share": f"CASE WHEN {{0}} < {-COLUMN_REACH * math.log(10):.0f} THEN 0 ELSE EXP({{0}}) END",
+    "not_minute": f"(SIGN({{0}}) * GREATEST(ABS({{0}}), 1e-{COST_REACH}))",
+}
+_SQLITE_NAMES = {"least": "min", "greatest": "max"}
+# These have no SELECT * EXCEPT to drop the working with. Their planners would also copy a value
+# into each use, doubling at every stage, unless a stage ends like this.
+_FENCES = {"sqlite": " LIMIT -1 OFFSET 0", "postgres": " OFFSET 0"}
+_ROW_NUMBERS = {
+    "sqlite": "cases._rowid_",
+    "spark": "MONOTONICALLY_INCREASING_ID()",
+    "databricks": "MONOTONICALLY_INCREASING_ID()",
+    "snowflake": "SEQ8()",
+}
+_NUMBER_PATTERN = "([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]{1,3})?"
+_PLAIN_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
+
+# The values that one SELECT adds, by name.
+_Stage = dict[str, str]
 
 
-def written(shipment: Shipment, comments: Sequence[str], dialect: str) -> str:
+def write_query(shipment: Shipment, comments: Sequence[str], dialect: str) -> str:
     """Returns the query. A row that has no decision gets NULL."""
     if dialect not in DIALECTS:
         raise InputError(f"The dialect is “{dialect}”; expected {listed([*DIALECTS], 'or', 9)}.")
     limits.require_at_most(len(shipment.steps), limits.SQL_VALUES, "values for the SQL to work out")
     _refuse_unspellable(shipment, dialect)
-    return f"{commented(comments, '--')}\n{_Speller(shipment, dialect).query()}\n"
+    return f"{write_comments(comments, '--')}\n{_Query(shipment, dialect).write()}\n"
 
 
 def _refuse_unspellable(shipment: Shipment, dialect: str) -> None:
@@ -68,137 +78,253 @@ def _refuse_unspellable(shipment: Shipment, dialect: str) -> None:
         raise InputError("A name holds a null character, which SQL cannot; rename it.")
 
 
-def _stages(steps: Sequence[Step]) -> list[list[Step]]:
-    """Returns the steps in groups, each of which needs only earlier groups."""
-    depths: dict[Step, int] = {}
-    stages = defaultdict(list)
-    for step in steps:
-        depths[step] = max((depths[used] + 1 for used in steps_in(step.term)), default=0)
-        stages[depths[step]].append(step)
-    limits.require_at_most(len(stages), limits.SQL_STAGES, "stages in the SQL")
-    return [stages[depth] for depth in range(len(stages))]
+def _group_into_stages(steps: Sequence[Step]) -> list[list[Step]]:
+    """Returns groups that need only earlier ones. Each step is as late as its uses allow."""
+    heights = dict.fromkeys(steps, 0)
+    for step in reversed(steps):
+        for used in steps_in(step.term):
+            if used in heights:
+                heights[used] = max(heights[used], heights[step] + 1)
+    count = max(heights.values(), default=-1) + 1
+    limits.require_at_most(count, limits.SQL_STAGES, "stages in the SQL")
+    return [[step for step in steps if heights[step] == at] for at in reversed(range(count))]
 
 
-class _Speller:
+class _Query:
+    """Lays the query out: a stage that reads the columns, the working, and any ranking."""
+
     def __init__(self, shipment: Shipment, dialect: str) -> None:
         self._shipment, self._dialect = shipment, dialect
-        self._grammar = Dialect.get_or_raise(dialect)
         # The working must not share a name with any of the table's own columns.
         self._prefix = "mr_"
         while any(column.lower().startswith(self._prefix) for column in shipment.columns):
             self._prefix += "x_"
+        self._speller = _Speller(dialect, self._prefix)
 
-    def query(self) -> str:
-        """sqlglot spells each value. Its own layout would give every bracket three lines."""
-        steps, has_subquery = self._shipment.steps, self._dialect in _WITH_SUBQUERY
-        last, stages = "" if has_subquery else _TABLE, []
-        for number, group in enumerate(_stages(steps), 1):
-            values = [f"{self._laid_out(step.term)} AS {self._prefix}{step.name}" for step in group]
-            stage = _select(["*", *values] if last else values, last)
-            if has_subquery:
-                # Otherwise these planners copy a value into each use, doubling at every stage.
-                stage += "\nLIMIT 1 OFFSET 0"
-            last = f"stage_{number}"
-            stages.append(f"{last} AS (\n{stage}\n)")
-        working = "WITH " + ", ".join(stages)
-        decision, name = self._laid_out(self._shipment.decision), self._shipment.decision_column
-        if has_subquery:
-            subquery = f"(\n{working}\n{_select([decision], last)}\n) AS {name}"
-            return f"SELECT {_TABLE}.*, {subquery}\nFROM {_TABLE}"
-        own_columns = self._sql(exp.Star(except_=[*map(self._spelled, steps)]))
-        return f"{working}\n{_select([own_columns, f'{decision} AS {name}'], last)}"
+    def write(self) -> str:
+        shipment, ranking, spell = self._shipment, self._shipment.ranking, self._speller.lay_out
+        steps = [step for step in shipment.steps if ranking or step is not shipment.best]
+        columns = {step.name: step.term for step in steps if isinstance(step.term, Column)}
+        if ranking and ranking.weight:
+            columns["places"] = ranking.weight
+        groups = _group_into_stages([step for step in steps if step.name not in columns])
+        stages = self._read(columns) + [{s.name: spell(s.term) for s in group} for group in groups]
+        if ranking:
+            stages[0] |= self._identify_rows(ranking)
+            return self._select_from(stages + self._rank(ranking), self._admit(ranking))
+        if self._dialect not in _FENCES:
+            return self._select_from(stages, spell(shipment.best.term))
+        # Each row is worked out in a subquery of its own, which leaves nothing to drop.
+        working = f"{self._chain(stages, '')}\nSELECT {spell(shipment.best.term)}"
+        return (
+            f"SELECT cases.*, (\n{working}\nFROM stage_{len(stages)}\n"
+            f") AS {shipment.decision_column}\nFROM cases"
+        )
 
-    def _laid_out(self, term: Term) -> str:
+    def _read(self, columns: dict[str, Column]) -> list[_Stage]:
+        speller = self._speller
+        if self._dialect != "postgres":
+            return [{name: speller.read_number(column) for name, column in columns.items()}]
+        # It has no cast that gives NULL, but anything can become text, and text can be checked.
+        texts = {f"text_{name}": speller.read_text(column.name) for name, column in columns.items()}
+        numbers = {
+            name: speller.parse_text(f"{self._prefix}text_{name}", column)
+            for name, column in columns.items()
+        }
+        return [texts, numbers]
+
+    def _identify_rows(self, ranking: Ranking) -> _Stage:
+        stage = {"row": _ROW_NUMBERS.get(self._dialect, "ROW_NUMBER() OVER ()")}
+        if ranking.per:
+            stage["group"] = f"COALESCE(TRIM({self._speller.read_text(ranking.per)}), '')"
+        if self._dialect == "postgres":
+            stage["case"] = "CAST(cases.* AS cases)"
+        return stage
+
+    def _rank(self, ranking: Ranking) -> list[_Stage]:
+        """Fills the places twice: to find the border, and then with ties there going by row."""
+        mr = self._prefix
+        best, saving, rounding = (
+            mr + step.name for step in (self._shipment.best, ranking.saving, ranking.rounding)
+        )
+        weight = f"{mr}places" if ranking.weight else "1"
+        group = f"PARTITION BY {mr}group" if ranking.per else ""
+
+        def taken_in_order_of(key: str) -> str:
+            order = f"{group} ORDER BY {key} DESC NULLS LAST, {mr}row".strip()
+            if ranking.weight:
+                return f"SUM({weight}) OVER ({order} ROWS UNBOUNDED PRECEDING)"
+            return f"ROW_NUMBER() OVER ({order})"
+
+        limit = self._speller.number(ranking.limit)
+        if ranking.is_percent:
+            limit += f" / 100 * SUM(CASE WHEN {best} IS NOT NULL THEN {weight} END) OVER ({group})"
+        if ranking.is_percent or ranking.weight:
+            limit += f" * {self._speller.number(LIMIT_STRETCH)}"
+        left_out = f"CASE WHEN {mr}reached > {mr}limit THEN {saving} END"
+        is_tied = f"ABS({saving} - {mr}border) <= {rounding}"
+        level = f"CASE WHEN {is_tied} THEN {mr}border ELSE {saving} END"
+        return [
+            {"limit": limit, "reached": taken_in_order_of(saving)},
+            {"border": f"MAX({left_out}) OVER ({group})"},
+            {"taken": taken_in_order_of(level)},
+        ]
+
+    def _admit(self, ranking: Ranking) -> str:
+        mr = self._prefix
+        best, name = mr + self._shipment.best.name, self._speller.text(ranking.action)
+        is_left_out = f"{best} = {name} AND {mr}taken > {mr}limit"
+        lines = [f"WHEN {mr}places IS NULL THEN NULL"] if ranking.weight else []
+        lines += [f"WHEN {is_left_out} THEN {mr}{ranking.next_best.name}", f"ELSE {best}"]
+        return _case(lines)
+
+    def _chain(self, stages: Sequence[_Stage], table: str) -> str:
+        """Returns the WITH clause. Each stage keeps the values before it, and adds its own."""
+        written = []
+        for number, stage in enumerate(stages, 1):
+            values = ",\n".join(f"  {sql} AS {self._prefix}{name}" for name, sql in stage.items())
+            is_bare = number == 1 and self._dialect in _FENCES
+            end = (f"FROM {table}" if table else "") + _FENCES.get(self._dialect, "")
+            select = "SELECT" if is_bare else "SELECT *,"
+            written.append(f"stage_{number} AS ({select}\n{values}\n{end.strip()})")
+            table = f"stage_{number}"
+        return "WITH " + ", ".join(written)
+
+    def _select_from(self, stages: Sequence[_Stage], decision: str) -> str:
+        """Returns the query that takes the whole table through the stages."""
+        mr, table = self._prefix, f"stage_{len(stages)}"
+        if self._dialect == "sqlite":
+            own, table = "cases.*", f"cases LEFT JOIN {table} ON {mr}row = cases._rowid_"
+        elif self._dialect == "postgres":
+            own = f"({mr}case).*"
+        else:
+            working = [exp.column(mr + name) for stage in stages for name in stage]
+            own = exp.Star(except_=working).sql(self._dialect)
+        return (
+            f"{self._chain(stages, 'cases')}\n"
+            f"SELECT {own},\n  {decision} AS {self._shipment.decision_column}\nFROM {table}"
+        ) + (f"\nORDER BY {mr}row" if self._shipment.ranking else "")
+
+
+def _case(lines: Sequence[str]) -> str:
+    return "\n    ".join(["CASE", *lines]) + "\n  END"
+
+
+class _Speller:
+    """Spells single values in one dialect."""
+
+    def __init__(self, dialect: str, prefix: str) -> None:
+        self._dialect, self._prefix = dialect, prefix
+        self._double = exp.DataType.build("double").sql(dialect)
+        self._functions = _FUNCTIONS | (_POSTGRES_FUNCTIONS if dialect == "postgres" else {})
+
+    def lay_out(self, term: Term) -> str:
         """Gives each branch of a CASE its own line, if it has several."""
-        if not isinstance(term, When) or len(term.branches) == 1:
-            return self._sql(self._spelled(term))
-        lines = [f"WHEN {self._laid_out(t)} THEN {self._laid_out(v)}" for t, v in term.branches]
-        if term.otherwise is not None:
-            lines.append(f"ELSE {self._laid_out(term.otherwise)}")
-        return "\n    ".join(["CASE", *lines]) + "\n  END"
+        if isinstance(term, When) and len(term.branches) > 1:
+            return _case(self._branches(term))
+        return self._spell(term)
 
-    def _sql(self, expression: Any) -> str:
-        return self._grammar.generate(expression, copy=False, unsupported_level=ErrorLevel.RAISE)
+    def _branches(self, term: When) -> list[str]:
+        lines = [
+            f"WHEN {self._spell(test)} THEN {self._spell(value) if value else 'NULL'}"
+            for test, value in term.branches
+        ]
+        return lines + ([f"ELSE {self._spell(term.otherwise)}"] if term.otherwise else [])
 
-    def _spelled(self, term: Term, at_least: int = 0) -> Any:
+    def _spell(self, term: Term, at_least: int = 0) -> str:
         """`at_least` is how tightly the term must bind to go without brackets."""
         match term:
             case Step(name):
-                return exp.column(self._prefix + name)
+                return self._prefix + name
             case Constant(value):
-                return self._text(value) if isinstance(value, str) else self._number(value)
-            case Column():
-                return self._column(term)
-            case When(branches, otherwise):
-                ifs = [exp.If(this=self._spelled(t), true=self._spelled(v)) for t, v in branches]
-                return exp.Case(ifs=ifs, default=otherwise and self._spelled(otherwise))
-            case Call(operation, arguments) if operation in _OPERATORS:
-                kind, binding = _OPERATORS[operation]
-                chain = reduce(
-                    lambda left, right: self._joined(kind, left, self._spelled(right, binding + 1)),
-                    arguments[1:],
-                    self._spelled(arguments[0], binding),
-                )
-                return exp.Paren(this=chain) if binding < at_least else chain
+                return self.text(value) if isinstance(value, str) else self.number(value)
+            case When():
+                return f"CASE {' '.join(self._branches(term))} END"
+            case Call(operation, (first, *others)) if operation in _BINDINGS:
+                binding = _BINDINGS[operation]
+                parts = [
+                    self._spell(first, binding),
+                    *(self._spell(o, binding + 1) for o in others),
+                ]
+                chain = f" {operation.upper()} ".join(parts)
+                return f"({chain})" if binding < at_least else chain
+            case Call(operation, (only,)) if operation in self._functions:
+                return self._functions[operation].format(self._spell(only, _TIGHTEST))
+            case Call("least" | "greatest", (only,)):
+                return self._spell(only, at_least)
         assert isinstance(term, Call)
-        return self._function(term.operation, term.arguments)
+        return self._call(term.operation, *map(self._spell, term.arguments))
 
-    def _joined(self, kind: Any, left: Any, right: Any) -> Any:
-        if kind is not exp.Div:
-            return kind(this=left, expression=right)
-        # Both sides are doubles and no divisor is 0, so the dialect's own division will do.
-        return exp.Div(this=left, expression=right, typed=self._grammar.TYPED_DIVISION)
+    def _call(self, name: str, *arguments: str) -> str:
+        name = _SQLITE_NAMES.get(name, name) if self._dialect == "sqlite" else name
+        return f"{name.upper()}({', '.join(arguments)})"
 
-    def _function(self, name: str, terms: Sequence[Term]) -> Any:
-        if name == "negate":
-            return exp.Paren(this=exp.Neg(this=self._spelled(terms[0], _TIGHTEST)))
-        if name == "not":
-            return exp.Not(this=self._spelled(terms[0], _TIGHTEST))
-        if name == "is_known":
-            return exp.Is(this=self._spelled(terms[0], _TIGHTEST), expression=exp.Null()).not_()
-        first, *others = map(self._spelled, terms)
-        if name in ("least", "greatest"):
-            # sqlglot would add checks for NULL, which the program has already made.
-            own_name = _SQLITE_NAMES[name] if self._dialect == "sqlite" else name
-            return exp.Anonymous(this=own_name, expressions=[first, *others]) if others else first
-        if name == "power":
-            return exp.Pow(this=first, expression=others[0])
-        if name == "exp" and self._dialect == "postgres":
-            is_tiny = self._spelled(terms[0] < _LEAST_EXPONENT)
-            return exp.case().when(is_tiny, self._number(0.0)).else_(exp.Exp(this=first))
-        return _FUNCTIONS[name](this=first)
-
-    def _number(self, value: float) -> Any:
+    def number(self, value: float) -> str:
         if math.isnan(value):
-            return exp.cast(exp.Null(), "double")
+            return f"CAST(NULL AS {self._double})"
         if math.isinf(value) and self._dialect != "sqlite":
-            return exp.cast(exp.Literal.string("Infinity" if value > 0 else "-Infinity"), "double")
+            return f"CAST('{'-' * (value < 0)}Infinity' AS {self._double})"
         digits = "9e999" if math.isinf(value) else repr(abs(value))
-        if "e" not in digits and self._dialect not in _WITH_SUBQUERY:
+        if "e" in (short := f"{abs(value):g}") and float(short) == abs(value):
+            digits = short
+        if "e" not in digits and self._dialect not in _FENCES:
             # Elsewhere a number without an exponent is a decimal, which may be rounded.
             digits = digits.removesuffix(".0") + "e0"
-        literal = exp.Literal(this=digits, is_string=False)
-        return exp.Neg(this=literal) if value < 0 else literal
+        return f"(-{digits})" if value < 0 else digits
 
-    def _text(self, text: str) -> Any:
+    def text(self, text: str) -> str:
         """Spark fills in ${...} even inside quotes, so such a name is joined from parts."""
-        parts: list[Any] = [*map(exp.Literal.string, re.split(r"(?<=\$)(?=\{)", text))]
-        return reduce(lambda left, right: exp.DPipe(this=left, expression=right), parts)
+        parts = re.split(r"(?<=\$)(?=\{)", text)
+        joined = " || ".join(exp.Literal.string(part).sql(self._dialect) for part in parts)
+        return f"({joined})" if len(parts) > 1 else joined
 
-    def _column(self, column: Column) -> Any:
+    def _cell(self, column: str) -> str:
+        # Snowflake folds the names of a table that was made without quotes.
+        keywords = Dialect.get_or_raise(self._dialect).tokenizer_class.KEYWORDS
+        is_plain = _PLAIN_NAME.fullmatch(column) and column.upper() not in keywords
+        name = exp.to_identifier(column, quoted=not (is_plain and self._dialect == "snowflake"))
         # Without its table, SQLite would take a column that is not there for a text.
-        cell = exp.Column(
-            this=exp.to_identifier(column.name, True), table=exp.to_identifier(_TABLE)
-        )
-        cast = exp.Cast if self._dialect in _WITH_SUBQUERY else exp.TryCast
-        value = cast(this=cell, to=exp.DataType.build("double"))
-        is_sound: Any = value.between(self._number(column.low), self._number(column.high))
+        return f"cases.{name.sql(self._dialect)}"
+
+    def read_text(self, column: str) -> str:
+        if self._dialect == "postgres" and _PLAIN_NAME.fullmatch(column) and not column.islower():
+            # It folds the names of a table that was made without quotes, so either may be there.
+            spellings = (f"TO_JSONB(cases.*) ->> '{name}'" for name in (column, column.lower()))
+            return self._call("coalesce", *spellings)
+        return f"CAST({self._cell(column)} AS {exp.DataType.build('text').sql(self._dialect)})"
+
+    def read_number(self, column: Column) -> str:
+        """Returns the column's number, or NULL if it has none in range."""
+        cell = self._cell(column.name)
+        value = tried = f"TRY_CAST({cell} AS {self._double})"
         if self._dialect == "sqlite":
             # It casts a blank, or any other text, to 0.
-            is_sound = exp.And(this=value.eq(cell), expression=is_sound)
-        return exp.case().when(is_sound, value)
+            value = f"CAST({cell} AS REAL)"
+            tried = f"{value} = {cell} AND {value}"
+        elif self._dialect == "snowflake":
+            # It tries only text, which holds too few of a number's digits to be the value.
+            tried = f"TRY_CAST({self.read_text(column.name)} AS {self._double})"
+            value = f"CAST({cell} AS {self._double})"
+        elif self._dialect == "bigquery":
+            value = tried = f"SAFE_CAST({self.read_text(column.name)} AS {self._double})"
+        if column.is_cut_to_one:
+            value = self._call("least", value, self.number(1.0))
+        low, high = self.number(column.low), self.number(column.high)
+        return f"CASE WHEN {tried} BETWEEN {low} AND {high} THEN {value} END"
 
-
-def _select(values: Sequence[str], table: str) -> str:
-    select = "SELECT\n  " + ",\n  ".join(values)
-    return f"{select}\nFROM {table}" if table else select
+    def parse_text(self, text: str, column: Column) -> str:
+        """Returns the same for PostgreSQL, whose NUMERIC holds what would overflow a double."""
+        pattern, exact = _NUMBER_PATTERN, f"CAST({text} AS NUMERIC)"
+        if math.isinf(column.low):
+            pattern = f"({pattern}|inf|infinity)"
+            exact = f"LEAST(GREATEST({exact}, {-LARGEST_LOGIT}), {LARGEST_LOGIT})"
+        value = f"LEAST({exact}, 1)" if column.is_cut_to_one else exact
+        low, high = max(column.low, -LARGEST_LOGIT), min(column.high, LARGEST_LOGIT)
+        lines = [
+            f"WHEN {text} !~* '^ *[-+]?{pattern} *$' THEN NULL",
+            f"WHEN {exact} BETWEEN {low} AND {high} "
+            f"THEN CAST(ROUND({value}, {COLUMN_REACH}) AS FLOAT8)",
+        ]
+        if math.isfinite(column.low):
+            lines.insert(0, f"WHEN {text} IN ('true', 'false') THEN CAST({text} = 'true' AS INT)")
+        return _case(lines)

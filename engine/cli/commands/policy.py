@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from engine.cases.policy import case_files
-from engine.cases.shipping.shipment import DIALECTS, shipment_of
+from engine.cases.shipping.shipment import DIALECTS, prepare_shipment
 from engine.cli import case_flags
 from engine.core.findings import InputError
 from engine.document.document import Document
@@ -35,8 +35,8 @@ def run(document: Document, options: Namespace) -> Report:
         raise InputError("--dialect is for SQL, not for Python.")
     dialect = (options.dialect or "sqlite") if language == "sql" else None
     cases = case_files.open_cases(document, options.cases, case_flags.options_of(document, options))
-    found = policy_code.shipped(
-        shipment_of(cases.study, cases.predictions), document.title, dialect
+    found = policy_code.report_code(
+        prepare_shipment(cases.study, cases.predictions), document.title, dialect
     )
     disk.write_bytes(options.output, found.code.encode())
     form = f"SQL for {DIALECTS[dialect]}" if dialect else "Python"

@@ -9,30 +9,42 @@ from typing import Any
 import polars as pl
 
 from engine import __version__
-from engine.cases.policy.capacity import Policy
 from engine.cases.shipping import as_python
-from engine.cases.shipping.shipment import DIALECTS, TESTED_DIALECTS, Rule, Shipment, rule_of
+from engine.cases.shipping.row_policy import tolerance_of
+from engine.cases.shipping.shipment import (
+    DIALECTS,
+    TESTED_DIALECTS,
+    Ranking,
+    Shipment,
+    find_thresholds,
+)
 from engine.cases.sources import column_roles, frames
-from engine.core.findings import Finding
+from engine.core.findings import Cell, Finding
 from engine.core.tables import Table
-from engine.core.wording import counted, listed
+from engine.core.wording import counted, listed, number
 from engine.reporting.cases import limits_and_thresholds
 from engine.reporting.cases.limits_and_thresholds import bands_in_words
 from engine.reporting.report import Report
 
 _DIGITS = 6
+# A larger table is not spelt out in words.
+_MOST_CELLS_SAID = 25
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shipped(Report):
+class CodeReport(Report):
     code: str
 
 
-def shipped(shipment: Shipment, title: str, dialect: str | None) -> Shipped:
+def report_code(shipment: Shipment, title: str, dialect: str | None) -> CodeReport:
     """Returns the policy as SQL in a dialect, or without one as Python."""
-    decider, rule = shipment.decider, rule_of(shipment)
-    sentences = [*_rule_sentences(shipment, rule), _workload_sentence(shipment)]
-    notes = [*_capacity_notes(shipment), *decider.notes, *_reading_notes(shipment)]
+    decider, ranking = shipment.decider, shipment.ranking
+    sentences = _state_rule(shipment)
+    sentences += [_state_limit(shipment, ranking)] if ranking else []
+    sentences.append(_state_workload(shipment))
+    notes = [*decider.notes, *_reading_notes(shipment)]
+    if ranking and dialect is None:
+        notes = _cutoff_notes(shipment, ranking) + notes
     if dialect in DIALECTS and dialect not in TESTED_DIALECTS:
         message = f"The SQL is not tested on {DIALECTS[dialect]}; check it on this file first."
         notes.append(Finding("dialect_untested", message))
@@ -40,49 +52,43 @@ def shipped(shipment: Shipment, title: str, dialect: str | None) -> Shipped:
     comments = [
         f"{subject}, written by MinRisk {__version__}.",
         *sentences,
-        _columns_sentence(shipment),
+        _state_columns(shipment),
         *(note.message for note in notes),
     ]
     if dialect is None:
-        code = as_python.written(shipment, comments)
+        code = as_python.write_module(shipment, comments)
     else:
         from engine.cases.shipping import as_sql  # sqlglot is slow to import.
 
         comments.append("A row with a number missing or out of range gets NULL.")
-        code = as_sql.written(shipment, comments, dialect)
+        code = as_sql.write_query(shipment, comments, dialect)
     counts = dict(zip(decider.actions, shipment.counts, strict=True))
     table = Table("counts", "", ("Action", "Cases"), [*counts.items()], shown=False)
-    data = _data(shipment, rule) | {"counts": counts}
-    return Shipped([*sentences, table], data, notes, code=code)
+    return CodeReport([*sentences, table], _data(shipment) | {"counts": counts}, notes, code=code)
 
 
-def _data(shipment: Shipment, rule: Rule | None) -> dict[str, Any]:
-    decider, cutoff = shipment.decider, shipment.cutoff
+def _data(shipment: Shipment) -> dict[str, Any]:
     data: dict[str, Any] = {"cases": sum(shipment.counts), "columns": shipment.columns_used}
-    data |= limits_and_thresholds.capacity_data(Policy(decider, shipment.capacity))
-    if shipment.capacity:
-        saving = cutoff.saving if cutoff and math.isfinite(cutoff.saving) else None
-        data["capacity"][decider.actions[shipment.capacity.action]]["cutoff"] = saving
-    if rule:
+    data |= limits_and_thresholds.capacity_data(shipment.policy)
+    if ranking := shipment.ranking:
+        cutoff = ranking.cutoff if math.isfinite(ranking.cutoff) else None
+        data["capacity"][ranking.action]["cutoff"] = cutoff
+    if rule := find_thresholds(shipment, with_cutoff=True):
         data["positive"] = rule.positive
         data["thresholds"] = [
-            {"action": decider.actions[band.action], "from": band.start, "to": band.end}
+            {"action": shipment.decider.actions[band.action], "from": band.start, "to": band.end}
             for band in rule.bands
         ]
     return data
 
 
-def _rule_sentences(shipment: Shipment, rule: Rule | None) -> list[str]:
-    decider, link = shipment.decider, shipment.predictions.link
+def _state_rule(shipment: Shipment) -> list[str]:
+    decider, link, rule = shipment.decider, shipment.predictions.link, find_thresholds(shipment)
     if rule:
-        words = bands_in_words(decider.actions, rule.bands, f"P({rule.positive})", _DIGITS)
+        bands = bands_in_words(decider.actions, rule.bands, f"P({rule.positive})", _DIGITS)
+        sentences = [f"{bands}."]
     else:
-        best = "greatest" if decider.measure.sign < 0 else "least"
-        words = (
-            f"Each case gets the action of {best} expected {decider.measure.noun}; of tied "
-            f"actions, the first of {listed(decider.actions, most=8)}"
-        )
-    sentences = [f"{words}."]
+        sentences = _state_criterion(shipment)
     if adjustments := [name for name in ("recalibration", "priors") if getattr(link, name)]:
         sentences.append(f"Probabilities are taken after the {listed(adjustments)}.")
     if rule and rule.column and len(rule.bands) > 1:
@@ -91,44 +97,79 @@ def _rule_sentences(shipment: Shipment, rule: Rule | None) -> list[str]:
     return sentences
 
 
-def _columns_sentence(shipment: Shipment) -> str:
+def _state_criterion(shipment: Shipment) -> list[str]:
+    decider, tolerance = shipment.decider, tolerance_of(shipment.study)
+    measure, actions = decider.measure, decider.actions
+    criterion = f"expected {measure.noun}"
+    if tolerance is not None:
+        amount = measure.amount(tolerance, _DIGITS)
+        criterion = f"certainty equivalent, at a risk tolerance of {amount}"
+    best = f"Each case gets the action of {'greatest' if measure.sign < 0 else 'least'} {criterion}"
+    has_effects = Cell("worth") in shipment.study.model.fields
+    is_large = len(decider.truths) * len(actions) > _MOST_CELLS_SAID
+    if tolerance is not None or has_effects or is_large:
+        return [f"{best}; of tied actions, the first of {listed(actions, most=8)}."]
+    risks = [f"{name}: {_state_risk(shipment, action)}." for action, name in enumerate(actions)]
+    return [f"{best}; of tied actions, the first below.", *risks]
+
+
+def _state_risk(shipment: Shipment, action: int) -> str:
+    """Returns, for example, "P(Fraud) × amount + P(Genuine) × 20"."""
+    decider, study, costs = shipment.decider, shipment.study, []
+    for truth in range(len(decider.truths)):
+        cell = Cell("matrix", truth, decider.columns[action])
+        if study.uses_columns(cell):
+            formula = study.document.text(cell).removeprefix("=").strip()
+            costs.append(formula if formula.isidentifier() else f"({formula})")
+        else:
+            costs.append(number(decider.measure.sign * decider.costs[truth, action], _DIGITS))
+    if len(set(costs)) == 1 and "truth" not in costs[0]:
+        return costs[0]
+    pairs = zip(decider.truths, costs, strict=True)
+    return " + ".join(f"P({truth}) × {cost}" for truth, cost in pairs if cost != "0")
+
+
+def _state_limit(shipment: Shipment, ranking: Ranking) -> str:
+    noun = "% of the cases" if ranking.is_percent else " case" if ranking.limit == 1 else " cases"
+    places = number(ranking.limit, _DIGITS) + noun
+    if ranking.per:
+        places += f" for each value of “{ranking.per}”"
+    verb = "gains" if shipment.decider.measure.sign < 0 else "saves"
+    sentence = (
+        f"But {ranking.action} is held to {places}: those in which it {verb} most over the next "
+        "best action, and the earlier rows among equals. The rest get their next best."
+    )
+    if ranking.weight:
+        sentence += f" A row counts as many cases as its “{ranking.weight.name}”."
+    return sentence
+
+
+def _state_columns(shipment: Shipment) -> str:
     reader = shipment.predictions.reader
     needed = replace(reader.matched, truths=(), weight=None, group=None)
     return column_roles.columns_used(reader.source, reader.wanted, reader.link, needed).message
 
 
-def _workload_sentence(shipment: Shipment) -> str:
+def _state_workload(shipment: Shipment) -> str:
     pairs = zip(shipment.decider.actions, shipment.counts, strict=True)
     shares = listed([f"{name} to {count:,}" for name, count in pairs if count], most=8)
     cases, source = counted(sum(shipment.counts), "case"), shipment.predictions.reader.source
     return f"Of the {cases} in {source.name}, it gives {shares}."
 
 
-def _capacity_notes(shipment: Shipment) -> list[Finding]:
-    filled, cutoff, measure = shipment.capacity, shipment.cutoff, shipment.decider.measure
-    if filled is None:
-        return []
-    name, places = shipment.decider.actions[filled.action], counted(filled.limit, "place")
-    if cutoff is None:
-        message = (
-            f"The capacity of {name} is not reached ({filled.used:,} of {places}), so there is no "
-            "cut-off: nothing limits it on other cases."
-        )
-    elif math.isinf(cutoff.saving):
-        message = f"{name} has no places, so no case gets it."
+def _cutoff_notes(shipment: Shipment, ranking: Ranking) -> list[Finding]:
+    measure, name = shipment.decider.measure, ranking.action
+    if ranking.cutoff == -math.inf:
+        alone = f"gives {name} wherever it is best, since this file does not reach the limit"
+    elif ranking.cutoff == math.inf:
+        alone = f"never gives {name}"
     else:
-        verb = "gain" if measure.sign < 0 else "save"
-        message = (
-            f"The capacity of {name} ({places}) has become a fixed cut-off: a case gets it only if "
-            f"it is expected to {verb} more than {measure.amount(cutoff.saving, 8)} over the next "
-            "best. On other cases, more or fewer may get it."
-        )
+        verb, cutoff = "gains" if measure.sign < 0 else "saves", measure.amount(ranking.cutoff, 8)
+        alone = f"gives {name} wherever it {verb} more than a fixed cut-off of {cutoff}"
+    message = f"decide_all(rows) keeps the limit. decide(row) cannot count places, and {alone}."
     notes = [Finding("capacity_as_cutoff", message)]
-    if shipment.unplaced:
-        message = (
-            f"Several cases are exactly at the cut-off. The capacity gives {name} to the first "
-            f"{shipment.unplaced:,} of them, but a rule for one row cannot, and gives it to none."
-        )
+    if ranking.is_tied:
+        message = f"Several cases are exactly at the cut-off, and decide(row) gives {name} to none."
         notes.append(Finding("tied_at_cutoff", message))
     return notes
 
@@ -136,7 +177,7 @@ def _capacity_notes(shipment: Shipment) -> list[Finding]:
 def _reading_notes(shipment: Shipment) -> list[Finding]:
     """MinRisk reads some files in ways that the code does not."""
     source, notes = shipment.predictions.reader.source, []
-    used = {name: shipment.columns.index(name) for name in shipment.columns_used}
+    used = {name: shipment.columns.index(name) for name in shipment.number_columns}
     as_text = {name: at for name, at in used.items() if source.head.dtypes[at] == pl.String}
     if dressed := [n for n, at in as_text.items() if _are_dressed(frames.texts(source, at))]:
         message = (

@@ -4,11 +4,12 @@ import csv
 import io
 import sqlite3
 from dataclasses import dataclass
+from fractions import Fraction as F
 from random import Random
 
 import duckdb
 
-from tests.engine.cases.examples import PAYMENTS, as_csv, payments, written
+from tests.engine.cases.examples import PAYMENTS, as_csv, payment_risks, payments, written
 
 AWKWARD = [
     "it's",
@@ -100,6 +101,35 @@ def examples():
             grid[:141],
             ("--capacity", "Treat=30"),
         ),
+        "ties at the limit": Example(PAYMENTS, payments(random), ("--capacity", "Review=11")),
+        "a limit on mixed signs": Example(
+            three | {"objective": "payoff"}, coarse, ("--capacity", "C=12.5%")
+        ),
+        "powers that vanish": Example(
+            table(
+                ["a", "b"],
+                ["A", "B", "C"],
+                [["=amount * 0.9^days", 0, 3], ["=0.9^days * 0.9^days + exp(-days)", 2, 3]],
+            ),
+            [
+                {"p_a": share, "amount": amount, "days": days}
+                for share in (0.0, 0.4, 1.0)
+                for amount in (1e-30, 50)
+                for days in (0, 9, 3000, 3500, 9000, 1e6)
+            ],
+        ),
+        "powers that soar": Example(
+            table(
+                ["a", "b"],
+                ["A", "B"],
+                [["=if(1.1^days > 99, 9, 1)", 3], ["=1.1^days * 0.9^days - 0.5^days", 0.2]],
+            ),
+            [{"p_a": p, "days": days} for p in (0, 0.3) for days in (0, 2, 50, 6000, 7400)],
+        ),
+        "minute numbers": Example(
+            PAYMENTS,
+            [{"p_Fraud": p, "amount": a} for p in (5e-324, 1e-200, 0.5) for a in (1e-300, 0.1, 80)],
+        ),
         "effects": Example(
             PAYMENTS
             | {
@@ -163,12 +193,12 @@ def typed(rows):
     return [{name: value(text) for name, text in row.items()} for row in rows]
 
 
-def queried(connection, rows, sql, mark="?"):
+def queried(connection, rows, sql, mark="?", quote='"'):
     """Puts the rows in a table called cases, and returns the query's rows as dicts."""
 
     def declared(name, value):
-        kind = "TEXT" if isinstance(value, str) else "DOUBLE PRECISION"
-        return '"{}" {}'.format(name.replace('"', '""'), kind)
+        kind = {str: "TEXT", bool: "BOOLEAN", int: "INTEGER"}.get(type(value), "DOUBLE PRECISION")
+        return "{0}{1}{0} {2}".format(quote, name.replace('"', '""'), kind)
 
     cursor = connection.cursor()
     cursor.execute(f"CREATE TABLE cases ({', '.join(declared(*c) for c in rows[0].items())})")
@@ -191,10 +221,10 @@ def with_decisions(rows, decisions):
     return [row | {"decision": name} for row, name in zip(rows, decisions, strict=True)]
 
 
-def imported(code):
+def imported(code, name="decide"):
     namespace = {}
     exec(code, namespace)
-    return namespace["decide"]
+    return namespace[name]
 
 
 STRICT = table(
@@ -215,3 +245,73 @@ UNSOUND = [
         {"x": float("inf")},
     )
 ]
+
+GROWTH = Example(
+    table(["a", "b"], ["A", "B"], [["=if(late > 0, 1.1^days, 0.9^days)", 2], [0, 0]]),
+    [{"p_a": 0.5, "late": 1, "days": 3}],
+)
+# For that policy: rows as databases hold them, and their decisions.
+HELD = {
+    "booleans": (
+        [{"p_a": 0.5, "late": late, "days": 30} for late in (True, False, None)],
+        ["B", "A", None],
+    ),
+    "large powers": (
+        [{"p_a": 0.5, "late": late, "days": days} for late in (0, 1) for days in (7050, 10**9)],
+        ["A", "A", None, None],
+    ),
+    "text": (
+        [{"p_a": "0.5", "late": "1", "days": days} for days in ("30", " 1e0 ", "-.5", "1e-999")]
+        + [{"p_a": "0.5", "late": "1", "days": bad} for bad in ("NA", "", "0,5", "NaN", "1e999")]
+        + [{"p_a": "NA", "late": "1", "days": "1"}],
+        ["B", "A", "A", "A", *[None] * 6],
+    ),
+}
+
+
+def queue_of(random, count):
+    """Savings often tie, weights do not add up exactly, and the days are untidily written."""
+    return [
+        {
+            "p_Fraud": float(row["p_Fraud"]),
+            "amount": row["amount"],
+            "w": random.choice([0.1, 0.2, 0.7, 1.0, 3.0]),
+            "day": random.choice(["Mon", " Mon", "Tue", "Wed", "", " "]),
+        }
+        for row in payments(random, count)
+    ]
+
+
+# A limit on Review, a column of weights, and a column for each of whose values it holds.
+LIMITS = [
+    (limit, weight, per)
+    for limit in ("0", "3", "14", "10%", "12.5%", "100%")
+    for weight in ("", "w")
+    for per in ("", "day")
+]
+
+
+def limited(limit, weight, per, rows):
+    flags = ["--capacity", f"Review={limit}"]
+    flags += ["--weight", weight] * bool(weight) + ["--capacity-per", per] * bool(per)
+    return Example(PAYMENTS, rows, tuple(flags))
+
+
+def shared_out(limit, weight, per, rows):
+    """Returns the decisions under a limit on Review, in exact fractions."""
+    risks = [payment_risks(row | {"p_Fraud": F(str(row["p_Fraud"]))}) for row in rows]
+    decisions = [min(own, key=own.get) for own in risks]
+    others = [min(("Approve", "Block"), key=own.get) for own in risks]
+    weights = [F(str(row[weight])) if weight else 1 for row in rows]
+    groups = [row[per].strip() if per else "" for row in rows]
+    for group in set(groups):
+        members = [at for at in range(len(rows)) if groups[at] == group]
+        places = F(limit.removesuffix("%"))
+        if "%" in limit:
+            places *= F(sum(weights[at] for at in members), 100)
+        wanting = [at for at in members if decisions[at] == "Review"]
+        for at in sorted(wanting, key=lambda at: risks[at]["Review"] - risks[at][others[at]]):
+            places -= weights[at]
+            if places < 0:
+                decisions[at] = others[at]
+    return decisions

@@ -2,15 +2,20 @@
 
 import subprocess
 import sys
+from decimal import Decimal
+from functools import partial
 from random import Random
 
 import pytest
 import sqlglot
 
 from engine.cases.shipping.shipment import DIALECTS
-from tests.engine.cases.examples import PAYMENTS, payment_decisions, payments
+from tests.engine.cases.examples import PAYMENTS, payment_costs, payment_decisions, payments
 from tests.engine.cases.shipping.policies import (
     EXAMPLES,
+    GROWTH,
+    HELD,
+    LIMITS,
     SOUND,
     STRICT,
     UNSOUND,
@@ -18,6 +23,9 @@ from tests.engine.cases.shipping.policies import (
     decided_and_shipped,
     imported,
     in_process,
+    limited,
+    queue_of,
+    shared_out,
     table,
     twentieths,
     typed,
@@ -44,7 +52,71 @@ def test_sql_gives_the_columns_and_the_same_decisions(ship, name, dialect):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_python_gives_the_same_decisions(ship, name):
     rows, decisions, code = ship(EXAMPLES[name], "python")
-    assert [*map(imported(code), rows)] == [*map(imported(code), typed(rows))] == decisions
+    decide_all = imported(code, "decide_all")
+    assert decide_all(rows) == decide_all(iter(typed(rows))) == decisions
+    if name != "ties at the limit" and name != "a limit on mixed signs":
+        assert [*map(imported(code), rows)] == decisions
+
+
+def run_code(form, rows, code):
+    if form == "python":
+        return with_decisions(rows, imported(code, "decide_all")(rows))
+    return in_process(form, rows, code)
+
+
+@pytest.mark.parametrize("form", ["sqlite", "duckdb", "python"])
+@pytest.mark.parametrize("limit", LIMITS, ids="-".join)
+def test_a_limit_is_kept_on_its_own_file_and_on_the_next(ship, limit, form):
+    own, following = queue_of(Random(1), 60), queue_of(Random(2), 300)
+    _, _, code = ship(limited(*limit, own), form)
+    for rows in (own, following):
+        assert run_code(form, rows, code) == with_decisions(rows, shared_out(*limit, rows))
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
+def test_a_bad_row_takes_no_place_and_earns_none(ship, dialect):
+    rows = queue_of(Random(3), 40)
+    _, _, sql = ship(limited("20%", "w", "", rows), dialect)
+    bad = [
+        rows[0] | {"p_Fraud": 0.3, "amount": 250, "w": -1.0},
+        rows[0] | {"p_Fraud": 7.0, "w": 50},
+    ]
+    found = [row["decision"] for row in in_process(dialect, bad + rows, sql)]
+    assert found == [None, None, *shared_out("20%", "w", "", rows)]
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
+@pytest.mark.parametrize("name", HELD)
+def test_awkward_values_do_not_abort_the_query(ship, name, dialect):
+    rows, decisions = HELD[name]
+    found = in_process(dialect, rows, ship(GROWTH, dialect)[2])
+    assert [row["decision"] for row in found] == decisions
+
+
+@pytest.mark.parametrize("form", ["sqlite", "duckdb", "python"])
+@pytest.mark.parametrize("tolerance", [0.2, 40, 1e6])
+def test_a_tolerance_decides_by_certainty_equivalents(ship, form, tolerance):
+    def equivalent(row, action):
+        chances = {"Fraud": Decimal(row["p_Fraud"]), "Genuine": 1 - Decimal(row["p_Fraud"])}
+        return sum(
+            chance * (payment_costs(row, truth)[action] / Decimal(tolerance)).exp()
+            for truth, chance in chances.items()
+        )
+
+    rows = queue_of(Random(4), 80)
+    _, _, code = ship(Example(PAYMENTS | {"risk_tolerance": tolerance}, rows), form)
+    best = [min(PAYMENTS["actions"], key=partial(equivalent, row)) for row in rows]
+    assert run_code(form, rows, code) == with_decisions(rows, best)
+
+
+def test_snowflake_is_left_to_fold_plain_names_and_tries_only_text(ship):
+    query = sqlglot.parse_one(ship(EXAMPLES["costs by case"], "snowflake")[2], "snowflake")
+    assert not any(name.quoted for name in query.find_all(sqlglot.exp.Identifier))
+    tried = [cast.this for cast in query.find_all(sqlglot.exp.TryCast)]
+    assert [cast.this.name for cast in tried if cast.is_type("text", "varchar")] == [
+        "p_Fraud",
+        "amount",
+    ]
 
 
 def test_sql_decides_new_cases_as_exact_fractions_do(ship):
@@ -92,13 +164,17 @@ def test_every_dialect_is_one_select_with_the_names_as_text(ship, dialect):
     texts = {each.this for each in query.find_all(sqlglot.exp.Literal) if each.is_string}
     assert isinstance(query, sqlglot.exp.Select)
     assert texts >= {name for name in example.problem["actions"] if "${" not in name}
+    (query,) = sqlglot.parse(
+        ship(limited("5%", "w", "day", queue_of(Random(0), 9)), dialect)[2], dialect
+    )
+    assert query.selects[-1].alias == "decision"
 
 
 @pytest.mark.parametrize("form", ["sqlite", "duckdb", "python"])
 def test_policies_at_the_limits_run(ship, form):
     random, names = Random(3), [f"c{at}" for at in range(100)]
     wide = table(names, names, [[random.choice([0] * 9 + [4]) for _ in names] for _ in names])
-    deep = table(["a", "b"], ["A", "B"], [["=x" + " - 1 + x" * 14, 20], [0, 0]])
+    deep = table(["a", "b"], ["A", "B"], [["=abs(x" + " - 1 + x" * 14 + ")", 20], [0, 0]])
     for example in (
         Example(wide, [twentieths(random, names) for _ in range(3)]),
         Example(deep, [{"p_a": 0.5, "x": x} for x in (1, 2, 3)]),

@@ -3,9 +3,10 @@
 import pytest
 
 from tests.engine.cases.examples import PAYMENTS, as_csv
-from tests.engine.cases.shipping.policies import imported, in_process, saved, table
+from tests.engine.cases.shipping.policies import imported, in_process, table
 
 SCREENING = table(["ill", "well"], ["Wait", "Test", "Treat"], [[9, 3, 0], [0, 2, 7]])
+SCAN = {"name": "Scan", "results": ["+", "-"], "likelihoods": [[0.9, 0.1], [0.2, 0.8]], "cost": 0.1}
 GRID = as_csv([{"p_ill": at / 100} for at in range(101)])
 
 
@@ -37,23 +38,52 @@ def test_a_capacity_is_a_cutoff_that_the_thresholds_heed(run, tmp_path):
     assert "fixed cut-off" in (tmp_path / "p.py").read_text("utf-8")
 
 
-def test_equal_savings_at_the_cutoff_are_all_left_out_and_said_to_be(run, tmp_path):
+def test_equal_savings_at_the_cutoff_go_to_the_earlier_rows(run, tmp_path):
     rows = [{"p_ill": share} for share in (0.3, 0.3, 0.3, 0.4)]
     found = run("policy", SCREENING, as_csv(rows), "-o", "p.sql", "--capacity", "Test=3")
-    decided = in_process("sqlite", rows, (tmp_path / "p.sql").read_text("utf-8"))
-    assert [row["decision"] for row in decided] == ["Wait", "Wait", "Wait", "Test"]
-    assert any("to the first 2 of them" in note["message"] for note in found.json["notes"])
+    sql = (tmp_path / "p.sql").read_text("utf-8")
+    assert [row["decision"] for row in in_process("sqlite", rows, sql)] == [
+        "Test",
+        "Test",
+        "Wait",
+        "Test",
+    ]
+    assert found.json["counts"] == {"Wait": 1, "Test": 3, "Treat": 0}
+    assert "Test is held to 3 cases" in sql
+    assert "cut-off" not in sql
+    found = run("policy", SCREENING, as_csv(rows), "-o", "p.py", "--capacity", "Test=3")
+    decide = imported((tmp_path / "p.py").read_text("utf-8"))
+    assert [*map(decide, rows)] == ["Wait", "Wait", "Wait", "Test"]
+    assert "tied_at_cutoff" in found.codes
+
+
+def test_the_usual_policy_is_short_and_says_its_rule_first(run, tmp_path):
+    run("policy", PAYMENTS, "p_Fraud,amount\n0.5,9\n", "-o", "p.sql", "--dialect", "duckdb")
+    lines = (tmp_path / "p.sql").read_text("utf-8").splitlines()
+    assert lines[1:5] == [
+        "-- Each case gets the action of least expected cost; of tied actions, the first below.",
+        "-- Approve: P(Fraud) × amount.",
+        "-- Review: 6.",
+        "-- Block: P(Genuine) × 20.",
+    ]
+    assert sum(not line.startswith("--") for line in lines) <= 20
+
+
+def test_payoffs_are_stated_in_their_own_sign(run):
+    problem = PAYMENTS | {"objective": "payoff", "matrix": [["=1 - amount", -6, 0], [2, -5, 0]]}
+    said = run("policy", problem, "p_Fraud,amount\n0.5,9\n", "-o", "p.sql", form="text").out
+    assert "greatest expected payoff" in said
+    assert "Approve: P(Fraud) × (1 - amount) + P(Genuine) × 2." in said
+    assert "Review: P(Fraud) × −6 + P(Genuine) × −5." in said
 
 
 @pytest.mark.parametrize(
     ("problem", "content", "flags", "code"),
     [
-        (SCREENING | {"risk_tolerance": 5}, GRID, (), "risk_tolerance_unused"),
         (SCREENING | {"matrix": [["8 to 10", 3, 0], [0, 2, 7]]}, GRID, (), "ranges_at_means"),
         (SCREENING, GRID, ("--dialect", "snowflake"), "dialect_untested"),
         (SCREENING, "id;p_ill\n1;0,5\n", (), "plain_numbers_needed"),
         (SCREENING, "Decision,p_ill\nx,0.5\n", (), "column_renamed"),
-        (saved(SCREENING, path="old.csv", scores="logit"), GRID, (), "saved_settings_unused"),
     ],
 )
 def test_what_the_code_does_not_carry_is_said(run, problem, content, flags, code):
@@ -65,11 +95,18 @@ def test_what_the_code_does_not_carry_is_said(run, problem, content, flags, code
     [
         ({"kind": "structured", "positions": ["a"], "loss": "f1"}, "p_a\n0.5\n", (), "a table's"),
         (SCREENING, "prediction_label,prediction_score\nill,0.9\n", (), "one class"),
+        (
+            SCREENING | {"tests": [SCAN]},
+            GRID,
+            (),
+            "a plan with a test, and this problem has “Scan”",
+        ),
+        (SCREENING | {"risk_tolerance": 1e12}, GRID, (), "risk tolerance is so far"),
         (SCREENING, GRID + "7\n", (), "row 103"),
         (SCREENING, GRID, ("--as", "python", "--dialect", "spark"), "is for SQL"),
         (PAYMENTS, "p_Fraud,amount,AMOUNT\n0.5,1,2\n", (), "could not tell"),
         (
-            SCREENING | {"matrix": [["=x" + "+x" * 60, 3, 0], [0, 2, 7]]},
+            SCREENING | {"matrix": [["=abs(x" + "+x" * 60 + ")", 3, 0], [0, 2, 7]]},
             "p_ill,x\n0.5,1\n",
             (),
             "limit",

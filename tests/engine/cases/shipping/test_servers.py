@@ -11,17 +11,23 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from random import Random
 
 import pytest
 
 from tests.engine.cases.shipping.policies import (
     EXAMPLES,
+    GROWTH,
+    HELD,
     SOUND,
     STRICT,
     UNSOUND,
     Example,
     decided_and_shipped,
+    limited,
     queried,
+    queue_of,
+    shared_out,
     typed,
     with_decisions,
 )
@@ -56,9 +62,9 @@ def postgres():
             command = [postgres_program(name), "-D", "data", *words]
             subprocess.run(command, check=True, cwd=folder, user=user, stdout=subprocess.DEVNULL)
 
-        def query(rows, sql):
+        def query(rows, sql, quote='"'):
             with connection.transaction(force_rollback=True):
-                return queried(connection, rows, sql, mark="%s")
+                return queried(connection, rows, sql, "%s", quote)
 
         Path(folder, "password").write_text(password)
         if user:
@@ -86,6 +92,7 @@ def spark(tmp_path_factory):
 
     settings = {
         "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": "2",
         "spark.driver.host": LOOPBACK,
         "spark.driver.bindAddress": LOOPBACK,
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
@@ -120,3 +127,27 @@ def test_a_bad_row_gets_null(server):
     ship, query = server
     found = query([SOUND, *UNSOUND], ship(Example(STRICT, [SOUND]))[2])
     assert [row["decision"] for row in found] == ["B"] + [None] * len(UNSOUND)
+
+
+@pytest.mark.parametrize("name", HELD)
+def test_awkward_values_do_not_abort_the_query(server, name):
+    (ship, query), (rows, decisions) = server, HELD[name]
+    assert [row["decision"] for row in query(rows, ship(GROWTH)[2])] == decisions
+
+
+@pytest.mark.parametrize(
+    "limit", [("14", "", ""), ("3", "w", "day"), ("10%", "", "day"), ("10%", "w", "")], ids="-".join
+)
+def test_a_limit_is_kept_on_the_next_file(server, limit):
+    (ship, query), rows = server, queue_of(Random(2), 300)
+    sql = ship(limited(*limit, queue_of(Random(1), 60)))[2]
+    assert query(rows, sql) == with_decisions(rows, shared_out(*limit, rows))
+
+
+@pytest.mark.parametrize("name", ["costs by case", "a capacity"])
+def test_postgres_finds_names_that_it_has_folded(postgres, run, tmp_path, name):
+    form = "--as", "sql", "--dialect", "postgres"
+    rows, decisions, sql = decided_and_shipped(run, tmp_path, EXAMPLES[name], *form)
+    found = postgres(typed(rows), sql, quote="")
+    assert "p_fraud" in found[0]
+    assert [row["decision"] for row in found] == decisions

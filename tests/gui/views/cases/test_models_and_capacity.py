@@ -107,7 +107,7 @@ def test_a_chosen_and_capped_model_is_shipped_as_sql_that_decides_alike(user, ch
     said = []
 
     def save(dialog):
-        said.append(dialog.fault.text())
+        said.append(dialog.rule.text())
         user.click(dialog.ok)
 
     user.tab("cases")
@@ -118,10 +118,8 @@ def test_a_chosen_and_capped_model_is_shipped_as_sql_that_decides_alike(user, ch
     with closing(sqlite3.connect(":memory:")) as database:
         pd.read_csv(tmp_path / "c.csv").to_sql("cases", database, index=False)
         found = pd.read_sql((tmp_path / "policy.sql").read_text("utf-8"), database)
-    assert "fixed cut-off" in said[0]
-    places = int((found["decision"] == "Review").sum())
-    assert places == 3 or "exactly at the cut-off" in said[0]
-    assert found["decision"].tolist() == payment_decisions(rows, "gb", places)[0]
+    assert "Review is held to 3 cases" in said[0]
+    assert found["decision"].tolist() == payment_decisions(rows, "gb", 3)[0]
 
 
 def test_the_policy_can_be_copied_as_python(user, rows):
