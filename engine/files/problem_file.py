@@ -44,7 +44,7 @@ def migrated(inputs: Mapping[str, Any]) -> Mapping[str, Any]:
 
 # The key “cases” of a problem file.
 
-SCORE_TYPES = ("probability", "log", "logit")
+SCORE_TYPES = ("probability", "percent", "weight", "log", "logit")
 _TEXT_KEYS = (
     "name",
     "pattern",

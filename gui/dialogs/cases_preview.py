@@ -10,25 +10,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
 from engine.cases.batch import Wanted
-from engine.cases.policy import predictions
-from engine.cases.policy.settings import carried_to, described
-from engine.cases.sources import column_roles, parser
-from engine.cases.sources.column_roles import Proposal
-from engine.cases.sources.parser import Preview
+from engine.cases.policy import case_files, predictions
+from engine.cases.policy.settings import Options, carried_to, described, for_another_model
+from engine.cases.sources import first_guess, preview
+from engine.cases.sources.first_guess import Shape
+from engine.cases.sources.preview import Preview
 from engine.cases.sources.source import Source
-from engine.core.findings import InputError
+from engine.core.findings import InputError, Remedy, error
 from engine.core.numbers import shortened
 from engine.core.tables import Table
 from engine.core.wording import listed
 from engine.document.cases_link import CasesLink
 from engine.document.document import Document
-from engine.kinds.structured.document import StructuredDocument
 from gui.dialogs.file_questions import EncodingBox, NamesEdit, worded
 from gui.prompts import Form
 from gui.tables.result_table import ResultTable
 from gui.widgets import Combo, Label, check_box, row
-
-# For each class of a file of cases: its column, and how the file writes it as a truth.
 
 NONE = "(none)"
 _BY_NAME = "(by its name)"
@@ -49,12 +46,14 @@ def offer(combo: Combo, choices: Sequence[str], current: str, nothing: str = NON
 
 
 class ClassColumns(QScrollArea):
+    """For each class: its column, and how the file writes it as a truth."""
+
     def __init__(self, on_column: Callable[[], None], on_value: Callable[[], None]) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._on_column, self._on_value = on_column, on_value
-        self._value_heading = Label()
+        self._column_heading, self._value_heading = Label(), Label()
         self.columns: dict[str, Combo] = {}
         self.values: dict[str, Combo] = {}
 
@@ -66,8 +65,9 @@ class ClassColumns(QScrollArea):
         body = QWidget()
         grid = QGridLayout(body)
         grid.setContentsMargins(0, 0, 0, 0)
-        grid.addWidget(Label("Its probability is in", tone="muted"), 0, 1)
-        self._value_heading = Label("The truth column writes it as", tone="muted")
+        self._column_heading = Label("Its score is in", tone="muted")
+        grid.addWidget(self._column_heading, 0, 1)
+        self._value_heading = Label("The file writes it as", tone="muted")
         grid.addWidget(self._value_heading, 0, 2)
         for at, name in enumerate(names, 1):
             column = Combo(f"Column for {name}", "The column that holds this probability.", (), 24)
@@ -82,8 +82,11 @@ class ClassColumns(QScrollArea):
         self.setFixedHeight(min(_MOST_HEIGHT, body.sizeHint().height() + 4))
 
     def show_columns(self, headings: Sequence[str], current: Mapping[str, str]) -> None:
+        """With no headings to choose from, the question is put away."""
+        self._column_heading.setVisible(bool(headings))
         for name, combo in self.columns.items():
             offer(combo, headings, current.get(name, ""))
+            combo.setVisible(bool(headings))
 
     def show_values(self, in_file: Sequence[str], current: Mapping[str, str]) -> None:
         """With no values to choose from, the question is put away."""
@@ -101,9 +104,17 @@ class ClassColumns(QScrollArea):
         return {name: chosen(combo) for name, combo in self.values.items() if chosen(combo)}
 
 
-_USES = ("The open problem", "A new table with zero-one costs", "A new multilabel problem")
-_OPEN_PROBLEM, _NEW_TABLE, _NEW_LABELS = range(3)
-_SCORES = {"probability": "Probabilities", "log": "Log-probabilities", "logit": "Logits"}
+_USES = ("The open problem", "A new problem with zero-one costs")
+_OPEN_PROBLEM, _NEW_PROBLEM = range(2)
+_SHAPES = list(Shape)
+_NOUNS = {Shape.LABELS: "Labels", Shape.SEQUENCE: "Tags"}
+_SCORES = {
+    "probability": "Probabilities",
+    "percent": "Percentages",
+    "weight": "Weights, to be divided by their sum",
+    "log": "Log-probabilities",
+    "logit": "Logits",
+}
 
 
 def ask_link(parent: QWidget, document: Document, link: CasesLink) -> CasesLink | None:
@@ -126,14 +137,13 @@ class CasesDialog(Form):
         if saved and not is_saved_file and not model and described(saved):
             self._carried = carried_to(saved, path)
         link = model or (saved if is_saved_file else self._carried) or CasesLink(str(path))
-        self._opening_link = link
-        self._link, self._file, sheets = parser.opened_at_some_sheet(link)
+        self._opening_link, self._opening_shape = link, Shape.CLASSES
+        self._link, self._file, sheets = preview.open_some_sheet(link)
         if isinstance(self._file, InputError) and not self._file.findings[0].remedy:
             raise self._file
         super().__init__(parent, f"Cases in {path.name}", "Load", 760)
         self._present, self._is_one_model = present, model is not None
         self._is_saved_file = is_saved_file and not model
-        self._patterns: list[str] = []
         # The problem with its link, whenever the settings can be used.
         self.document: Document | None = None
         self._add_file_questions(sheets, saved)
@@ -147,7 +157,17 @@ class CasesDialog(Form):
     @property
     def _is_confirmed(self) -> bool:
         """Whether the user has been through these settings before, so nothing is suggested."""
-        return self._is_saved_file and not self.starts_afresh
+        return self._is_saved_file and not self.starts_afresh and self._shape is self._opening_shape
+
+    @property
+    def _shape(self) -> Shape:
+        return _SHAPES[self.shape.currentIndex()]
+
+    @property
+    def _models(self) -> list[CasesLink]:
+        """The models in this file, in an order that choosing one does not change."""
+        own = (model for model in self._link.models if model.path == self._link.path)
+        return sorted(own, key=lambda model: model.model_name)
 
     @property
     def columns(self) -> dict[str, Combo]:
@@ -162,11 +182,15 @@ class CasesDialog(Form):
         self.sheet = Combo("Sheet", "The sheet of the workbook to read.", sheets, 20)
         self.encoding = EncodingBox()
         self.header = NamesEdit("Column names", "For a file that has no header row.")
+        tip = "How the file holds its predictions."
+        self.shape = Combo("The file has", tip, [shape.value for shape in _SHAPES])
         self.use = Combo("Decide with", "Whose truths, actions and costs to use.", _USES)
         self.names = NamesEdit("Classes", "The names of the classes or labels.")
         self.add("", self.keep)
-        for field in (self.sheet, self.encoding, self.header, self.use, self.names):
+        for field in (self.sheet, self.encoding, self.header, self.shape, self.use):
             self.add(field.accessibleName(), field)
+        self._names_label = Label()
+        self.rows.addRow(self._names_label, self.names)
         self.rows.setRowVisible(self.sheet, bool(sheets))
         self.rows.setRowVisible(self.use, not self._is_one_model)
         self.encoding.show_encoding(self._link.encoding)
@@ -174,12 +198,16 @@ class CasesDialog(Form):
         self.sheet.activated.connect(lambda: self._reopen(sheet=self.sheet.currentText()))
         self.encoding.activated.connect(lambda: self._reopen(encoding=self.encoding.encoding))
         self.header.textEdited.connect(lambda: self._reopen(header=self.header.names))
-        self.use.activated.connect(self._change_problem)
+        self.shape.activated.connect(self._choose_shape)
+        self.use.activated.connect(self._choose_use)
         self.names.textEdited.connect(self._change_problem)
 
     def _add_column_questions(self) -> None:
         self.model = Combo("Model", "The file has several. The others are compared with this one.")
         self.sequence = Combo("Sequence", "The column that the rows of one sequence share.", (), 14)
+        self.predicted = Combo("Predicted class", "The column that names it.", (), 14)
+        self.confidence = Combo("Its score", "The column with that class's probability.", (), 14)
+        self._predicted_row = row(self.predicted, "Its score", self.confidence, None)
         self.classes = ClassColumns(self._choose_columns, self._choose_values)
         tip = "Logits go through softmax, or the sigmoid for one column."
         self.scores = Combo("The numbers are", tip, list(_SCORES.values()))
@@ -195,13 +223,16 @@ class CasesDialog(Form):
         self.reading = Label(tone="muted", wraps=True)
         self.add("Model", self.model)
         self.add("Sequence", self.sequence)
+        self.add("Predicted class", self._predicted_row)
         self.add("Truth", row(self.truth, "Weight", self.weight, None))
         self.add("Columns", self.classes)
         self.add("The numbers are", row(self.scores, self.skip, None))
         self.add("Class of interest", self.positive)
         self.add("", self.preview)
         self.add("", self.reading)
-        self.model.activated.connect(lambda at: self._set(pattern=self._patterns[at], columns=()))
+        self.model.activated.connect(self._choose_model)
+        self.predicted.activated.connect(self._choose_predicted)
+        self.confidence.activated.connect(self._choose_predicted)
         self.sequence.activated.connect(lambda: self._set(sequence=chosen(self.sequence)))
         self.scores.activated.connect(lambda at: self._set(scores=list(_SCORES)[at]))
         self.truth.activated.connect(lambda: self._set(truth=chosen(self.truth), truth_values=()))
@@ -209,104 +240,175 @@ class CasesDialog(Form):
         self.positive.activated.connect(lambda: self._set(positive=chosen(self.positive)))
 
     def _reopen(self, **changes: Any) -> None:
-        self._link, self._file, _ = parser.opened_at_some_sheet(replace(self._link, **changes))
+        self._link, self._file, _ = preview.open_some_sheet(replace(self._link, **changes))
         self._start()
 
     def _choose_columns(self) -> None:
-        self._set(columns=tuple((dict(self._link.columns) | self.classes.chosen_columns).items()))
+        is_one_of_several = self._is_one_model or len(self._models) > 1
+        columns = self.classes.chosen_columns
+        self._link = preview.with_columns(self._link, columns, is_one_of_several)
+        self._set()
 
     def _choose_values(self) -> None:
         self._set(truth_values=tuple(self.classes.chosen_values.items()))
+
+    def _choose_predicted(self) -> None:
+        self._set(predicted=chosen(self.predicted), confidence=chosen(self.confidence))
+
+    def _choose_model(self, at: int) -> None:
+        model = self._models[at]
+        others = (other for other in self._link.models if other != model)
+        self._link = self._link.with_models(model, *others)
+        self._set()
+
+    def _choose_shape(self) -> None:
+        """A shape that the open problem cannot take starts a new one."""
+        if not self._is_one_model and self._shape not in self._shapes_of_open_problem():
+            self.use.setCurrentIndex(_NEW_PROBLEM)
+        self._show_likely_names()
+        self._change_problem()
+
+    def _choose_use(self) -> None:
+        if isinstance(self._file, Source) and self.starts_afresh:
+            self._show_shape(first_guess.guess_shape(self._file))
+        elif self._shape not in (shapes := self._shapes_of_open_problem()) and shapes:
+            self._show_shape(shapes[0])
+        self._change_problem()
+
+    def _show_shape(self, shape: Shape) -> None:
+        self.shape.setCurrentIndex(_SHAPES.index(shape))
+        self._show_likely_names()
+
+    def _show_likely_names(self) -> None:
+        if isinstance(self._file, Source):
+            self.names.show_names(first_guess.guess_names(self._file, self._shape))
+
+    def _wanted_by_open_problem(self, sequence: str) -> Wanted | None:
+        link = replace(self._link, sequence=sequence)
+        with suppress(InputError):
+            return predictions.wanted_by(replace(self._present, cases=link))
+        return None
+
+    def _shapes_of_open_problem(self) -> list[Shape]:
+        shapes = []
+        if wanted := self._wanted_by_open_problem(sequence=""):
+            shapes += [Shape.LABELS if wanted.are_labels else Shape.CLASSES]
+            shapes += [Shape.PREDICTED, Shape.MODELS] if wanted.has_two_classes else []
+        return shapes + ([Shape.SEQUENCE] if self._wanted_by_open_problem("any") else [])
 
     def _change_problem(self) -> None:
         """Starts the settings anew, except for those that say how to open the file."""
         link = self._link
         keeps = self.keep.isChecked() and not self.starts_afresh
         start = self._opening_link if keeps else CasesLink(link.path)
+        if self._shape is not self._opening_shape:
+            # What was saved for other columns of scores does not apply.
+            start = start.with_models(replace(for_another_model(start, ""), sequence=""))
         self._link = replace(start, sheet=link.sheet, encoding=link.encoding, header=link.header)
         self._suggest()
 
     def _start(self) -> None:
-        """Chooses the problem that the file seems to be about."""
-        if isinstance(self._file, InputError) or self._is_one_model or self._is_confirmed:
-            self._suggest()
+        """Chooses the shape of the file, and the problem that it seems to be about."""
+        if isinstance(file := self._file, InputError):
+            self._set()
             return
-        guess = column_roles.proposed(self._file)
-        self.names.show_names(guess.names)
-        self.use.setCurrentIndex(_OPEN_PROBLEM)
-        try:
-            fits = column_roles.suits(self._file, self._problem()[1], self._link)
-        except InputError as refusal:
-            # A problem about sequences only lacks the column that tells them apart.
-            fits = refusal.findings[0].remedy is not None
-        if fits or not guess.names:
+        self._drop_absent_columns()
+        own, served = first_guess.guess_shape(file), self._shape_that_serves(file)
+        is_bound = self._is_one_model or self._is_saved_file
+        if served or is_bound or not first_guess.guess_names(file, own):
+            self._opening_shape = served or next(iter(self._shapes_of_open_problem()), own)
+            self.use.setCurrentIndex(_OPEN_PROBLEM)
+            self._show_shape(self._opening_shape)
             self._suggest()
         else:
-            self.use.setCurrentIndex(_NEW_LABELS if guess.are_labels else _NEW_TABLE)
+            self.use.setCurrentIndex(_NEW_PROBLEM)
+            self._show_shape(own)
             self._change_problem()
+
+    def _shape_that_serves(self, file: Source) -> Shape | None:
+        """Returns the shape in which the file is about the open problem, if there is one."""
+        link = self._link
+        for sequence in ("any", "") if link.sequence else ("", "any"):
+            if wanted := self._wanted_by_open_problem(sequence):
+                with suppress(InputError):
+                    if shape := first_guess.shape_for(
+                        file, wanted, replace(link, sequence=sequence)
+                    ):
+                        return shape
+        return None
+
+    def _drop_absent_columns(self) -> None:
+        """New cases often have no truths yet."""
+        if isinstance(self._file, Source):
+            self._link = case_files.without_absent_columns(self._link, self._file, Options())[0]
 
     def _problem(self) -> tuple[Document, Wanted]:
         document = self._present
         if self.starts_afresh:
             if len(self.names.names) < 2:
-                raise InputError("Name at least two classes or labels, parted by commas.")
-            are_labels = self.use.currentIndex() == _NEW_LABELS
-            document = column_roles.starting_problem(Proposal(self.names.names, are_labels))
+                noun = _NOUNS.get(self._shape, "Classes").lower()
+                raise InputError(f"Name at least two {noun}, parted by commas.")
+            document = first_guess.starting_problem(self._shape, self.names.names)
             document = replace(document, title=Path(self._link.path).name.partition(".")[0])
+        if self._shape is Shape.SEQUENCE and not self._link.sequence:
+            message = "A file of sequences has a column that names each row's sequence."
+            raise InputError(error(message, remedy=Remedy("sequence")))
         columns = self._file.columns if isinstance(self._file, Source) else ()
-        return document, predictions.wanted_by(replace(document, cases=self._link), columns)
+        wanted = predictions.wanted_by(replace(document, cases=self._link), columns)
+        if self._shape in (Shape.PREDICTED, Shape.MODELS) and not wanted.has_two_classes:
+            raise InputError("One score for a case is enough only if there are just two classes.")
+        return document, wanted
 
     def _suggest(self) -> None:
         """Fills in what the file suggests, unless the user has been through it before."""
-        self._patterns = []
-        if isinstance(self._file, Source) and not self._is_confirmed:
-            if not self.starts_afresh and column_roles.needs_sequences(self._present):
-                sequence = self._link.sequence or column_roles.sequence_column(self._file)
-                self._link = replace(self._link, sequence=sequence)
+        self._drop_absent_columns()
+        if isinstance(file := self._file, Source) and not self._is_confirmed:
+            if self._shape is Shape.SEQUENCE and not self._link.sequence:
+                self._link = replace(self._link, sequence=first_guess.sequence_column(file))
             # The preview meets the same fault, and shows it.
             with suppress(InputError):
-                wanted = self._problem()[1]
-                self._link, self._patterns = column_roles.completed(self._file, wanted, self._link)
+                link = first_guess.complete_link(file, self._problem()[1], self._link, self._shape)
+                self._link = replace(link, rivals=()) if self._is_one_model else link
         self._set()
 
     def _set(self, **changes: Any) -> None:
         self._link = link = replace(self._link, **changes)
         self.document, wanted = None, Wanted(())
         if isinstance(self._file, InputError):
-            found = Preview(Table("", "", (), ()), findings=self._file.findings)
+            found = Preview(Table("", "", (), ()), self._file.findings)
         else:
             try:
                 document, wanted = self._problem()
             except InputError as refusal:
-                found = parser.as_they_stand(self._file, refusal)
+                found = preview.unread_rows(self._file, refusal)
             else:
-                found = parser.previewed(self._file, wanted, link)
+                found = preview.preview_cases(self._file, wanted, link)
                 if found.is_usable:
-                    rivals = () if self._is_one_model else self._patterns
-                    self.document = replace(document, cases=parser.to_save(link, found, rivals))
+                    self.document = replace(document, cases=preview.link_to_save(link, found))
             self._show_settings(self._file, wanted, found)
         self._show_findings(found)
 
     def _show_settings(self, file: Source, wanted: Wanted, found: Preview) -> None:
         link, headings = self._link, [heading for heading in file.columns if heading]
-        truths = column_roles.truth_patterns(file, wanted, link) if wanted.are_labels else headings
+        truths = first_guess.truth_patterns(file, wanted, link) if wanted.are_labels else headings
         offer(self.truth, truths, link.truth)
         offer(self.weight, headings, link.weight)
         offer(self.sequence, headings, link.sequence)
+        offer(self.predicted, headings, link.predicted or found.predicted)
+        offer(self.confidence, headings, link.confidence or found.confidence)
         offer(self.positive, wanted.names, link.positive, "(automatic)")
-        if link.pattern in self._patterns:
-            models = [CasesLink(link.path, pattern=p).model_name for p in self._patterns]
-            self.model.offer(models, self._patterns.index(link.pattern))
-        self.scores.setCurrentText(_SCORES[link.scores])
+        models = self._models
+        self.model.offer([model.model_name for model in models], models.index(link.models[0]))
+        self.scores.setCurrentText(_SCORES[found.score_type or link.scores])
         self.skip.setChecked(link.skip_bad)
+        is_predicted = self._shape is Shape.PREDICTED
+        values = [] if wanted.are_labels else preview.unfamiliar_truths(file, wanted, link)
         self.classes.list_classes(wanted.names)
-        self.classes.show_columns(headings, found.columns or dict(link.columns))
-        values = [] if wanted.are_labels else column_roles.unfamiliar_truths(file, wanted, link)
+        self.classes.show_columns(
+            [] if is_predicted else headings, found.columns or dict(link.columns)
+        )
         self.classes.show_values(values, dict(link.truth_values))
-        is_structured = isinstance(self._present, StructuredDocument) and not self.starts_afresh
-        has_positive = not (wanted.are_labels or is_structured or self._is_one_model)
-        self.rows.setRowVisible(self.positive, has_positive)
-        self.rows.setRowVisible(self.sequence, is_structured)
+        self.rows.setRowVisible(self.classes, bool(wanted.names and (values or not is_predicted)))
 
     def _show_findings(self, found: Preview) -> None:
         asked = {finding.remedy.setting for finding in found.findings if finding.remedy}
@@ -315,7 +417,12 @@ class CasesDialog(Form):
         self.rows.setRowVisible(self.header, "header" in asked or has_header_text)
         self.rows.setRowVisible(self.names, self.starts_afresh)
         self.rows.setRowVisible(self.keep, self._carried is not None and not self.starts_afresh)
-        self.rows.setRowVisible(self.model, len(self._patterns) > 1)
+        self.rows.setRowVisible(self.model, len(self._models) > 1)
+        self.rows.setRowVisible(self.sequence, self._shape is Shape.SEQUENCE)
+        self.rows.setRowVisible(self._predicted_row, self._shape is Shape.PREDICTED)
+        has_positive = self._shape not in _NOUNS and not self._is_one_model
+        self.rows.setRowVisible(self.positive, has_positive)
+        self._names_label.setText(_NOUNS.get(self._shape, "Classes"))
         self.preview.show_table(found.table)
         readings = [note.message for note in found.findings if note.code == "columns_used"]
         self.reading.say("".join(readings))

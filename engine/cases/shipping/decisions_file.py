@@ -16,19 +16,17 @@ from engine.cases.batch import Batch
 from engine.cases.policy.capacity import Policy
 from engine.cases.policy.decider import Decider
 from engine.cases.policy.predictions import Predictions
+from engine.cases.sources.column_types import as_text, fits_csv, holds_text
+from engine.cases.sources.frames import POLARS_ERRORS
 from engine.cases.sources.parser import CaseReader
 from engine.core.arrays import Flags, Integers
 from engine.core.findings import InputError, Remedy, error
 from engine.document.axes import fresh_names
 from engine.files import csv_export, disk
 from engine.files.csv_export import Dialect
-from engine.files.importers import grids
+from engine.files.importers import grids, workbooks
 
-# Writes a stream of frames as CSV or Parquet.
-#
-# A frame has a source's columns, named by position, and then any added ones under their own names.
-
-_NOT_WRITTEN = (*grids.WORKBOOKS, ".gz", ".zip", ".json", ".jsonl", ".npy")
+_NOT_WRITTEN = (*workbooks.ENDINGS, ".gz", ".zip", ".json", ".jsonl", ".npy")
 
 
 @dataclass(frozen=True)
@@ -63,20 +61,23 @@ def write(
 ) -> None:
     """Writes at least one frame to `draft`.
 
+    A frame has a source's columns, named by position, and then any added ones under their names.
     Under `is_checked`, the numeric columns hold only numbers and the added ones are guarded.
     """
     frames, source = iter(frames), reader.source
     first = next(frames)
     added = first.columns[len(source.columns) :]
-    names = with_added(source.columns, added)
+    own = reader.own_columns
+    names, written = with_added([source.columns[at] for at in own], added), [*map(str, own), *added]
+    pieces = (frame.select(written) for frame in chain([first], frames))
     try:
         if target.is_parquet:
-            _write_parquet(chain([first], frames), with_added([], names), draft)
+            _write_parquet(pieces, with_added([], names), draft)
             return
         separator = "\t" if target.path.suffix.lower() == ".tsv" else source.separator
         dialect = target.dialect or Dialect(separator, reader.style.decimal)
         safe = {*map(str, reader.numeric), *added} if is_checked else set()
-        to_guard = [name for name in first.columns if name not in safe and target.guards_text]
+        to_guard = [name for name in written if name not in safe and target.guards_text]
         # Without a byte-order mark, Excel takes UTF-8 for a local encoding.
         needs_mark = source.needs_mark or not adds_only_ascii
         is_marked = needs_mark and not disk.is_standard_output(target.path)
@@ -84,26 +85,20 @@ def write(
             [*map(csv_export.guarded, names)] if target.guards_text else names, dialect
         )
         encoded = header.encode("utf-8-sig" if is_marked else "utf-8")
-        _write_csv(chain([first], frames), encoded, dialect, to_guard, draft)
-    except pl.exceptions.PolarsError as fault:
+        _write_csv(pieces, encoded, dialect, to_guard, draft)
+    except POLARS_ERRORS as fault:
         raise InputError(f"Could not write {target.path}: {str(fault).splitlines()[0]}.") from fault
 
 
 def guarded(column: pl.Series) -> pl.Series:
     """Returns the column with an apostrophe before any text that a spreadsheet would run."""
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+    if not holds_text(column):
         return column
     column = column.cast(pl.String)
     if not (is_runnable := column.str.contains(csv_export.RUNNABLE)).any():
         return column
     is_runnable &= ~column.str.contains(csv_export.SIGNED_NUMBER)
     return ("'" + column).zip_with(is_runnable.fill_null(False), column).alias(column.name)
-
-
-def _as_json(column: pl.Series) -> pl.Series:
-    """CSV cannot hold lists. Polars writes JSON only for a record, hence the wrapping."""
-    wrapped = column.alias("x").to_frame().to_struct(column.name).struct.json_encode()
-    return wrapped.str.strip_prefix('{"x":').str.strip_suffix("}")
 
 
 def with_added(names: Sequence[str], added: Sequence[str]) -> list[str]:
@@ -132,7 +127,7 @@ def _write_csv(
         file.flush()
 
         def write_one(frame: pl.DataFrame) -> None:
-            frame = frame.with_columns(_as_json(each) for each in frame if each.dtype.is_nested())
+            frame = frame.with_columns(as_text(each) for each in frame if not fits_csv(each))
             frame.with_columns(guarded(frame[name]) for name in to_guard).write_csv(
                 file,
                 include_header=False,
@@ -159,9 +154,6 @@ def _write_parquet(frames: Iterable[pl.DataFrame], names: list[str], draft: Path
             renamed = frame.rename(dict(zip(frame.columns, names, strict=True)))
             renamed.write_parquet(parts[-1], compression="lz4")
         pl.scan_parquet(parts, glob=False).sink_parquet(draft)
-
-
-# Writes every column of a file of cases, followed by each case's decision.
 
 
 @dataclass(frozen=True)

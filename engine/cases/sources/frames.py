@@ -3,31 +3,31 @@
 import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from engine.cases.sources.column_types import as_text, holds_numbers, holds_text
 from engine.core import limits, numbers
 from engine.core.arrays import Flags, Floats, Integers
 from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.numbers import shortened
-from engine.core.probabilities import RESCALED_GAP, SILENT_GAP
 from engine.core.wording import listed
 from engine.document.cases_link import CasesLink
 from engine.files import disk
 from engine.files.cells import Rows, text_of
 from engine.files.importers.numbers import NumberStyle, rough_value
 
-# Cases as a stream of frames, in memory that does not grow with their number.
-
 HEAD_ROWS = 200
 _PIECE_CELLS = 800_000
 _STAMPED_BYTES = 1 << 16
+POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
 class Stamp(NamedTuple):
@@ -62,6 +62,8 @@ class Source:
     lacks_header: bool = False
     # A column that holds the probability of a class which the file never names.
     unnamed_class: int | None = None
+    # A column of lists of scores, and the columns after it that hold one place of them each.
+    parts: Mapping[int, range] = field(default_factory=dict)
     # Both are None for a frame in memory.
     path: Path | None = None
     stamp: Stamp | None = None
@@ -94,11 +96,11 @@ def explained(name: str) -> Iterator[None]:
     with disk.explained("read", Path(name)):
         try:
             yield
-        except (pl.exceptions.PolarsError, EOFError, zlib.error, UnicodeError) as fault:
+        except UnicodeError as fault:
+            message = f"{name} has text further on that is not in the encoding of its start."
+            raise InputError(error(message, remedy=Remedy("encoding"))) from fault
+        except (*POLARS_ERRORS, EOFError, zlib.error) as fault:
             reason = str(fault).splitlines()[0]
-            if isinstance(fault, UnicodeError) or "utf-8" in reason.lower():
-                message = f"{name} has text further on that is not in the encoding of its start."
-                raise InputError(error(message, remedy=Remedy("encoding"))) from fault
             raise InputError(f"{name} is damaged or cannot be read: {reason}.") from fault
 
 
@@ -114,8 +116,6 @@ def text_frame(rows: Rows, width: int) -> pl.DataFrame:
 def rows_per_piece(width: int) -> int:
     return max(100, _PIECE_CELLS // max(1, width))
 
-
-# A frame's columns as numbers and as truths, with a reason for each value that is neither.
 
 _YES_OR_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _MISSING_VALUES = ("", "na", "n/a", "#n/a", "nan", "null", "?")
@@ -137,6 +137,11 @@ def _truth_key(text: str) -> str:
     is_whole = numbers.is_number(with_point) and numbers.parse(with_point).is_integer()
     is_plain = text[-1:].isdecimal() and "/" not in text
     return numbers.to_text(numbers.parse(with_point)) if is_whole and is_plain else text
+
+
+def is_filled(text: str) -> bool:
+    """Returns False for NA and the other ways to write that a value is missing."""
+    return _truth_key(text) not in _MISSING_VALUES
 
 
 class TruthCodes:
@@ -174,7 +179,7 @@ class TruthCodes:
 
     def codes(self, column: pl.Series) -> Integers:
         """Returns each row's truth, or -1."""
-        column = column.cast(pl.String)
+        column = as_text(column)
         seen = column.drop_nulls().unique()
         if seen.is_empty():
             return np.full(len(column), _UNKNOWN, dtype=np.int16)
@@ -185,7 +190,7 @@ class TruthCodes:
 
     def _settle_open_truth(self, column: pl.Series, truth: int) -> None:
         counts = column.drop_nulls().alias("text").value_counts().sort("count", "text")
-        texts = [t for t in counts["text"].reverse() if _truth_key(t) not in _MISSING_VALUES]
+        texts = [*filter(is_filled, counts["text"].reverse())]
         by_name = [text for text in texts if self.code(text) == truth]
         unknown = [text for text in texts if self.code(text) == _UNKNOWN]
         if candidates := by_name or unknown:
@@ -203,39 +208,57 @@ class ColumnValues:
     frame: pl.DataFrame
     faults: list[Fault] = field(default_factory=list)
 
-    def refuse(
-        self, is_bad: Flags, reason: Callable[[int], str], remedy: Remedy | None = None
-    ) -> None:
-        self.faults.append(Fault(is_bad, lambda row: error(reason(row), remedy=remedy)))
+    def refuse(self, is_bad: Flags, reason: Callable[[int], str]) -> None:
+        self.faults.append(Fault(is_bad, lambda row: error(reason(row))))
+
+    def advise(self, first: int, remedy: Remedy | None, rows: Flags) -> None:
+        """Gives a remedy to the faults from the `first` on, as far as they are in these rows."""
+
+        def advised(fault: Fault) -> Fault:
+            def explain(row: int) -> Finding:
+                return replace(fault.explain(row), remedy=remedy if rows[row] else None)
+
+            return Fault(fault.is_bad, explain)
+
+        self.faults[first:] = map(advised, self.faults[first:])
+
+    def text(self, at: int, row: int) -> str | None:
+        text: str | None = as_text(self.frame.to_series(at).slice(row, 1)).item()
+        return text
 
     def described(self, at: int, row: int) -> str:
-        value = self.frame[row, at]
-        found = "is blank" if value is None else f"holds “{numbers.shortened(str(value))}”"
-        return f"the column “{self.source.columns[at]}” {found}"
+        """Returns what a cell holds, as the start of a message. A list is shown whole."""
+        text, heading = self.text(at, row), self.source.columns[at]
+        for whole, places in self.source.parts.items():
+            if text is None and at in places and (lists := self.text(whole, row)):
+                found = f"holds “{shortened(lists)}”, not a plain list of {len(places)} numbers"
+                return f"the column “{self.source.columns[whole]}” {found}"
+        found = "is blank" if text is None else f"holds “{shortened(text)}”"
+        return f"the column “{heading}” {found}"
 
-    def numbers(
-        self, at: int, low: float, high: float, expected: str, remedy: Remedy | None = None
+    def require_within(
+        self, at: int, values: Floats, low: float, high: float, expected: str
     ) -> Floats:
-        """Returns the column, with NaN for what is no number. `remedy` is for one out of range."""
-        values = self._parsed(self.frame.to_series(at))
+        """Returns a column's `values`, having marked as bad those out of range or missing."""
 
-        def explain(row: int) -> Finding:
+        def reason(row: int) -> str:
             message = f"{self.described(at, row)}; expected {expected}."
-            if not np.isnan(values[row]):
-                return error(message, remedy=remedy)
-            if isinstance(cell := self.frame[row, at], str) and rough_value(cell) is not None:
+            if np.isnan(values[row]) and rough_value(self.text(at, row) or "") is not None:
                 message += " Its decimal mark or currency differs from the first rows'."
-            return error(message)
+            return message
 
         if len(values) and not (values.min() >= low and values.max() <= high):
-            self.faults.append(Fault(~((values >= low) & (values <= high)), explain))
+            self.refuse(~((values >= low) & (values <= high)), reason)
         return values
 
-    def _parsed(self, column: pl.Series) -> Floats:
-        if column.dtype.is_nested():
-            return np.full(len(column), np.nan)
-        if column.dtype != pl.String:
+    def numbers(self, at: int, in_percent: bool = False) -> Floats:
+        """Returns the column, with NaN for what is no number. Under `in_percent`, 70% is 70."""
+        column = self.frame.to_series(at)
+        if holds_numbers(column):
             return column.cast(pl.Float64, strict=False).to_numpy()
+        column = as_text(column)
+        if in_percent:
+            column = column.str.replace(r"\s*%\s*$", "")
         plain = column
         if self.style.decimal == ",":
             # A point is spoilt, so that 1.200 goes to the careful reader below.
@@ -249,31 +272,33 @@ class ColumnValues:
         return values.to_numpy()
 
     def truths(self, at: int, codes: TruthCodes) -> Integers:
+        """Returns each row's truth, having marked as bad those that name none."""
         found = codes.codes(self.frame.to_series(at))
 
         def explain(row: int) -> Finding:
             expected = listed(codes.spellings, "or", most=12)
             message = f"{self.described(at, row)}; expected the truth: {expected}."
-            if (cell := self.frame[row, at]) is None or _truth_key(str(cell)) in _MISSING_VALUES:
+            if not is_filled(self.text(at, row) or ""):
                 return error(message)
-            return error(message, code="truth_unknown", remedy=Remedy("truth_value"))
+            # Where every truth occurs under its own name, this is not another way to write one.
+            remedy = None if has_every_truth() else Remedy("truth_value")
+            return error(message, code="truth_unknown", remedy=remedy)
+
+        @cache
+        def has_every_truth() -> bool:
+            return len(np.unique(found[found != _UNKNOWN])) == len(codes.names)
 
         if len(found) and found.min() == _UNKNOWN:
             self.faults.append(Fault(found == _UNKNOWN, explain))
         return found
 
 
-# What the first rows show about a column, where its name alone does not settle what it holds.
-
 _YES_OR_NO_WORDS = {"true", "false", "yes", "no", "y", "n", "t", "f"}
 
 
 def texts(source: Source, at: int) -> list[str]:
     """Returns the column's first values, without blanks."""
-    column = source.head.to_series(at)
-    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
-        return []
-    cells = column.cast(pl.String, strict=False).drop_nulls()
+    cells = as_text(source.head.to_series(at)).drop_nulls()
     return [text for cell in cells if (text := cell.strip())]
 
 
@@ -282,21 +307,27 @@ def values(source: Source, at: int) -> Floats:
     column = source.head.to_series(at)
     if column.dtype.is_numeric():
         return column.cast(pl.Float64).to_numpy()
-    if column.dtype != pl.String:
+    if not holds_text(column):
         return np.full(len(column), np.nan)
-    text = column.str.strip_chars().str.replace(",", ".", literal=True)
-    numbers = text.str.strip_chars_end("% \u00a0\u202f").cast(pl.Float64, strict=False).to_numpy()
-    return np.where(text.str.ends_with("%").fill_null(False).to_numpy(), numbers / 100, numbers)
+    with_point, with_comma = (
+        ColumnValues(source, NumberStyle(mark), source.head) for mark in (".", ",")
+    )
+    plain = with_point.numbers(at)
+    if not as_text(column).str.contains(",", literal=True).any():
+        return plain
+    # Among scores, 1,000 is 1.
+    found = with_comma.numbers(at)
+    return np.where(np.isnan(found), plain, found)
 
 
-def _mostly(flags: Flags) -> bool:
+def mostly(flags: Flags) -> bool:
     """A few bad rows do not change what a column is."""
     return 2 * int(flags.sum()) > len(flags)
 
 
 def is_numeric(source: Source, at: int) -> bool:
     """Returns whether the column's first rows are mostly numbers."""
-    return _mostly(~np.isnan(values(source, at)))
+    return mostly(~np.isnan(values(source, at)))
 
 
 def is_yes_or_no(source: Source, at: int) -> bool:
@@ -316,27 +347,6 @@ def holds_shares(source: Source, at: int) -> bool:
     return bool(((numbers >= 0) & (numbers <= 1)).all() and (numbers % 1).any())
 
 
-def hold_nested_json(source: Source) -> list[str]:
-    """Returns the names of the columns that do."""
-    columns = enumerate(source.columns)
-    return [name for at, name in columns if "".join(texts(source, at)[:1]).startswith(("{", "["))]
-
-
-def fit(source: Source, positions: Sequence[int], scores: str, must_sum: bool) -> bool:
-    """Returns whether the columns could hold this type of scores for some classes, or for all."""
-    numbers = np.array([values(source, at) for at in positions])
-    with np.errstate(all="ignore"):
-        shares = np.exp(numbers) if scores == "log" else numbers
-        are_shares = (shares.min(axis=0) >= 0) & (shares.max(axis=0) <= 1 + SILENT_GAP)
-        if must_sum:
-            are_shares &= np.abs(shares.sum(axis=0) - 1) <= RESCALED_GAP
-    if scores == "logit":
-        return _mostly(~np.isnan(numbers.max(axis=0))) and not are_shares.all()
-    return _mostly(are_shares)
-
-
-# A column whose values sort the cases into groups.
-
 _BLANK = "(blank)"
 
 
@@ -355,7 +365,7 @@ class Grouper:
         """Returns each row's position in `names`."""
         if column.is_empty():
             return np.empty(0, dtype=np.int32)
-        keys = column.cast(pl.String).str.strip_chars().fill_null("").replace("", _BLANK)
+        keys = as_text(column).str.strip_chars().fill_null("").replace("", _BLANK)
         for key in keys.unique(maintain_order=True).head(limits.GROUPS + 1):
             self._codes.setdefault(key, len(self._codes))
         if len(self._codes) > limits.GROUPS:
@@ -366,12 +376,9 @@ class Grouper:
         return keys.replace_strict(self._codes, return_dtype=pl.Int32).to_numpy()
 
 
-# A file with a row per token, where a column says which rows are one sequence.
-
-
 def keys_in(frame: pl.DataFrame, at: int) -> pl.Series:
     """Returns the column as text without stray spaces, with null for a blank."""
-    return frame.to_series(at).cast(pl.String).str.strip_chars().replace("", None)
+    return as_text(frame.to_series(at)).str.strip_chars().replace("", None)
 
 
 def starts_of(keys: pl.Series) -> Flags:

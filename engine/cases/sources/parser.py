@@ -1,15 +1,14 @@
-"""From a file's frames to checked cases, and a preview of how its first rows are read."""
+"""From a file's frames to checked cases. A bad row is named with its column and value."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from engine.cases.batch import Batch, Wanted
-from engine.cases.sources import column_roles, frames
-from engine.cases.sources import source as sources
-from engine.cases.sources.column_roles import Matched
+from engine.cases.sources import column_roles, frames, scores
+from engine.cases.sources.column_types import holds_text
 from engine.cases.sources.frames import (
     ColumnValues,
     Fault,
@@ -21,115 +20,14 @@ from engine.cases.sources.frames import (
     starts_of,
     whole_sequences,
 )
+from engine.cases.sources.scores import Probabilities
 from engine.core import limits
 from engine.core.arrays import Flags, Floats, Integers
 from engine.core.findings import Finding, InputError, Remedy, error
-from engine.core.probabilities import RESCALED_GAP, ROUNDING, SILENT_GAP
-from engine.core.tables import Row, Table
-from engine.core.ties import complement
-from engine.core.wording import counted, listed, number
+from engine.core.probabilities import RESCALED_GAP
+from engine.core.wording import counted
 from engine.document.cases_link import CasesLink
 from engine.files.importers import numbers
-
-# From a model's scores to probabilities, by part (the table, or each label), truth and row.
-
-RANGES = {
-    "probability": (0.0, 1 + SILENT_GAP, "a probability from 0 to 1"),
-    "log": (-np.inf, SILENT_GAP, "a log-probability, which is at most 0"),
-    "logit": (-np.inf, np.inf, "a logit"),
-}
-_WEIGHT_RANGES = RANGES | {
-    "probability": (0.0, limits.MAGNITUDE, "a weight that is not negative"),
-    "log": (-np.inf, np.inf, "the logarithm of a weight"),
-}
-_OTHER_TYPE = Remedy("scores", choices=tuple(RANGES))
-
-
-@dataclass(frozen=True)
-class Probabilities:
-    values: Floats
-    # Their logarithms, where the file gives those more exactly than `values` can hold them.
-    logs: Floats | None
-    # The rows that visibly did not sum to 1.
-    were_rescaled: Flags
-
-
-def read(
-    columns: ColumnValues, matched: Matched, score_type: str, wanted: Wanted, codes: TruthCodes
-) -> Probabilities:
-    """Returns each case's probabilities, from whichever kind of score the columns hold."""
-    positions = [at for at in matched.scores if at is not None]
-    has_every_class = not wanted.are_labels and None not in matched.scores
-    are_weights = wanted.scores_are_weights and has_every_class
-    low, high, expected = (_WEIGHT_RANGES if are_weights else RANGES)[score_type]
-    scores = np.array([columns.numbers(at, low, high, expected, _OTHER_TYPE) for at in positions])
-    needs_logs = score_type != "probability" and bool(matched.truths)
-    with np.errstate(all="ignore"):
-        if are_weights and score_type == "probability":
-            return _from_weights(columns, scores)
-        if has_every_class:
-            # Log-weights are logits.
-            score_type = "logit" if are_weights else score_type
-            return _over_classes(columns, positions, scores, score_type, needs_logs)
-        values, logs = _rest_and_own(scores, score_type, needs_logs)
-    # So far, the class that has the column is the second.
-    is_first = np.array(not wanted.are_labels and matched.scores[1] is None)
-    if matched.predicted is not None:
-        is_first = columns.truths(matched.predicted, codes) == 0
-    if is_first.any():
-        values = np.where(is_first, values[:, ::-1], values)
-        logs = None if logs is None else np.where(is_first, logs[:, ::-1], logs)
-    return Probabilities(values, logs, np.zeros(scores.shape[1], dtype=bool))
-
-
-def _rest_and_own(
-    scores: Floats, score_type: str, needs_logs: bool
-) -> tuple[Floats, Floats | None]:
-    """Returns 1 - p and p for each column of scores, and their logarithms if needed."""
-    if score_type == "logit":
-        against = np.stack([scores, -scores], axis=1)
-        return 1 / (1 + np.exp(against)), -np.logaddexp(0, against) if needs_logs else None
-    own = np.minimum(np.exp(scores) if score_type == "log" else scores, 1.0)
-    values = np.stack([complement(own[..., None]), own], axis=1)
-    if not needs_logs:
-        return values, None
-    own_logs = np.minimum(scores, 0.0)
-    return values, np.stack([np.log(-np.expm1(own_logs)), own_logs], axis=1)
-
-
-def _from_weights(columns: ColumnValues, weights: Floats) -> Probabilities:
-    sums = weights.sum(axis=0)
-    if (sums == 0).any():
-        columns.refuse(sums == 0, lambda _: "every weight is 0; expected some to be above 0.")
-    return Probabilities((weights / sums)[None], None, np.zeros(len(sums), dtype=bool))
-
-
-def _over_classes(
-    columns: ColumnValues, positions: list[int], scores: Floats, score_type: str, needs_logs: bool
-) -> Probabilities:
-    if score_type == "logit":
-        scores = scores - scores.max(axis=0)
-    values = scores if score_type == "probability" else np.exp(scores)
-    sums = values.sum(axis=0)
-    logs = (scores - np.log(sums))[None] if needs_logs else None
-    if score_type == "logit":
-        values /= sums
-        sums = values.sum(axis=0)
-    gaps = np.abs(sums - 1)
-    values /= np.where(gaps > ROUNDING, sums, 1.0)
-    if len(gaps) and not gaps.max() <= RESCALED_GAP:
-        names = listed([f"“{columns.source.columns[at]}”" for at in positions])
-
-        def reason(row: int) -> str:
-            if np.isnan(sums[row]):
-                return f"the logits in {names} are infinite; expected finite ones."
-            return f"the probabilities in {names} sum to {number(sums[row], 8)}; expected 1."
-
-        columns.refuse(~(gaps <= RESCALED_GAP), reason, _OTHER_TYPE)
-    return Probabilities(values[None], logs, gaps > SILENT_GAP + ROUNDING)
-
-
-# From a file's frames to checked cases. A bad row is named with its column and value.
 
 
 @dataclass(frozen=True)
@@ -145,25 +43,48 @@ class CaseReader:
 
     def __init__(self, source: Source, wanted: Wanted, link: CasesLink) -> None:
         self.source, self.wanted, self.link = source, wanted, link
-        with explained(source.name):
-            self.matched = found = column_roles.matched(source, wanted, link)
+        try:
+            with explained(source.name):
+                self.matched = found = column_roles.match_columns(source, wanted, link)
+        except InputError as refusal:
+            left_out = [note for note in source.notes if note.code == "left_out"]
+            raise InputError(*refusal.findings, *left_out) from None
         used = (*found.scores, found.weight, *found.variables.values())
         # The positions of the columns that are read as numbers.
         self.numeric = {at for at in used if at is not None}
+        self._refuse_other_types()
         self.style = self._number_style()
         self._truth_codes = TruthCodes(wanted.truths, link)
         self._groups = Grouper(link.group)
         self._has_uncertain_case = False
         # A case is a row, or with a column of sequences all the rows of one.
         self.cases = self.rows = self.skipped = self.rescaled = 0
-        self.remarks: list[Finding] = []
+        self.remarks = scores.doubts_about(source, found.score_positions, found.score_type)
+
+    def _refuse_other_types(self) -> None:
+        for at in sorted(self.numeric):
+            column = self.source.head.to_series(at)
+            if column.dtype.is_temporal():
+                kind = "durations" if column.dtype == pl.Duration else "dates or times"
+                raise InputError(
+                    f"The column “{self.source.columns[at]}” of {self.source.name} holds {kind}; "
+                    "expected plain numbers. Save it as a number of days, or of the unit meant."
+                )
+
+    @property
+    def own_columns(self) -> list[int]:
+        """The positions of the columns to pass on: a list of scores in parts, any other whole."""
+        extra: set[int] = set()
+        for whole, places in self.source.parts.items():
+            extra.update(places if self.numeric.isdisjoint(places) else [whole])
+        return [at for at in range(len(self.source.columns)) if at not in extra]
 
     def _number_style(self) -> numbers.NumberStyle:
         source = self.source
-        text_columns = [at for at in self.numeric if source.head.dtypes[at] == pl.String]
+        text_columns = [at for at in self.numeric if holds_text(source.head.to_series(at))]
         cells = (text for at in text_columns for text in frames.texts(source, at))
         try:
-            style = numbers.settled(cells, "," if source.separator == ";" else ".")
+            style = numbers.settle_style(cells, "," if source.separator == ";" else ".")
         except InputError as refusal:
             raise InputError(f"{source.name}: {refusal}") from None
         # The decimal mark can be stated for a table, but not for cases.
@@ -212,7 +133,7 @@ class CaseReader:
 
     def _parsed(self, frame: pl.DataFrame, first_row: int) -> Piece:
         matched, columns = self.matched, ColumnValues(self.source, self.style, frame)
-        found = read(columns, matched, self.link.scores, self.wanted, self._truth_codes)
+        found = self._probabilities(columns)
         truths = [columns.truths(at, self._truth_codes) for at in matched.truths]
         batch = Batch(
             found.values,
@@ -220,7 +141,7 @@ class CaseReader:
             truths=np.array(truths) if truths else None,
             weights=self._weights(columns),
             variables={
-                name: columns.numbers(at, -limits.MAGNITUDE, limits.MAGNITUDE, "a number")
+                name: _numbers_from(columns, at, -limits.MAGNITUDE, "a number")
                 for name, at in matched.variables.items()
             },
             logs=found.logs,
@@ -242,11 +163,38 @@ class CaseReader:
         self._count(batch, were_rescaled)
         return Piece(batch, frame, bad)
 
+    def _probabilities(self, columns: ColumnValues) -> Probabilities:
+        matched = self.matched
+        found = scores.read_probabilities(
+            columns, matched.score_positions, matched.score_type, self.wanted, bool(matched.truths)
+        )
+        if matched.predicted is not None:
+            if matched.is_predicted_inferred:
+                self._require_likelier_class(columns, found.values[0, 1])
+            return found.swapped(columns.truths(matched.predicted, self._truth_codes) == 0)
+        has_first_only = self.wanted.has_two_classes and matched.scores[1] is None
+        return found.swapped(np.array(True)) if has_first_only else found
+
+    def _require_likelier_class(self, columns: ColumnValues, own: Floats) -> None:
+        """A file that is sorted by one class's probability starts like one of predicted classes."""
+        is_low = own < 0.5 - RESCALED_GAP
+        for fault in columns.faults:
+            is_low &= ~fault.is_bad
+        if is_low.any():
+            found = columns.described(self.matched.score_positions[0], int(is_low.argmax()))
+            message = (
+                f"{self.source.name} starts as if each score were the predicted class's own, but "
+                f"further on {found}, which is less than a half."
+            )
+            raise InputError(
+                error(message, code="column_unknown", remedy=Remedy("column")),
+                error("Or a class can be predicted at less.", remedy=Remedy("predicted")),
+            )
+
     def _weights(self, columns: ColumnValues) -> Floats | None:
         if self.matched.weight is None:
             return None
-        expected = "a weight that is not negative"
-        return columns.numbers(self.matched.weight, 0, limits.MAGNITUDE, expected)
+        return _numbers_from(columns, self.matched.weight, 0, "a weight that is not negative")
 
     def _count(self, batch: Batch, were_rescaled: Flags) -> None:
         self.rows += len(batch)
@@ -271,6 +219,10 @@ class CaseReader:
         self.skipped += len(bad)
         reasons = pl.Series("reason", [reason(at).message for at in bad.tolist()])
         return columns.frame[bad].with_columns(pl.Series("row", rows[bad]), reasons)
+
+
+def _numbers_from(columns: ColumnValues, at: int, low: float, expected: str) -> Floats:
+    return columns.require_within(at, columns.numbers(at), low, limits.MAGNITUDE, expected)
 
 
 def _refuse_broken_sequences(columns: ColumnValues, at: int) -> None:
@@ -313,86 +265,3 @@ def _blank_rows(frame: pl.DataFrame) -> Flags:
         for name, dtype in frame.schema.items()
     ]
     return frame.select(pl.all_horizontal(blank)).to_series().to_numpy()
-
-
-# How the first rows of a file of cases are read under some settings, or why they cannot be.
-
-_ROWS_SHOWN = 20
-
-
-@dataclass(frozen=True)
-class Preview:
-    # The cases as they are read or, after an error, the rows as they stand.
-    table: Table
-    # Each class's column, or "" for the one of two that takes the rest.
-    columns: Mapping[str, str] = field(default_factory=dict)
-    findings: Sequence[Finding] = ()
-
-    @property
-    def is_usable(self) -> bool:
-        return not any(finding.is_error for finding in self.findings)
-
-
-def opened_at_some_sheet(link: CasesLink) -> tuple[CasesLink, Source | InputError, tuple[str, ...]]:
-    """Returns the link, its file or what is wrong with it, and the sheets if there are several."""
-    try:
-        return link, sources.open_source(link), ()
-    except InputError as refusal:
-        remedy = refusal.findings[0].remedy
-        if remedy is None or remedy.setting != "cases_sheet":
-            return link, refusal, ()
-        link, file, _ = opened_at_some_sheet(replace(link, sheet=remedy.choices[0]))
-        return link, file, remedy.choices
-
-
-def to_save(link: CasesLink, found: Preview, patterns: Sequence[str]) -> CasesLink:
-    """Returns the link with the columns that were shown, or with the other `patterns` as rivals."""
-    if link.pattern in patterns and not link.columns:
-        plain = replace(link.models[0], priors=(), recalibration=(), name="")
-        others = [pattern for pattern in patterns if pattern != link.pattern]
-        return replace(link, rivals=link.rivals or tuple(replace(plain, pattern=p) for p in others))
-    if link.pattern:
-        return link
-    return replace(link, columns=tuple({**dict(link.columns), **found.columns}.items()))
-
-
-def as_they_stand(source: Source, refusal: InputError) -> Preview:
-    """Returns the file's first rows unread, with the reason."""
-    rows = [
-        ["" if cell is None else str(cell) for cell in cells]
-        for cells in source.head.head(_ROWS_SHOWN).rows()
-    ]
-    return Preview(Table("", "", source.columns, rows), {}, [*refusal.findings, *source.notes])
-
-
-def previewed(source: Source, wanted: Wanted, link: CasesLink) -> Preview:
-    """Returns the first cases as they would be read, with any notes or errors."""
-    try:
-        reader = CaseReader(source, wanted, link)
-    except InputError as refusal:
-        return as_they_stand(source, refusal)
-    columns = {
-        name: "" if at is None else source.columns[at]
-        for name, at in zip(wanted.names, reader.matched.scores, strict=True)
-        if reader.matched.predicted is None
-    }
-    try:
-        batch = reader.first_cases()
-    except InputError as refusal:
-        refused = as_they_stand(source, refusal)
-        return Preview(refused.table, columns, refused.findings)
-    return Preview(_as_read(batch, wanted), columns, reader.notes)
-
-
-def _as_read(batch: Batch, wanted: Wanted) -> Table:
-    shares = batch.probabilities[:, 1] if wanted.are_labels else batch.probabilities[0]
-    headings = [f"P({name})" for name in wanted.names]
-    rows: list[Row] = shares[:, :_ROWS_SHOWN].T.tolist()
-    if batch.truths is not None:
-        truths = ["".join(wanted.truths[y] for y in row) for row in batch.truths.T[:_ROWS_SHOWN]]
-        headings = ["Truth", *headings]
-        rows = [[truth, *row] for truth, row in zip(truths, rows, strict=True)]
-    if batch.weights is not None:
-        headings = [*headings, "Weight"]
-        rows = [[*row, float(weight)] for row, weight in zip(rows, batch.weights, strict=False)]
-    return Table("", "", headings, rows)

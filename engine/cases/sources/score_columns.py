@@ -1,4 +1,8 @@
-"""Finds each class's column of probabilities, by its name."""
+"""Finds each class's column of probabilities, by its name. A doubtful match is refused.
+
+Columns whose names differ only by the name of a class are a family, whatever tool wrote them:
+`Prob(Y == Pass)` and `Prob(Y == Fail)` are the family `Prob(Y == {})`.
+"""
 
 import re
 import unicodedata
@@ -8,14 +12,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from engine.cases.batch import Wanted
-from engine.cases.sources import frames
+from engine.cases.sources import frames, scores
 from engine.cases.sources.frames import Source
 from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.wording import listed
 from engine.document.cases_link import CasesLink
-
-# When two spellings are the same name. `Late payer` is `late_payer`; `HER2+` is not `HER2-`.
 
 _SIGN_SPELLINGS = str.maketrans({"−": "-", "–": "-", "≤": "<=", "≥": ">="})
 # A hyphen inside a word, as in "non-smoker", is no sign.
@@ -24,7 +28,10 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 def folded(text: str) -> str:
-    """Returns the words and signs, without letter case and whatever only separates them."""
+    """Returns the words and signs, without letter case and whatever only separates them.
+
+    So `Late payer` is `late_payer`, but `HER2+` is not `HER2-`.
+    """
     text = unicodedata.normalize("NFC", text).casefold().translate(_SIGN_SPELLINGS)
     return " ".join(_WORD_OR_SIGN.findall(text)) or text.strip()
 
@@ -95,16 +102,12 @@ def position(columns: Sequence[str], name: str, purpose: str, remedy: Remedy | N
     return found
 
 
-# Families of columns whose names differ only by the name of a class, whatever tool wrote them.
-#
-# `Prob(Y == Pass)` and `Prob(Y == Fail)` are the family `Prob(Y == {})`.
-
 _PROBABILITY_WORD = re.compile(
     r"p|pr|pred|predicted|predictions?|probs?|probas?|probability|probabilities|posterior|phat"
-    r"|scores?|logits?|logprobs?|confidence"
+    r"|scores?|scored|logits?|logprobs?|confidence"
 )
 _NEUTRAL_WORD = re.compile(r"class|label|of|for|is|y|hat|log|predict|values")
-_TRUTH_WORD = re.compile(r"true|truth|y|is|has|label|actual|target|obs|observed|gold")
+_TRUTH_WORD = re.compile(r"true|truth|y|is|has|label|actual|target|obs|observed|gold|outcome")
 _WORD_OF_A_HEADING = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W_]")
 # As in "P (pet={})" and "Prob(Result == {})": the name of the outcome says nothing more.
 _OUTCOME_EQUALS = re.compile(r"(?<=[(\[])[^=!<>]*==?(?= ?['\"]?\{\})")
@@ -144,6 +147,23 @@ def _words(text: str) -> list[str]:
 
 def mentions_probability(heading: str) -> bool:
     return any(_PROBABILITY_WORD.fullmatch(word) or word == "risk" for word in _words(heading))
+
+
+def mentions_truth(heading: str) -> bool:
+    """Returns whether the heading says that its column holds what happened, as `is_fraud` does."""
+    words = set(_words(heading)) - {"label"}
+    return any(map(_TRUTH_WORD.fullmatch, words)) and not mentions_probability(heading)
+
+
+def mentions_prediction(heading: str) -> bool:
+    return mentions_probability(heading) or "likely" in _words(heading)
+
+
+def name_in(heading: str) -> str:
+    """Returns a heading without the words at its ends that only say what kind of column it is."""
+    filler = rf"(?:{_PROBABILITY_WORD.pattern}|{_TRUTH_WORD.pattern}|hat|class)"
+    ends = rf"^[_. ]*(?:{filler}[_. :-]+)+|(?:[_. :-]+{filler})+$"
+    return re.sub(ends, "", heading.strip(), flags=re.IGNORECASE) or heading
 
 
 def says_probability(pattern: str) -> bool:
@@ -223,12 +243,9 @@ def class_in(heading: str) -> str | None:
         rf"(.+)[_. ]{word}",
     ):
         found = re.fullmatch(form, heading, re.IGNORECASE)
-        if found and not re.fullmatch(rf"{word}|label|class", found[1], re.IGNORECASE):
+        if found and not re.fullmatch(rf"{word}|labels?|class", found[1], re.IGNORECASE):
             return found[1]
     return None
-
-
-# Finds each class's column of probabilities. A guess that could change the answer is refused.
 
 
 def spellings(names: Sequence[str], link: CasesLink) -> Names:
@@ -237,7 +254,7 @@ def spellings(names: Sequence[str], link: CasesLink) -> Names:
     return Names({name: link.names_of(name) + written.get(name, []) for name in names})
 
 
-def _quoted(source: Source, positions: Sequence[int], word: str = "or") -> str:
+def quoted_headings(source: Source, positions: Sequence[int], word: str = "or") -> str:
     return listed([f"“{source.columns[at]}”" for at in positions], word)
 
 
@@ -262,7 +279,15 @@ class ScoreFinder:
             if len(family.columns) == len(self.wanted.names)
             or (self.wanted.has_two_classes and not family.may_be_accident)
         ]
-        return [family for family in found if self._fits(family) and not self._is_outcome(family)]
+        found = [f for f in found if self._fits_evidently(f) and not self._is_outcome(f)]
+        # Beside probabilities, plain `logit_cat` and `logit_dog` are the same model over again.
+        others = [family for family in found if self._fits(family) or not family.says_probability]
+        return others or found
+
+    def score_type(self, family: Family) -> str:
+        """Returns what kind of score the family's columns hold."""
+        must_sum = self._must_sum(family)
+        return scores.evident_type(self.source, family.positions, self.link.scores, must_sum)
 
     def found(self, given: Mapping[str, int], open_names: Sequence[str]) -> dict[str, int]:
         """Returns a column for as many of `open_names` as have one."""
@@ -288,9 +313,11 @@ class ScoreFinder:
         """Returns an error about columns that are named for every class, but were passed over."""
         for family in self.families:
             if len(family.columns) == len(self.wanted.names) > 1:
-                names = _quoted(self.source, family.positions, "and")
+                names = quoted_headings(self.source, family.positions, "and")
                 message = f"{names} are named for the classes, but do not hold probabilities."
-                return [error(message, remedy=Remedy("scores"))]
+                numbers = np.array([frames.values(self.source, at) for at in family.positions])
+                remedy = scores.other_types(numbers, self.link.scores, self._must_sum(family))
+                return [error(message, remedy=remedy)]
         return []
 
     def _of_pattern(self) -> Family:
@@ -349,7 +376,10 @@ class ScoreFinder:
     def _fits(self, family: Family) -> bool:
         if self.wanted.scores_are_weights:
             return all(frames.is_numeric(self.source, at) for at in family.positions)
-        return frames.fit(self.source, family.positions, self.link.scores, self._must_sum(family))
+        return scores.fit(self.source, family.positions, self.link.scores, self._must_sum(family))
+
+    def _fits_evidently(self, family: Family) -> bool:
+        return self._fits(family) or self.score_type(family) != self.link.scores
 
     def _is_outcome(self, family: Family) -> bool:
         return all(frames.is_yes_or_no(self.source, at) for at in family.positions)
@@ -358,7 +388,7 @@ class ScoreFinder:
         """Returns the options that the numbers do not rule out."""
         if self.source.head.is_empty():
             return options[:1]
-        options = [option for option in options if option.says_probability or self._fits(option)]
+        options = [o for o in options if o.says_probability or self._fits_evidently(o)]
         if len(options) < 2:
             return options
         has_named = any(option.says_probability for option in options)
@@ -372,7 +402,8 @@ class ScoreFinder:
             return not has_named or (self._must_sum(option) and self.link.scores != "logit")
 
         options = [option for option in options if is_rival(option)] or options
-        return [option for option in options if self._fits(option)] or options
+        fitting = [*filter(self._fits, options)] or [*filter(self._fits_evidently, options)]
+        return fitting or options
 
     def _which_of(self, options: list[Family], open_names: Sequence[str]) -> InputError:
         def columns_for(name: str) -> list[int]:
@@ -384,24 +415,21 @@ class ScoreFinder:
         if all(len(option.columns) > 1 for option in options):
             remedy = Remedy("pattern", name, tuple(option.pattern for option in options))
         message = (
-            f"The probability of {name} could be in {_quoted(self.source, positions)}. "
+            f"The probability of {name} could be in {quoted_headings(self.source, positions)}. "
             f"{columns_sentence(self.source.columns)}"
         )
         return InputError(error(message, code="column_unknown", remedy=remedy))
 
     def _refuse_lone_zero(self, option: Family) -> None:
         """numpy and pandas call any lone column 0, and it mostly holds the chance of class 1."""
-        (name, found), *others = option.columns.items()
+        found, *others = option.columns.values()
         if others or not self.wanted.has_two_classes or self.source.columns[found[0]] != "0":
             return
         message = (
             "The column “0” may only be numbered, not named, so it could hold the probability "
             f"of {listed(self.wanted.names, 'or')}."
         )
-        other = next(other for other in self.wanted.names if other != name)
-        raise InputError(
-            error(message, code="column_unknown", remedy=Remedy("column", other, ("0",)))
-        )
+        raise InputError(error(message, code="column_unknown", remedy=Remedy("column", "", ("0",))))
 
     def _refuse_outcome(self, option: Family, given: Mapping[str, int]) -> None:
         """A column of 0 and 1 that is named like a class is more often what happened."""
@@ -415,16 +443,13 @@ class ScoreFinder:
         ]
         if not rivals:
             return
-        name, found = next(iter(option.columns.items()))
         message = (
-            f"The column “{self.source.columns[found[0]]}” holds only 0 and 1 or the like, so it "
-            f"may be the outcome. The probability of {name} could be in "
-            f"{_quoted(self.source, rivals)}."
+            f"The column “{self.source.columns[option.positions[0]]}” holds only 0 and 1 or the "
+            f"like, so it may be the outcome. The probability of {listed(self.wanted.names, 'or')} "
+            f"could be in {quoted_headings(self.source, rivals)}."
         )
-        choices = tuple(self.source.columns[at] for at in rivals)
-        raise InputError(
-            error(message, code="column_unknown", remedy=Remedy("column", name, choices))
-        )
+        remedy = Remedy("column", choices=tuple(self.source.columns[at] for at in rivals))
+        raise InputError(error(message, code="column_unknown", remedy=remedy))
 
     def _could_score(self, at: int) -> bool:
         source = self.source

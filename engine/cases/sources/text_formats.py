@@ -1,13 +1,16 @@
 """Cases in text files: CSV, TSV, JSON and Weka's predictions."""
 
+import codecs
+import csv
 import gzip
 import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from itertools import chain, islice
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, count, islice, product
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -20,16 +23,11 @@ from engine.core.progress import checkpoint
 from engine.core.wording import counted
 from engine.files.cells import Rows, count_filled, quoted_row, text_of
 from engine.files.importers import grids
-from engine.files.importers.grids import decoded
-from engine.files.importers.headings import header_of_cases, header_of_table
+from engine.files.importers.headings import find_header, first_full_row
 from engine.files.importers.numbers import looks_numeric, rough_value
-
-# The start of a text file of cases, and its lines, unpacked if it is gzipped.
 
 _HEAD_BYTES = 1 << 20
 _GZIP_START = b"\x1f\x8b"
-_UTF8_MARK = b"\xef\xbb\xbf"
-_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _LINES_PER_CHECKPOINT = 10_000
 
 
@@ -39,34 +37,58 @@ class TextFile:
     # Whole lines from the start of the file.
     start: str
     encoding: str
-    has_mark: bool
+    # Whether a CSV copy needs the byte-order mark to open in Excel.
+    needs_mark: bool
     notes: tuple[Finding, ...]
 
+    @contextmanager
+    def opened(self) -> Iterator["_TextStream"]:
+        with explained(self.path.name), _unpacked(self.path) as (stream, file):
+            yield _TextStream(self.path, io.TextIOWrapper(stream, self.encoding, newline=""), file)
+
     def lines(self) -> Iterator[str]:
-        with explained(self.path.name), unpacked(self.path) as (stream, file):
-            size = self.path.stat().st_size
-            text = io.TextIOWrapper(stream, self.encoding)
-            number = 0
-            while line := text.readline(limits.CASE_ROW_BYTES + 1):
-                number += 1
+        with self.opened() as stream:
+            for number in count(1):
                 if number % _LINES_PER_CHECKPOINT == 0:
-                    checkpoint(file.tell() / size)
-                if len(line) > limits.CASE_ROW_BYTES:
-                    what = f"or more characters in line {number:,} of {self.path.name}"
-                    limits.require_at_most(len(line), limits.CASE_ROW_BYTES, what)
+                    stream.show_progress()
+                if not (line := stream.read_line(number)):
+                    return
                 yield line.removeprefix("\ufeff")
 
 
+@dataclass(frozen=True)
+class _TextStream:
+    path: Path
+    text: IO[str]
+    # The file itself, perhaps gzipped, whose position shows the progress.
+    file: IO[bytes]
+
+    def show_progress(self) -> None:
+        checkpoint(self.file.tell() / self.path.stat().st_size)
+
+    def read_line(self, row: int, begun: str = "") -> str:
+        """Returns the rest of a line, of which `begun` has been read already."""
+        rest = self.text.readline(limits.CASE_ROW_BYTES + 3)
+        self.require_short(begun + rest, f"near row {row:,}")
+        return rest
+
+    def require_short(self, row: str, place: str) -> None:
+        # No character takes more than four bytes.
+        if 4 * len(row) > limits.CASE_ROW_BYTES:
+            what = f"or more bytes in one row of {self.path.name}, {place}"
+            limits.require_at_most(len(row.rstrip("\r\n").encode()), limits.CASE_ROW_BYTES, what)
+
+
 @contextmanager
-def unpacked(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-    """Yields the contents, and the file itself, whose position shows the progress."""
+def _unpacked(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """Yields the contents, and the file itself."""
     with path.open("rb") as file:
         is_packed = file.peek(2).startswith(_GZIP_START)
         yield (cast(IO[bytes], gzip.GzipFile(fileobj=file)) if is_packed else file), file
 
 
 def open_text_file(path: Path, encoding: str) -> TextFile:
-    with unpacked(path) as (stream, _):
+    with _unpacked(path) as (stream, _):
         head = stream.read(_HEAD_BYTES)
     if not head.strip():
         raise InputError(f"{path.name} is empty.")
@@ -75,12 +97,10 @@ def open_text_file(path: Path, encoding: str) -> TextFile:
         head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head
         if b"\0" in head:
             head = head[: len(head) - len(head) % 4]
-    found = decoded(head, path.name, encoding)
-    has_mark = head.startswith((_UTF8_MARK, *_WIDE_MARKS))
-    return TextFile(path, found.text, found.encoding, has_mark, found.notes)
+    found = grids.decode_text(head, path.name, encoding)
+    needs_mark = found.encoding != "utf-8" or head.startswith(codecs.BOM_UTF8)
+    return TextFile(path, found.text, found.encoding, needs_mark, found.notes)
 
-
-# The names of the columns in a text file or a sheet, and where its cases start.
 
 _COMMENT_SIGN = re.compile(r"#\s*(?!\s|of )(?=.)")
 # Orange follows the names with a row of types and a row of roles, or puts both before each name.
@@ -104,7 +124,7 @@ def header_in(rows: Rows, stated: Sequence[str], file_name: str) -> Header:
     trimmed = [[text_of(cell).strip() for cell in row] for row in rows]
     if stated:
         return _stated(trimmed, stated, file_name)
-    top = header_of_cases(trimmed)
+    top = find_header(trimmed)
     names = [text_of(cell) for cell in rows[top]]
     # numpy.savetxt writes the header as a comment.
     if comment := _COMMENT_SIGN.match(names[0]):
@@ -129,7 +149,7 @@ def header_in(rows: Rows, stated: Sequence[str], file_name: str) -> Header:
 
 
 def _stated(rows: Sequence[Sequence[str]], names: Sequence[str], file_name: str) -> Header:
-    top = header_of_table(rows)
+    top = first_full_row(rows)
     while top + 1 < len(rows) and rows[top] and rows[top][0].startswith("# "):
         top += 1
     # A first case with a blank in it is shorter than most, but is no title.
@@ -190,20 +210,18 @@ def _is_a_case(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     return False
 
 
-# Cases as CSV or TSV.
-
 _HEAD_LINES = 400
 # Polars would map a whole CSV file into memory, so it is handed one piece at a time.
 PIECE_BYTES = 6 << 20
 
 
 def open_delimited(file: TextFile, stated_names: Sequence[str]) -> Source:
-    """Returns the file as a source of cases. `stated_names` stand in for a header."""
+    """Returns a CSV or TSV file as a source of cases. `stated_names` stand in for a header."""
     name = file.path.name
-    grids.require_not_space_separated(file.start, name)
-    separator, start = grids.separator_of(file.start)
-    lines = io.StringIO(file.start[start:], newline="").readlines()[:_HEAD_LINES]
-    rows, line_ends = grids.split_lines(lines, separator)
+    separator, start = grids.find_separator(file.start, name)
+    lines = _lines_of(file.start[start:])[:_HEAD_LINES]
+    _refuse_spaced_words(lines, separator, name)
+    rows, line_ends = _RowSplitter(separator).split(lines)
     if not any(map(any, rows)):
         raise InputError(f"{name} has no row of column names within its first megabyte.")
     if len(stated_names) == 1 and _is_one_column_with_decimal_commas(rows, separator):
@@ -212,29 +230,44 @@ def open_delimited(file: TextFile, stated_names: Sequence[str]) -> Source:
     columns = header.names
     body = [row for row in rows[header.rows_above :] if any(row)]
     if len(columns) == 1 and _is_one_column_with_decimal_commas(body, separator):
-        separator, body = ";", [[",".join(row)] for row in body]
+        separator = ";"
     elif separator != "," and body and all(len(r) == len(columns) + 1 and r[-1] for r in body):
         # R's write.table gives the column of row names no heading.
         columns = ["", *columns]
-    lines_above = line_ends[header.rows_above - 1] if header.rows_above else 0
-    if start:
-        lines_above += 1
-    _require_named(body[:1], len(columns), lines_above + 1, Remedy("header"))
+    body_start = line_ends[header.rows_above - 1] if header.rows_above else 0
+    lines_above = body_start + bool(start)
     # Polars does not see a quote that has a space before it.
-    untrimmed = chain(*grids.split_lines(lines, separator, trims=False)[0])
+    untrimmed = chain(*csv.reader(lines, delimiter=separator))
     has_spaced_quotes = any(cell.startswith(' "') for cell in untrimmed)
-    reader = _DelimitedReader(file, separator, len(columns), lines_above, has_spaced_quotes)
+    splitter = _RowSplitter(separator, len(columns), has_spaced_quotes)
+    body = [row for row in replace(splitter, trims=True).split(lines[body_start:])[0] if any(row)]
+    _require_named(body[:1], len(columns), lines_above + 1, header.is_missing)
     return Source(
         name,
         columns,
-        reader.frames,
+        partial(_delimited_frames, file, splitter, lines_above),
         text_frame(body, len(columns)),
         first_row=lines_above + 1,
         separator=separator,
-        needs_mark=file.has_mark or not reader.is_plain_utf8,
+        needs_mark=file.needs_mark,
         notes=(*file.notes, *header.notes),
         lacks_header=header.is_missing,
     )
+
+
+def _lines_of(text: str) -> list[str]:
+    return io.StringIO(text, newline="").readlines()
+
+
+def _refuse_spaced_words(lines: Sequence[str], separator: str, name: str) -> None:
+    """Taggers write a token and its tags on each line. A token may itself be a comma."""
+    filled = [line.strip() for line in lines if line.strip()]
+    spaced = [line for line in filled if " " in line and separator not in line]
+    if 2 * sum(not looks_numeric(line) for line in spaced) > len(filled):
+        raise InputError(
+            f"The values in {name} are separated by spaces, which names may hold too. Save it "
+            "with commas or tabs, a row of headings, and a column for each class's probability."
+        )
 
 
 def _is_one_column_with_decimal_commas(rows: Sequence[Sequence[str]], separator: str) -> bool:
@@ -244,85 +277,146 @@ def _is_one_column_with_decimal_commas(rows: Sequence[Sequence[str]], separator:
 
 
 @dataclass(frozen=True)
-class _DelimitedReader:
-    file: TextFile
+class _RowSplitter:
+    """Splits lines into rows, whichever way their writer treated a quote inside a value."""
+
     separator: str
-    width: int
-    lines_above: int
-    has_spaced_quotes: bool
+    # None while the number of columns is unknown.
+    width: int | None = None
+    trims: bool = True
 
-    @property
-    def is_plain_utf8(self) -> bool:
-        """Whether polars can take the bytes as they are, line ends included."""
-        return self.file.encoding == "utf-8" and "\n" in self.file.start
+    def split(self, lines: Sequence[str]) -> tuple[list[list[str]], list[int]]:
+        """Returns the rows, and the line on which each ends."""
+        rows, ends, at = [], [], 0
+        while at < len(lines):
+            row, length = self.row(lines[at], partial(_lines_from, lines, at))
+            rows.append(row)
+            ends.append(at := at + length)
+        return rows, ends
 
-    def frames(self) -> Iterator[pl.DataFrame]:
-        path, row = self.file.path, self.lines_above + 1
-        with explained(path.name), unpacked(path) as (stream, file):
-            size = path.stat().st_size
-            content = stream if self.is_plain_utf8 else io.TextIOWrapper(stream, self.file.encoding)
-            for _ in range(self.lines_above):
-                content.readline(limits.CASE_ROW_BYTES)
-            while piece := _as_utf8(content.read(PIECE_BYTES)):
-                checkpoint(file.tell() / size)
-                if row == 1:
-                    piece = piece.removeprefix("\ufeff".encode())
-                parts, quotes, extra = [piece], _count_quotes(piece), 0
-                # Go on to the end of a row, which is a line end outside quotes.
-                while quotes % 2 or not parts[-1].endswith(b"\n"):
-                    if not (line := _as_utf8(content.readline(1 << 20))):
-                        break
-                    parts.append(line)
-                    quotes += _count_quotes(line)
-                    extra += len(line)
-                    what = f"bytes in one row of {path.name}, after row {row:,}"
-                    limits.require_at_most(
-                        extra, limits.CASE_ROW_BYTES, f"{what} (is a quote left open?)"
-                    )
-                frame = self._parsed(parts, quotes, row)
-                row += len(frame)
-                yield frame
+    def row(self, line: str, onwards: Callable[[], Iterable[str]]) -> tuple[list[str], int]:
+        """Returns the row that starts on a line, and how many lines it takes.
 
-    def _parsed(self, parts: list[bytes], quotes: int, first_row: int) -> pl.DataFrame:
-        if not self.has_spaced_quotes and quotes % 2 == 0:
-            header = (self.separator.join(map(str, range(self.width))) + "\n").encode()
-            data = b"".join([header, *parts])
-            with suppress(pl.exceptions.PolarsError):
-                frame = pl.read_csv(data, separator=self.separator, infer_schema=False)
-                # What polars makes of stray quotes is undefined, so it must have seen every line.
-                if not quotes or len(frame) == data.removesuffix(b"\n").count(b"\n"):
-                    return frame
-        # The slower reader allows a quote inside a value, and can say which row is at fault.
-        lines = io.StringIO(b"".join(parts).decode(), newline="")
-        rows = grids.split_lines(lines, self.separator, self.has_spaced_quotes)[0]
-        _require_named(rows, self.width, first_row)
-        if quotes % 2 and rows[-1] and "\n" in rows[-1][-1]:
-            raise InputError(
-                f"Row {first_row + len(rows) - 1:,} opens a quote that is never closed."
-            )
-        return text_frame(rows, self.width)
+        `onwards` gives that line and those after it.
+        """
+        if '"' not in line:
+            return self._read([line])
+        # A quote is doubled or, by Spark, written after a backslash. One line is tried first.
+        for is_one_line, escape in product((True, False), (None, "\\")):
+            if is_one_line and escape and '\\"' not in line:
+                continue
+            lines = [line] if is_one_line else onwards()
+            with suppress(csv.Error):
+                row, length = self._read(lines, strict=True, escapechar=escape)
+                if self._is_likely(row):
+                    return row, length
+        # Many writers of TSV never quote, and then a quote is just a quote.
+        if self.separator == "\t":
+            return self._read([line], quoting=csv.QUOTE_NONE)
+        return self._read(onwards())
+
+    def _read(self, lines: Iterable[str], **dialect: Any) -> tuple[list[str], int]:
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=self.trims, **dialect)
+        return next(reader), reader.line_num
+
+    def _is_likely(self, row: list[str]) -> bool:
+        """Two stray quotes in different rows are likelier than a table inside one cell."""
+        if self.separator == "\t" and any("\t" in cell and "\n" in cell for cell in row):
+            return False
+        return self.width is None or not any(row[self.width :])
 
 
-def _as_utf8(content: str | bytes) -> bytes:
-    return content.encode() if isinstance(content, str) else content
+def _lines_from(lines: Sequence[str], start: int) -> Iterator[str]:
+    return (lines[at] for at in range(start, len(lines)))
 
 
-def _count_quotes(data: bytes) -> int:
-    # Looking for one is several times faster than counting none.
-    return data.count(b'"') if b'"' in data else 0
+def _delimited_frames(
+    file: TextFile, splitter: _RowSplitter, lines_above: int
+) -> Iterator[pl.DataFrame]:
+    with file.opened() as stream:
+        for above in range(lines_above):
+            stream.read_line(above + 1)
+        row, carried = lines_above + 1, ""
+        while piece := carried + stream.text.read(PIECE_BYTES):
+            stream.show_progress()
+            if not piece.endswith("\n"):
+                piece += stream.read_line(row, begun=piece[_last_line_start(piece) :])
+            if row == 1:
+                piece = piece.removeprefix("\ufeff")
+            frame, carried = _read_quickly(piece, splitter), ""
+            if frame is None:
+                frame, carried = _read_carefully(piece, splitter, stream, row)
+            row += len(frame)
+            yield frame
+
+
+def _last_line_start(text: str) -> int:
+    start = text.rfind("\n") + 1
+    return max(start, text.rfind("\r", start) + 1)
+
+
+def _read_quickly(piece: str, splitter: _RowSplitter) -> pl.DataFrame | None:
+    """Returns None unless each line is plainly one row: polars is not sure with stray quotes."""
+    # Looking for a quote is several times faster than counting none.
+    has_quotes = '"' in piece
+    if splitter.trims or "\n" not in piece:
+        return None
+    if has_quotes and (piece.count('"') % 2 or '\\"' in piece):
+        return None
+    header = splitter.separator.join(map(str, range(splitter.width or 0))) + "\n"
+    data = header.encode() + piece.encode()
+    with suppress(pl.exceptions.PolarsError):
+        frame = pl.read_csv(data, separator=splitter.separator, infer_schema=False)
+        if not has_quotes or len(frame) == data.removesuffix(b"\n").count(b"\n"):
+            return frame
+    return None
+
+
+def _read_carefully(
+    piece: str, splitter: _RowSplitter, stream: _TextStream, first_row: int
+) -> tuple[pl.DataFrame, str]:
+    """Returns the rows that start in the piece, and the further lines that were read in vain."""
+    lines, width = _lines_of(piece), splitter.width or 0
+    rows: list[list[str]] = []
+    at, end = 0, len(lines)
+
+    def onwards() -> Iterator[str]:
+        length = 0
+        for ahead in count(at):
+            if ahead == len(lines):
+                if not (line := stream.read_line(first_row + len(rows))):
+                    return
+                lines.append(line)
+            yield lines[ahead]
+            length += len(lines[ahead])
+            if length > limits.CASE_ROW_BYTES:
+                return
+
+    while at < end:
+        row, length = splitter.row(lines[at], onwards)
+        if '"' in lines[at]:
+            whole, place = "".join(lines[at : at + length]), f"row {first_row + len(rows):,}"
+            stream.require_short(whole, f"{place} (is a quote left open?)")
+            if row[-1].endswith(("\n", "\r")) and not whole.rstrip().endswith('"'):
+                raise InputError(f"{place.capitalize()} opens a quote that is never closed.")
+        rows.append(row)
+        at += length
+    _require_named(rows, width, first_row)
+    return text_frame(rows, width), "".join(lines[at:])
 
 
 def _require_named(
-    rows: Sequence[Sequence[str]], width: int, first_row: int, remedy: Remedy | None = None
+    rows: Sequence[Sequence[str]], width: int, first_row: int, lacks_header: bool = False
 ) -> None:
+    remedy = Remedy("header") if lacks_header else None
     for at, cells in enumerate(rows, first_row):
         if any(cells[width:]):
             message = f"Row {at:,} has {len(cells)} values under {counted(width, 'column name')}."
             raise InputError(error(message, remedy=remedy))
 
 
-# Cases as JSON: an object on each line, or one list of such objects.
-
+_COMMENT = re.compile(r"\s*(?:#|//)")
+_LEADING_COMMENTS = re.compile(r"(?:\s*(?:#|//).*)*")
 _START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{"]|-?[\d.]+\s*,))')
 _EXPECTED = "expected an object for each case, with a key for each class's probability"
 _VALUE = re.compile(r'": ?(?:[-\d.eE+]+|"[^"\\]*")(?=[,}])')
@@ -345,11 +439,16 @@ _DECODER = json.JSONDecoder(parse_float=_Number)
 
 
 def is_json(file: TextFile) -> bool:
-    return bool(_START.match(file.start))
+    return bool(_START.match(_below_comments(file.start)))
+
+
+def _below_comments(text: str) -> str:
+    return _LEADING_COMMENTS.sub("", text, count=1).strip()
 
 
 def open_json(file: TextFile) -> Source:
-    if not _is_json_lines(file.start.strip()):
+    """Returns a file that has an object on each line, or one list of such objects."""
+    if not _is_json_lines(_below_comments(file.start)):
         listed = _listed_records(file)
         return _json_source(file, lambda: iter(listed), listed)
 
@@ -362,7 +461,8 @@ def open_json(file: TextFile) -> Source:
 
 def _record_on(line: str, number: int, file: TextFile) -> _Record:
     where = f"Line {number:,} of {file.path.name}"
-    return _flat(_parsed(line, where), where) if line.strip() else {}
+    is_case = line.strip() and not _COMMENT.match(line)
+    return _flat(_parsed(line, where), where) if is_case else {}
 
 
 def _records_with_new_keys(file: TextFile) -> Iterator[_Record]:
@@ -387,7 +487,7 @@ def _is_json_lines(text: str) -> bool:
 def _listed_records(file: TextFile) -> list[_Record]:
     name, lines, length = file.path.name, [], 0
     for line in file.lines():
-        lines.append(line)
+        lines.append("\n" if _COMMENT.match(line) else line)
         length += len(line)
         limits.require_at_most(length, limits.FILE_BYTES, f"characters of JSON in {name}")
     filled = [line for line in lines if line.strip()]
@@ -407,22 +507,11 @@ def _parsed(text: str, where: str) -> Any:
 
 
 def _flat(entry: Any, where: str) -> _Record:
-    """A list of numbers becomes a column for each. Anything else that is nested stays JSON."""
+    """Returns an object's values as text. Whatever is nested stays JSON."""
     if not isinstance(entry, dict):
         shape = "nested JSON" if isinstance(entry, list) else "JSON without names"
         raise InputError(f"{where} is {shape}, which is not read; {_EXPECTED}.")
-    record: _Record = {}
-    for key, value in entry.items():
-        if isinstance(value, list) and _are_scores(value):
-            record |= {f"{key}[{at}]": _text(score) for at, score in enumerate(value)}
-        else:
-            record[key] = _text(value)
-    return record
-
-
-def _are_scores(values: list[Any]) -> bool:
-    are_numbers = all(isinstance(value, int | float) for value in values)
-    return are_numbers and any(isinstance(value, float) for value in values)
+    return {key: _text(value) for key, value in entry.items()}
 
 
 def _text(value: Any) -> str:
@@ -430,6 +519,8 @@ def _text(value: Any) -> str:
         return value.text
     if value is None or isinstance(value, str):
         return value or ""
+    if isinstance(value, list) and all(isinstance(each, int | float) for each in value):
+        return f"[{', '.join(map(_text, value))}]"
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -454,7 +545,7 @@ def _json_source(
         while piece := list(islice(remaining, rows_per_piece(4 * len(columns)))):
             yield frame_of(piece)
 
-    head = frame_of(islice(records(), HEAD_ROWS))
+    head = frame_of(filter(None, islice(records(), HEAD_ROWS)))
     return Source(file.path.name, columns, frames, head, notes=file.notes)
 
 
@@ -559,7 +650,7 @@ def _weka_source(reader: _WekaReader, header_line: str) -> Source:
         text_frame([_cleaned(row, classes) for row in first_rows], len(columns)),
         first_row=reader.lines_above + 1,
         separator=reader.separator,
-        needs_mark=reader.file.has_mark,
+        needs_mark=reader.file.needs_mark,
         notes=reader.file.notes,
         unnamed_class=unnamed[0] if len(unnamed) == 1 else None,
     )

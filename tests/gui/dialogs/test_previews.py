@@ -26,42 +26,6 @@ TAGS = {
 }
 
 
-@pytest.fixture
-def bring(user, tmp_path):
-    """Opens a file with this content, and lets `answer` go through its preview."""
-
-    def brought(content, answer, problem=None):
-        path = tmp_path / "file.csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        if problem is not None:
-            user.open(samples.document(problem) if isinstance(problem, dict) else problem)
-
-        def answer_and_accept(dialog):
-            answer(dialog)
-            user.click(dialog.ok)
-
-        user.in_dialog(answer_and_accept)
-        documents = user.window.documents
-        (documents.open_path if problem is None else documents.link_cases)(path)
-        user.settle()
-
-    return brought
-
-
-@pytest.fixture
-def pick(user):
-    def picked(combo, text):
-        assert combo.isVisible()
-        target = combo.findText(text, Qt.MatchFlag.MatchStartsWith)
-        assert target >= 0
-        while combo.currentIndex() != target:
-            is_below = target > combo.currentIndex()
-            QTest.keyClick(combo, Qt.Key.Key_Down if is_below else Qt.Key.Key_Up)
-            user.settle()
-
-    return picked
-
-
 def test_a_table_in_another_encoding_is_shown_until_it_looks_right(user, bring, pick):
     def answer(dialog):
         assert "is not Unicode" in dialog.fault.text()
@@ -100,14 +64,8 @@ def test_a_table_is_read_off_the_windows_thread(bring, pick, monkeypatch):
     assert threading.main_thread() not in threads
 
 
-def test_an_outcome_named_like_a_class_is_asked_about(user, bring, pick):
+def test_an_outcome_named_like_a_class_is_the_truth(user, bring, pick):
     def answer(dialog):
-        assert "may be the outcome" in dialog.fault.text()
-        assert "--" not in dialog.fault.text()
-        assert not dialog.ok.isEnabled()
-        pick(dialog.columns["Fraud"], "risk")
-        pick(dialog.truth, "fraud")
-        pick(dialog.classes.values["Fraud"], "1")
         pick(dialog.positive, "Fraud")
         assert "“risk” for Fraud" in dialog.reading.text()
 

@@ -13,6 +13,7 @@ import pytest
 from engine.cases.batch import Wanted
 from engine.cases.sources import source, text_formats
 from engine.cases.sources.parser import CaseReader
+from engine.core import limits
 from engine.core.findings import InputError
 from engine.document.cases_link import CasesLink
 from tests.engine.cases.sources.pets import (
@@ -72,6 +73,14 @@ FORMS = {
     "spaced.csv": CLEAN.replace(",", ", ").replace(" cat\n", ' "CAT"\n'),
     "inches.csv": CLEAN.replace("x", '5" disk'),
     "more inches.csv": CLEAN.replace("x", '5"').replace("007", '3"'),
+    "spark.csv": CLEAN.replace("x", r'"say \"hi\", 5\""').replace("007", r'"a \", b"'),
+    "path.csv": CLEAN.replace("x", r'"C:\x\"'),
+    "quote tokens.tsv": joined(ROWS, "\t").replace("x", '"').replace("007", '"'),
+    "comments.jsonl": "# run 4\n" + JSON_LINES.replace("\n", "\n// next\n", 1),
+    "categories.parquet": parquet(pl.DataFrame(RECORDS).cast(pl.String).cast(pl.Categorical)),
+    "percentages.csv": transformed(lambda p: round(100 * p)),
+    "own score.csv": "y,Antwort,Wert\ncat,cat,0.9\ncat,cat,0.7\ndog,dog,0.8\n",
+    "logits.csv": transformed(lambda p: math.log(p) + 1).replace("dog,cat", "logit_dog,logit_cat"),
     "row names.tsv": joined(ROWS, "\t").removeprefix("id\t"),
     "percent.csv": transformed(lambda p: f"{100 * p:.0f} %"),
     "one column.csv": joined([[i, dog, y] for i, dog, _, y in ROWS]),
@@ -165,7 +174,7 @@ def test_an_array_has_numbered_columns(array, run):
 
 def test_a_lone_column_called_0_is_not_taken_for_class_0(run):
     problem, content = named("0", "1"), npy(SHARES[:, 1])
-    assert '--column "1=' in run("evaluate", problem, content, name="c.npy").error
+    assert '--column "CLASS=' in run("evaluate", problem, content, name="c.npy").error
     ran = run("evaluate", problem, content, "--column", "1=0", name="c.npy")
     assert ran.json["bayes"]["expected"] == pytest.approx(0.4)
 
@@ -185,6 +194,7 @@ def test_a_lone_column_called_0_is_not_taken_for_class_0(run):
             "  inst#  actual  predicted error distribution\n  1 1:cat 1:cat *1,0\n",
             "spaces",
         ),
+        ("c.txt", "Blue B B\n, O O\nriver O B\nflows O O\n", "separated by spaces"),
         ("c.json", '[[{"label": "cat", "score": 1}]]', "nested JSON"),
         ("c.json", '{"predictions": [{"cat": 1}]}', "nested JSON"),
         ("c.json", '{\n "cat": {"0": 0.9}\n}', "nested JSON"),
@@ -290,3 +300,43 @@ def test_a_file_that_changed_is_not_read_with_its_old_columns(tmp_path):
     with pytest.raises(InputError) as refusal:
         next(opened.frames())
     assert refusal.value.findings[0].code == "file_changed"
+
+
+@pytest.mark.parametrize("size", [1, 9, 30, 1000])
+@pytest.mark.parametrize(
+    ("separator", "cells", "texts"),
+    [
+        ("\t", ['5" disk', '"', "a", '"', '"Gold" plan'], None),
+        ("\t", ['"a\nb"', '5"', '"c\r\n""d"""'], ["a\nb", '5"', 'c\r\n"d"']),
+        (
+            ",",
+            ['5" disk', '"a,\n\nb"', r'"5\""', '"\\"x\\"\ny"'],
+            ['5" disk', "a,\n\nb", '5"', '"x"\ny'],
+        ),
+    ],
+)
+def test_quotes_are_read_alike_wherever_a_piece_ends(
+    separator, cells, texts, size, run, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(text_formats, "PIECE_BYTES", size)
+    content = "".join(f"{cell}{separator}0.1\n" for cell in ["id", *cells]).replace("0.1", "dog", 1)
+    assert run("decide", PETS, content, "-o", "out.parquet").status == 0
+    assert pl.read_parquet(tmp_path / "out.parquet")["id"].to_list() == (texts or cells)
+
+
+def test_one_inch_mark_does_not_make_the_rest_of_the_file_one_row(run, monkeypatch):
+    monkeypatch.setattr(text_formats, "PIECE_BYTES", 50)
+    monkeypatch.setattr(limits, "CASE_ROW_BYTES", 200)
+    content = 'id\tdog\n5" disk\t0.1\n"open\t0.1\n' + "x\t0.1\n" * 300
+    assert run("evaluate", PETS, content).json["cases"] == 302
+
+
+@pytest.mark.parametrize("line", ["0.1,{}", '0.1,"\n{}"', '{{"dog": 0.1, "note": "{}"}}'])
+def test_the_limit_on_a_row_is_exact(line, run, monkeypatch):
+    monkeypatch.setattr(text_formats, "PIECE_BYTES", 50)
+    monkeypatch.setattr(limits, "CASE_ROW_BYTES", 200)
+    header = "" if line.startswith("{") else "dog,note\n"
+    filling = "é" * 40 + "x" * (120 - len(line.format("")))
+    for extra, status in (("", 0), ("x", 2)):
+        ran = run("evaluate", PETS, f"{header}{line.format('')}\n{line.format(filling + extra)}\n")
+        assert (ran.status, "bytes in one row" in ran.error) == (status, bool(status))
