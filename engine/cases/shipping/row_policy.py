@@ -27,7 +27,7 @@ from engine.cases.shipping.program import (
     when,
     without_cancellation_noise,
 )
-from engine.cases.sources.parser import RANGES
+from engine.cases.sources.scores import RANGES
 from engine.core import limits, ties
 from engine.core.findings import Cell, InputError
 from engine.core.formulas import expressions
@@ -156,7 +156,7 @@ def _probabilities(program: Program, predictions: Predictions) -> list[Term]:
             "The file gives only the probability of whichever class was predicted. To ship a "
             "policy, export a column with the probability of one class."
         )
-    names, score_type = predictions.wanted.names, predictions.link.scores
+    names, score_type = predictions.wanted.names, predictions.reader.matched.score_type
     columns = {
         name: Column(headings[at], *RANGES[score_type])
         for name, at in zip(names, matched.scores, strict=True)

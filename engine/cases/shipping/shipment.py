@@ -233,7 +233,7 @@ def find_thresholds(shipment: Shipment, with_cutoff: bool = False) -> Rule | Non
             costs[:, limited] += ranking.cutoff
             order.append(limited)
     bands = [replace(b, action=order[b.action]) for b in action_bands(costs[:, order], positive)]
-    scores, score_type = predictions.reader.matched.scores, predictions.link.scores
+    scores, score_type = predictions.reader.matched.scores, predictions.reader.matched.score_type
     is_adjusted = bool(predictions.link.priors or predictions.link.recalibration)
     column = scores[positive]
     is_relative = score_type in ("logit", "weight") and None not in scores

@@ -244,15 +244,3 @@ def from_file(path: Path, sheet: str = "", encoding: str = "") -> dict[str, RawG
         raise InputError(f"{path.name} is not a workbook, so it has no sheet “{sheet}”.")
     content = decode_text(data, path.name, encoding)
     return {"": replace(from_text(content.text, path.name), notes=content.notes)}
-
-
-decoded, sheets_in, several_sheets = decode_text, workbooks.read_sheets, workbooks.several_sheets
-is_workbook, WORKBOOKS = workbooks.is_workbook, workbooks.ENDINGS
-
-
-def separator_of(text: str) -> tuple[str, int]:
-    return find_separator(text, "The file")
-
-
-def require_not_space_separated(text: str, name: str) -> None:
-    find_separator(text, name)

@@ -103,6 +103,3 @@ def _is_short_header(row: Sequence[Raw], below: Rows) -> bool:
         return True
     has_fractions = any(all(map(_FRACTION.fullmatch, column)) for column in columns)
     return has_fractions and (named > 1 or len(first) == 2 or looks_numeric(below[0][0]))
-
-
-header_of_table, header_of_cases = first_full_row, find_header

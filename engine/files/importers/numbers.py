@@ -171,8 +171,6 @@ def settle_style(cells: Iterable[Raw], likely: str = ".", stated: str = "") -> N
     return replace(style, notes=(note,))
 
 
-settled = settle_style
-
 # Costs written with a unit, as in `40 days`. A unit is read only if the whole table shares it.
 
 _WITH_UNIT = re.compile(
