@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from engine.files.csv_export import Dialect
-from engine.files.importers.table_import import Choices
+from engine.files.importers.reading import Choices
+from engine.files.importers.shapes import TITLES
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t"}
 DECIMALS = {"point": ".", "comma": ","}
@@ -14,8 +15,15 @@ def add_table_flags(command: argparse.ArgumentParser) -> None:
     flags = command.add_argument_group("reading FILE")
     flags.add_argument("--objective", choices=("cost", "payoff"), default="")
     flags.add_argument(
-        "--truths", choices=("rows", "columns"), default="", help="where a table has its truths"
+        "--shape", choices=TITLES, default="", help="of a table whose headings do not show it"
     )
+    flags.add_argument(
+        "--truths",
+        default="",
+        metavar="WHERE",
+        help="rows or columns; in a list of pairings, the heading of the truths",
+    )
+    flags.add_argument("--worth", default="", metavar="W", help="of one unit of the second outcome")
     flags.add_argument("--sheet", default="", help="the sheet of a workbook")
     flags.add_argument("--input-decimal", choices=DECIMALS, help="a table's decimal mark")
     flags.add_argument(
@@ -49,11 +57,14 @@ def choices_of(options: argparse.Namespace) -> Choices:
     """Returns what the flags say about reading FILE."""
     return Choices(
         truths=options.truths,
+        shape=options.shape,
+        worth=options.worth,
         objective=options.objective,
         decimal=DECIMALS.get(options.input_decimal, ""),
         sheet=options.sheet,
         encoding=options.encoding,
         is_unnamed=options.unnamed,
+        is_for_cases=bool(getattr(options, "cases", None)),
     )
 
 

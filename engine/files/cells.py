@@ -1,10 +1,11 @@
 """A grid's cells before they are understood: text, or a workbook's numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from engine.core import numbers
 from engine.core.findings import Finding
+from engine.core.wording import listed
 
 # A workbook's numbers arrive as floats, and so need no guess at their style.
 Raw = str | float
@@ -45,6 +46,8 @@ class Labelled:
     body: list[list[Raw]]
     title: str = ""
     notes: list[Finding] = field(default_factory=list)
+    # The texts around it that may say what its numbers are, the nearest first.
+    captions: list[str] = field(default_factory=list)
     # What the rows and the columns were in the user's table, for messages.
     row_noun: str = "row"
     column_noun: str = "column"
@@ -52,16 +55,27 @@ class Labelled:
     def transposed(self) -> "Labelled":
         """Returns the table turned. The two share their names and notes."""
         body = [[row[at] for row in self.body] for at in range(len(self.column_names))]
-        return Labelled(
-            self.corner,
+        return replace(
+            self,
             row_names=self.column_names,
             column_names=self.row_names,
             body=body,
-            title=self.title,
-            notes=self.notes,
             row_noun=self.column_noun,
             column_noun=self.row_noun,
         )
+
+    def part(self, columns: Sequence[int], names_at: int | None = None) -> "Labelled":
+        """Returns these columns, perhaps with another as the names. The two share their notes."""
+        body = [[row[at] for at in columns] for row in self.body]
+        found = replace(self, column_names=[self.column_names[at] for at in columns], body=body)
+        if names_at is not None:
+            found.corner = self.column_names[names_at]
+            found.row_names = [text_of(cell) for cell in self.column(names_at)]
+        return found
+
+    def keep_rows(self, rows: Sequence[int]) -> None:
+        self.row_names = [self.row_names[at] for at in rows]
+        self.body = [self.body[at] for at in rows]
 
     def column(self, at: int) -> list[Raw]:
         return [row[at] for row in self.body]
@@ -76,3 +90,7 @@ class Labelled:
 
     def note_left_out(self, what: str) -> None:
         self.notes.append(left_out(what))
+
+    def note_unused(self, headings: Sequence[str]) -> None:
+        if named := [f"“{heading}”" for heading in headings if heading]:
+            self.note_left_out(f"What stands under {listed(named, most=8)}")

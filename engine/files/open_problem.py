@@ -11,9 +11,10 @@ from engine.core import limits
 from engine.core.findings import InputError
 from engine.files import disk, problem_file
 from engine.files.cells import Raw, Rows, keyword, text_of
-from engine.files.importers import grids, headings, table_import, workbooks
+from engine.files.importers import grids, headings, shapes, table_import, workbooks
 from engine.files.importers.grids import RawGrid, decode_text
-from engine.files.importers.table_import import Choices, Imported
+from engine.files.importers.reading import Choices
+from engine.files.importers.table_import import Imported
 
 _PROBLEM_ENDINGS = (".json", ".minrisk")
 _CASES_ENDINGS = (".gz", ".npy", ".jsonl", ".ndjson", *grids.PARQUET)
@@ -46,10 +47,7 @@ def opened(path: Path, choices: Choices, folder: Path | None = None) -> Imported
     if path.suffix.lower() not in _PROBLEM_ENDINGS and not is_unnamed_json:
         return table_import.from_file(path, choices)
     data = problem_file.parse(disk.read_bytes(path), path.name)
-    document = problem_file.from_json(data, folder or path.absolute().parent)
-    if choices.objective:
-        document = document.with_objective(choices.objective)
-    return Imported(document, ())
+    return Imported(table_import.with_choices(data, choices, folder or path.absolute().parent), ())
 
 
 @dataclass(frozen=True)
@@ -95,7 +93,7 @@ def _sheets_unless_cases(path: Path) -> dict[str, RawGrid] | None:
     if size > _LARGE_BYTES and not workbooks.is_workbook(path, head):
         top = grids.from_text(decode_text(head, path.name).text, path.name).rows
         is_too_long = len(top) * size / _HEAD_BYTES > 2 * limits.JOINT_ROWS
-        if is_too_long or _looks_like_cases(top):
+        if (is_too_long and not _is_long_table(top)) or _looks_like_cases(top):
             return None
     sheets = grids.from_file(path)
     likeliest = sheets[table_import.likely_sheets(sheets)[0]]
@@ -105,9 +103,6 @@ def _sheets_unless_cases(path: Path) -> dict[str, RawGrid] | None:
 def _heads_predictions(header: Sequence[Raw]) -> bool:
     """Returns whether these are a model's headings, however few the rows below them."""
     words = set(map(keyword, header))
-    # Before "probability", a sequence is an output of a joint table.
-    if any(map(headings.is_probability, header)):
-        return False
     return (
         any(map(headings.is_sequence, header))
         or sum(bool(_CLASS_SCORE.fullmatch(text_of(cell).strip())) for cell in header) > 1
@@ -115,11 +110,23 @@ def _heads_predictions(header: Sequence[Raw]) -> bool:
     )
 
 
+def _is_long_table(rows: Rows) -> bool:
+    """Returns whether the rows are draws, or pairings that do not recur as those of cases do."""
+    shape = shapes.find_headed_shape(rows)[0]
+    pairs = [tuple(row[:2]) for row in rows if len(row) > 2]
+    are_pairings = shape == "pairings" and len(set(pairs)) == len(pairs)
+    return shape == "draws" or (are_pairings and len({pair[0] for pair in pairs}) < len(pairs))
+
+
 def _looks_like_cases(rows: Rows) -> bool:
-    if rows and _heads_predictions(rows[headings.find_header(rows)]):
-        return True
-    if len(rows) <= _MANY_ROWS or any(map(headings.is_tokens, chain(*rows[:6]))):
+    if not rows or _is_long_table(rows):
         return False
     edges = [*chain(*rows[:6]), *(row[0] for row in rows if row)]
+    says_probability = {cell for cell in edges if headings.is_probability(cell)}
+    # Beside "probability", a sequence is an output of a joint table.
+    if not says_probability and _heads_predictions(rows[headings.find_header(rows)]):
+        return shapes.find_headed_shape(rows)[0] != "options"
+    if len(rows) <= _MANY_ROWS or any(map(headings.is_tokens, chain(*rows[:6]))):
+        return False
     # Several columns such as P(cat) and P(dog) are a model's predictions.
-    return len({cell for cell in edges if headings.is_probability(cell)}) != 1
+    return len(says_probability) != 1

@@ -6,9 +6,9 @@ from engine.core.findings import Finding, InputError, Remedy
 
 _MOST_CHOICES = 12
 _ADVICE = {
-    "truths": "Give --truths rows or --truths columns.",
+    "worth": "Give it with --worth W, in the unit of the costs.",
     "objective": "If they are payoffs, give --objective payoff.",
-    "decimal": "To settle it, give --input-decimal point or comma.",
+    "decimal": "To settle it, give --input-decimal point or --input-decimal comma.",
     "sheet": "Choose a sheet with --sheet.",
     "names": "Add the names, or give --unnamed to have them numbered.",
     "encoding": "Name the encoding with --encoding, such as cp1250 (Central European) or cp1251 "

@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import resources
@@ -173,9 +173,11 @@ def _loaded(path: Path) -> Origin:
 
 
 class Documents:
-    def __init__(self, session: Session, window: QWidget) -> None:
+    def __init__(self, session: Session, window: QWidget, reveal: Callable[[str], None]) -> None:
+        """`reveal` brings the view with a key to the front."""
         self._session = session
         self._window = window
+        self._reveal = reveal
         self._saver = Saver(session, window)
         self._lane = session.runner.lane(interrupts=True)
         self._preview_lane = session.runner.lane()
@@ -267,15 +269,17 @@ class Documents:
         elif result == dialog.DialogCode.Accepted and document:
             if isinstance(source, Path) and not document.title:
                 document = replace(document, title=source.stem)
-            self._take_table(document, source)
+            self._take_table(document, source, dialog.first_view)
 
-    def _take_table(self, document: Document, source: Path | str) -> None:
+    def _take_table(self, document: Document, source: Path | str, view: str = "") -> None:
         # A paste is an edit, which nobody expects to be asked about. Opening a file is not.
         if isinstance(source, Path):
             if not self.may_discard():
                 return
             remember_recent(source)
         self._session.edit("Import a table", lambda _: document, detaches=True)
+        if view:
+            self._reveal(view)
         self._session.said.emit("The table was imported. Undo returns to the one before.", False)
 
     def link_cases(self, path: Path) -> None:

@@ -51,7 +51,7 @@ class Workspace:
         self.window = window
         self.session = Session(document, window)
         self.certainty = Certainty(self.session)
-        self.documents = Documents(self.session, window)
+        self.documents = Documents(self.session, window, lambda key: self.tabs.reveal(key))
         self.edit_menu = EditMenu(window, self.documents.paste_table)
         self.inputs = Inputs(self.session, self.edit_menu)
         self.tabs = Tabs(self.session)

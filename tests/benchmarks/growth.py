@@ -6,6 +6,7 @@ from pathlib import Path
 from engine.analysis import tipping
 from engine.analysis.sweep import sweep
 from engine.files.importers import grids, table_import
+from engine.files.importers.reading import Choices
 from engine.model.fields import parsed_block
 from engine.reporting.solving import solve_report
 from tests import samples
@@ -51,7 +52,7 @@ def imported(problem):
             *([y, *row] for y, row in zip(problem["truths"], problem["matrix"], strict=True)),
         ]
     )
-    return lambda: table_import.from_grid(grids.from_text(text), table_import.Choices("rows"))
+    return lambda: table_import.from_grid(grids.from_text(text), Choices("rows"))
 
 
 def ten_times():

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import QApplication
 from engine.core.findings import Cell
 from engine.document.cases_link import CasesLink
 from engine.files.importers import grids, table_import
+from engine.files.importers.reading import Choices
 from engine.model.fields import parsed_block
 from gui.app.main_window import MainWindow
 from gui.session.session import Origin
@@ -236,7 +237,7 @@ def importing():
 
             def shown(read=read):
                 parsed_block.cache_clear()
-                bench.open(table_import.from_grid(read(), table_import.Choices()).document)
+                bench.open(table_import.from_grid(read(), Choices()).document)
 
             ours, peer = side_by_side(shown, bare, repeats=5)
             yield Figure(

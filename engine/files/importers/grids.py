@@ -223,6 +223,8 @@ class RawGrid:
     rows: Rows
     separator: str = ""
     notes: tuple[Finding, ...] = ()
+    # Of a workbook's sheet.
+    name: str = ""
 
 
 def from_text(text: str, name: str = "the text") -> RawGrid:
@@ -239,7 +241,7 @@ def from_file(path: Path, sheet: str = "", encoding: str = "") -> dict[str, RawG
     data = disk.read_bytes(path)
     if workbooks.is_workbook(path, data):
         sheets = workbooks.read_sheets(data, path.name, sheet, limits.CELLS)
-        return {found.name: RawGrid(found.rows) for found in sheets}
+        return {found.name: RawGrid(found.rows, name=found.name) for found in sheets}
     if sheet:
         raise InputError(f"{path.name} is not a workbook, so it has no sheet “{sheet}”.")
     content = decode_text(data, path.name, encoding)

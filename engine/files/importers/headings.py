@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from engine.files.cells import Raw, Rows, count_filled, keyword, text_of
 from engine.files.importers.numbers import looks_numeric
+
+Test = Callable[[str], bool]
 
 _PROBABILITY_WORD = (
     r"probabilit(?:y|ies|és?|à)|probs?\.?|priors?|likelihoods?|chances?|marginal"
@@ -17,7 +19,17 @@ _PROBABILITY = re.compile(
 _MENTIONS_PROBABILITY = re.compile(
     rf"\b(?:{_PROBABILITY_WORD}|probab\w+)(?!\w)|wahrscheinlichkeit|\bpr? ?[(\[]"
 )
-_NOTES = re.compile(r"notes?|comments?|remarks?|description|sources?|bemerkung(?:en)?")
+_NOTES = re.compile(
+    r"notes?|comments?|remarks?|description|sources?|bemerkung(?:en)?|why|rationale|explanation"
+)
+_TRUTHS = re.compile(
+    r"(?:truth|true|actual|real|observed|gold|reference)s?(?: \w+)?|y ?true|ground truth"
+    r"|(?:state|outcome|event|scenario|result)s?|states? of (?:nature|the world)"
+)
+_ACTIONS = re.compile(
+    r"(?:predict(?:ed|ion)|pred|decision|chosen)s?(?: \w+)?|y ?pred|strateg(?:y|ies)(?: name)?"
+    r"|(?:action|act|choice|option|alternative|plan|bid|project|intervention|treatment|arm)s?"
+)
 _NAMES = re.compile(r"truths?|states?|name|label|output|actions?|token|word|position")
 _TOKENS = re.compile(r"tokens?|words?|positions?")
 _SEQUENCE = re.compile(r"(?:sentence|sequence|seq|utterance)(?: ?id)?|(?:sent|doc) ?id")
@@ -41,6 +53,14 @@ def is_notes(cell: Raw) -> bool:
 
 def is_names(cell: Raw) -> bool:
     return bool(_NAMES.fullmatch(keyword(cell)))
+
+
+def is_truths(cell: Raw) -> bool:
+    return bool(_TRUTHS.fullmatch(keyword(cell)))
+
+
+def is_actions(cell: Raw) -> bool:
+    return bool(_ACTIONS.fullmatch(keyword(cell)))
 
 
 def is_tokens(cell: Raw) -> bool:

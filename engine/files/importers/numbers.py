@@ -12,7 +12,7 @@ from engine.core import numbers
 from engine.core.findings import Finding, InputError, Remedy, error
 from engine.files.cells import Labelled, Raw, text_of
 
-_CURRENCY = re.compile(
+CURRENCY = re.compile(
     r"(?:[A-Z]{1,2})?\$|[€£¥₹₩₽₺]"
     r"|(?<![A-Za-z])(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|kr\.?|zł|Kč)(?![A-Za-z])"
 )
@@ -47,9 +47,9 @@ class _Written(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _written(text: str) -> _Written:
-    found = _CURRENCY.search(text)
+    found = CURRENCY.search(text)
     currency = found[0] if found else ""
-    text = _CURRENCY.sub("", text, count=1).translate(numbers.MINUS_SIGNS).strip()
+    text = CURRENCY.sub("", text, count=1).translate(numbers.MINUS_SIGNS).strip()
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1].strip()
     elif text in ("-", "—") and currency:
@@ -167,7 +167,7 @@ def settle_style(cells: Iterable[Raw], likely: str = ".", stated: str = "") -> N
         f"“{ambiguous}” could be read two ways. It was read as {style.text(ambiguous)}, with a "
         f"{_MARK_NAMES[style.decimal]} as the decimal mark."
     )
-    note = Finding("number_style_assumed", message, remedy=Remedy("decimal"))
+    note = Finding("number_style_assumed", message, remedy=Remedy("decimal", ambiguous))
     return replace(style, notes=(note,))
 
 

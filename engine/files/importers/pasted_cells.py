@@ -10,11 +10,9 @@ from engine.core.findings import Finding, InputError
 from engine.core.wording import listed
 from engine.files import csv_export
 from engine.files.cells import Labelled, keyword
-from engine.files.importers import grids, headings, numbers, surroundings, table_layout
+from engine.files.importers import grids, headings, numbers, shapes, surroundings, table_layout
 from engine.files.importers.headings import find_header, is_probability
 from engine.files.importers.numbers import looks_numeric
-
-# Pasted text as a range of cells, unless it is a whole labelled table.
 
 
 def as_range(text: str, headings: Sequence[str], starts_on_number: bool) -> list[list[str]] | None:
@@ -25,11 +23,14 @@ def as_range(text: str, headings: Sequence[str], starts_on_number: bool) -> list
         return block
     if "\t" not in text:
         is_table = grids.is_markdown(text) or any(_is_record(line[0]) for line in block)
-        return None if is_table else block
+        records = [re.split("[,;]", line[0]) for line in block[:200]]
+        return None if is_table or shapes.has_headed_shape(records) else block
     repeats_headings = list(map(keyword, block[0])) == list(map(keyword, headings))
     if repeats_headings and not starts_on_number:
         return block[1:]
-    return None if _is_labelled(block, starts_on_number) else block
+    return (
+        None if _is_labelled(block, starts_on_number) or shapes.has_headed_shape(block) else block
+    )
 
 
 def _is_record(line: str) -> bool:
@@ -71,9 +72,6 @@ def storing(
         return style().text(text) if is_numeric else text
 
     return stored
-
-
-# A pasted table of a test's likelihoods, with the truths' names on either side.
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,7 @@
-"""What a sheet holds besides its inputs: notes, totals, workings and other tables."""
+"""What a sheet holds besides its inputs: notes, totals, workings and other tables.
+
+Each is left out with a note. Where its name and its numbers disagree, it is refused by name.
+"""
 
 import math
 import re
@@ -22,26 +25,25 @@ from engine.files.cells import (
 from engine.files.importers import headings
 from engine.files.importers.numbers import looks_like_amount, looks_numeric
 
-# Rows and columns inside a table that are neither truths nor actions: notes and totals.
-#
-# Each is left out with a note. Where its name and its numbers disagree, it is refused by name.
-
 _TOTAL = re.compile(r"(?:grand |sub-?|row |column )?(?:totals?|sum)|summe|gesamt|somme|σ")
 _EXPECTED = re.compile(
     r"(?:emv|eol|evpi|expected(?: monetary)?(?: value| cost| payoff| loss| profit| utility)?s?)"
     r"(?: ?\(.*\))?|expected value of perfect information"
+    r"|(?:hurwicz|laplace|criterion of realism|(?:mini)?max(?:imum)? regret).*|equally likely"
 )
 _PERFECT_INFORMATION = re.compile(r".*\b(?:perfect(?:ly)? (?:info\w*|foresight)|ev ?w? ?pi)\b.*")
 # These count only where the numbers bear the name out: a plan may be called Max, or Ideal Homes.
 _SUMMARY = re.compile(
     r"(?:row |column )?(?:average|mean|avg|min|max|minimum|maximum|worst|best)"
+    r"(?: (?:in|of|per) (?:a |each |the )?(?:row|column))?(?:\W*\(.*\)|\W+)?"
     r"|maxim(?:in|ax)|minim(?:in|ax)"
 )
 _EXTREME = re.compile(
     r".*\b(?:ideal\w*|perfect\w*|best|optim(?:al|um)|oracle|clairvoyan\w+|hindsight|foresight"
     r"|certainty|known|knew|utopia\w*|(?:upper|lower) bound|ceiling|m(?:ax|in)(?:im(?:um|a|al))?"
     r"|highest|lowest|largest|smallest|least|cheapest|worst|(?:full|complete) info\w*|ev ?w? ?pi"
-    r"|crystal ball|omniscien\w+|theoretical|benchmark|pi|eppi|evuc|ev ?w ?c)\b.*"
+    r"|crystal ball|omniscien\w+|theoretical|benchmark|(?:optim|pessim)ist\w*|greatest"
+    r"|m(?:axim|inim)(?:in|ax)|pi|eppi|evuc|ev ?w ?c)\b.*"
 )
 _HELPER = re.compile(r"id|#|index|no\.|nr\.?|cum(?:\.|ulative)(?: prob\w*\.?)?")
 _PLACEHOLDER = re.compile(r"\W*|n/?a|tbd|nan|null")
@@ -54,6 +56,11 @@ _SUMMARIES: dict[str, Callable[[list[float]], float]] = {
 # A summary may have been rounded for show.
 _ROUNDED_BY = 5e-3
 _MOST_TYPED_BY_HAND = 50
+
+
+def is_expected(name: str) -> bool:
+    """Returns whether a name is that of expected values, which are workings."""
+    return bool(_EXPECTED.fullmatch(keyword(name)))
 
 
 def drop_notes(table: Labelled) -> None:
@@ -107,6 +114,20 @@ def drop_summaries(table: Labelled, shares: list[Raw] | None = None) -> None:
             _keep_with_note(table, at, "a total of the others")
 
 
+def drop_summaries_among_truths(table: Labelled) -> None:
+    """For truths without probabilities, beside which each action's best and worst are common."""
+    _drop_extremes(table, "each action's least or greatest value")
+    drop_summaries(table)
+    _note_unnamed_extremes(table, "just the least or greatest of the others for each action")
+
+
+def drop_summaries_among_labels(table: Labelled, shares: list[Raw]) -> None:
+    # A row of averages shows in the probabilities too.
+    table.body = [[*row, share] for row, share in zip(table.body, shares, strict=True)]
+    drop_summaries(table, shares)
+    table.body = [row[:-1] for row in table.body]
+
+
 def without_summary_columns(table: Labelled) -> Labelled:
     turned = table.transposed()
     drop_summaries(turned)
@@ -116,37 +137,41 @@ def without_summary_columns(table: Labelled) -> Labelled:
 def without_summaries_among_actions(table: Labelled) -> Labelled:
     """Also leaves out each truth's best value, which as an action would always win."""
     actions = table.transposed()
-    _drop_extremes(actions)
+    _drop_extremes(actions, "each truth's best or worst value")
     drop_summaries(actions)
-    if 2 < len(actions.body) <= _MOST_TYPED_BY_HAND:
-        for at, row in enumerate(actions.body):
-            if actions.body.count(row) == 1 and _summary_at(actions.body, at, ("min", "max")):
-                _keep_with_note(actions, at, "just the best or worst of the others for each truth")
+    _note_unnamed_extremes(actions, "just the best or worst of the others for each truth")
     return actions.transposed()
 
 
-def _drop_extremes(actions: Labelled) -> None:
-    for at in _suspects(actions, (_EXTREME,)):
-        name = actions.row_names[at]
+def _note_unnamed_extremes(table: Labelled, suspicion: str) -> None:
+    if 2 < len(table.body) <= _MOST_TYPED_BY_HAND:
+        for at, row in enumerate(table.body):
+            if table.body.count(row) == 1 and _summary_at(table.body, at, ("min", "max")):
+                _keep_with_note(table, at, suspicion)
+
+
+def _drop_extremes(table: Labelled, what: str) -> None:
+    for at in _suspects(table, (_EXTREME,)):
+        name = table.row_names[at]
         if not _EXTREME.fullmatch(keyword(name)) or _EXPECTED.fullmatch(keyword(name)):
             continue
         is_sure = bool(_PERFECT_INFORMATION.fullmatch(keyword(name)))
-        is_extreme = _is_extreme(actions, at)
-        if is_extreme or (is_sure and "" in actions.body[at]):
-            what = "each truth's best or worst value" if is_extreme else "a result"
-            actions.note_left_out(f"The {actions.row_noun} “{name}”, which only holds {what},")
-            actions.take_row(at)
+        is_extreme = _is_extreme(table, at)
+        if is_extreme or (is_sure and "" in table.body[at]):
+            held = what if is_extreme else "a result"
+            table.note_left_out(f"The {table.row_noun} “{name}”, which only holds {held},")
+            table.take_row(at)
         elif is_sure:
             reason = "is named like each truth's best value, but does not hold it"
-            raise _doubt(actions.row_noun, name, reason)
+            raise _doubt(table.row_noun, name, reason)
 
 
-def _is_extreme(actions: Labelled, at: int) -> bool:
-    """Other summaries would spoil the comparison, but what is named like one may be an action."""
-    totals = _named_like(actions, (_TOTAL, _EXPECTED))
-    for ignored in (totals, totals | _named_like(actions, (_SUMMARY, _EXTREME))):
-        others = [row for other, row in enumerate(actions.body) if other not in {*ignored, at}]
-        if len(others) > 1 and _summary_at([actions.body[at], *others], 0, ("min", "max")):
+def _is_extreme(table: Labelled, at: int) -> bool:
+    """Other summaries would spoil the comparison, but what is named like one may be an input."""
+    totals = _named_like(table, (_TOTAL, _EXPECTED))
+    for ignored in (totals, totals | _named_like(table, (_SUMMARY, _EXTREME))):
+        others = [row for other, row in enumerate(table.body) if other not in {*ignored, at}]
+        if len(others) > 1 and _summary_at([table.body[at], *others], 0, ("min", "max")):
             return True
     return False
 
@@ -210,9 +235,6 @@ def _is_sum_and_share(body: Rows, at: int) -> bool:
     return True
 
 
-# A sheet often holds more than its table of inputs: workings, or the probabilities apart.
-
-
 def _filled(row: Sequence[Raw]) -> list[Raw]:
     return [cell for cell in row if cell != ""]
 
@@ -274,14 +296,20 @@ class _Block:
         return {}
 
 
-def main_table(rows: Rows) -> tuple[Rows, list[Finding]]:
-    """Returns the rows of the table of inputs, and a note for each other table."""
+def main_table(rows: Rows, is_whole: Callable[[Rows], bool]) -> tuple[Rows, list[Finding]]:
+    """Returns the rows of the table of inputs, and a note for each other table.
+
+    `is_whole` tells a table that needs no probabilities from elsewhere.
+    """
     blocks, notes = _blocks(rows)
     if len(blocks) == 1:
         return blocks[0].rows, notes
     wide = [block for block in blocks if any(count_filled(row) > 2 for row in block.body)]
     main = (wide or blocks)[0]
     donor = next((block for block in blocks if block.probabilities), None)
+    whole = next((block for block in blocks if is_whole(block.rows)), None)
+    if whole and (whole is main or donor in (None, whole)):
+        main, donor = whole, None
     if donor and not main.probabilities:
         if _adopt(main, donor.probabilities):
             message = f"The probabilities were taken from the table at “{donor.caption}”."

@@ -1,196 +1,73 @@
-"""From a labelled grid to a document.
-
-One reader serves paste, files, the preview and the command line.
-"""
+"""From a grid of cells to a document, for paste, files, the preview and the commands alike."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any
 
-from engine.core.findings import Finding, InputError, Remedy
-from engine.core.tables import Table
+from engine.core.findings import Finding, InputError, Remedy, error
+from engine.core.tables import Computed, Row, Table, Typed
+from engine.core.wording import as_shown, listed
 from engine.document.document import Document
 from engine.files import csv_export, problem_file
-from engine.files.cells import Labelled, Raw, Rows, count_filled, keyword, text_of
-from engine.files.importers import grids, headings, numbers, surroundings, table_layout, workbooks
+from engine.files.cells import Labelled, Raw, Rows, count_filled, text_of
+from engine.files.importers import (
+    grids,
+    headings,
+    measures,
+    named_tables,
+    numbers,
+    shapes,
+    workbooks,
+)
 from engine.files.importers.grids import RawGrid
-from engine.files.importers.numbers import NumberStyle
+from engine.files.importers.reading import Choices, Json, Reading
 from engine.kinds.registry import kind_of, study_of
 
-# What the user has said about a table, by flags or in the preview.
-
-
-@dataclass(frozen=True)
-class Choices:
-    """Blank means that nothing was said."""
-
-    # "rows" or "columns" for where the truths are; "tokens" for a token-by-tag table.
-    truths: str = ""
-    objective: str = ""
-    decimal: str = ""
-    sheet: str = ""
-    encoding: str = ""
-    # The table is numbers only. Its rows and columns get the names below, or else numbers.
-    is_unnamed: bool = False
-    row_names: tuple[str, ...] = ()
-    column_names: tuple[str, ...] = ()
-
-
-# Tables of labels, joint tables and token-by-tag tables, as the JSON of a structured problem.
-
-# A problem as its file would hold it.
-_Json = dict[str, Any]
-_COST = r"(?:cost (?:of )?(?:an? )?)?(?:{}|{}[ -]?(?:{}))(?: costs?)?(?: ?\(.*\))?"
-_POSITIVE, _NEGATIVE = r"positives?|pos\.?|\+", r"negatives?|neg\.?|[-−]"
-_LABEL_COLUMNS = {
-    "fp": re.compile(_COST.format("fp", "false", _POSITIVE)),
-    "fn": re.compile(_COST.format("fn", "false", _NEGATIVE)),
-    "tp": re.compile(_COST.format("tp", "true", _POSITIVE)),
-    "tn": re.compile(_COST.format("tn", "true", _NEGATIVE)),
-    "scores": re.compile(r"scores?"),
-}
-_DEFAULTS = {"kind": "structured", "loss": "hamming"}
-
-
-def sequence(table: Labelled, settings: _Json) -> _Json:
-    """An exported chain has its evidence in the table, and the rest among the settings."""
-    data = _DEFAULTS | {"positions": table.row_names, "symbols": table.column_names}
-    if isinstance(settings.get("chain"), dict):
-        settings["chain"]["evidence"] = table.body
-        return data
-    return data | {"marginals": table.body}
-
-
-def exported(table: Labelled, shares: list[Raw]) -> _Json:
-    """Returns the labels or the joint table that MinRisk wrote, taking every row as it stands."""
-    if _is_of_labels(table):
-        return _labels_json(table, shares)
-    return _DEFAULTS | {"joint": list(zip(table.row_names, shares, strict=True))}
-
-
-def labels_json(table: Labelled, shares: list[Raw]) -> _Json | None:
-    """Returns None unless this is a table of labels."""
-    if not _is_of_labels(table):
-        return None
-    # A row of averages shows in the probabilities too.
-    table.body = [[*row, share] for row, share in zip(table.body, shares, strict=True)]
-    surroundings.drop_summaries(table, shares)
-    table.body = [row[:-1] for row in table.body]
-    return _labels_json(table, shares)
-
-
-def _role(heading: str) -> str:
-    for role, pattern in _LABEL_COLUMNS.items():
-        if pattern.fullmatch(keyword(heading)):
-            return role
-    return ""
-
-
-def _is_of_labels(table: Labelled) -> bool:
-    roles = [_role(heading) for heading in table.column_names]
-    is_headed_so = keyword(table.corner) in ("label", "labels") and all(roles)
-    return is_headed_so or "fp" in roles or "fn" in roles
-
-
-def _labels_json(table: Labelled, shares: list[Raw]) -> _Json:
-    columns: dict[str, list[Raw]] = {}
-    for at, heading in enumerate(table.column_names):
-        role = _role(heading)
-        if not role:
-            table.note_left_out(f"The column “{heading}”, which a table of labels has no use for,")
-        elif role in columns:
-            raise InputError(f"More than one column gives what “{heading}” does; keep one.")
-        else:
-            columns[role] = table.column(at)
-    data: _Json = _DEFAULTS | {"positions": table.row_names, "marginals": shares}
-    if "scores" in columns:
-        data["scores"] = columns.pop("scores")
-    if not columns:
-        return data
-    if "fp" not in columns or "fn" not in columns:
-        raise InputError("A table of labels needs both false-positive and false-negative costs.")
-    costs = [{role: cells[at] for role, cells in columns.items()} for at in range(len(shares))]
-    return data | {"loss": "costs", "costs": costs}
-
-
-def joint_json(table: Labelled, shares: list[Raw]) -> _Json | None:
-    """Returns None unless this is a joint table."""
-    if found := _with_a_column_per_label(table, shares):
-        return found
-    outputs = table.row_names
-    is_binary = set("".join(outputs)) <= set("01 ")
-    is_headed_so = keyword(table.corner) in ("output", "outputs", "sequence")
-    if table.column_names and not (is_headed_so and is_binary):
-        return None
-    if not (is_binary or is_headed_so):
-        raise InputError(
-            "The table has only names and probabilities. Add a column of costs for each action, "
-            "or head the names “label” for labels or “output” for a joint table."
-        )
-    for name in table.column_names:
-        table.note_left_out(f"The column “{name}”, which a joint table has no use for,")
-    is_spaced = any(" " in output for output in outputs)
-    symbols = [output.split() if is_spaced else list(output) for output in outputs]
-    return _DEFAULTS | {
-        "joint": list(zip(outputs, shares, strict=True)),
-        "positions": [f"Y{at + 1}" for at in range(max(map(len, symbols)))],
-        "symbols": ["0", "1"] if is_binary else list(dict.fromkeys(chain(*symbols))),
-    }
-
-
-def _with_a_column_per_label(table: Labelled, shares: list[Raw]) -> _Json | None:
-    """Told from a table of zero-one costs by a first column that cannot be the names of truths."""
-    if not table.column_names or not all(cell in ("0", "1") for cell in chain(*table.body)):
-        return None
-    names, first_column = table.column_names, table.row_names
-    outputs = ["".join(map(text_of, row)) for row in table.body]
-    cannot_be_truths = len(names) == 1 or len(set(first_column)) < len(first_column)
-    numbers_the_rows = first_column == [str(at) for at in range(len(outputs))]
-    if table.corner and set(first_column) <= {"0", "1"} and cannot_be_truths:
-        names = [table.corner, *names]
-        outputs = [first + rest for first, rest in zip(first_column, outputs, strict=True)]
-    elif not table.corner and numbers_the_rows and len(outputs) > max(2, len(names)):
-        table.note_left_out("The first column, which only numbers the rows,")
-    else:
-        return None
-    return _DEFAULTS | {"positions": names, "joint": list(zip(outputs, shares, strict=True))}
-
-
-# From a labelled grid to a document. One reader serves paste, files and the command line.
-
+_RAW_ROWS, _RAW_COLUMNS = 30, 12
 _SPLIT_NUMBER = re.compile(r"\D{0,3}[1-9]\d{0,2},\d{3}(?:\.\d+)?\)?")
 
 
 @dataclass(frozen=True)
 class Imported:
     document: Document
+    # What was assumed. An error among them is a question that the user must still answer.
     notes: Sequence[Finding]
-    # The table is one that MinRisk wrote, and so leaves nothing to ask.
-    is_export: bool = False
+    # None for a problem file.
+    reading: Reading | None = None
+    # "cost" or "payoff", where the table could hold either.
+    objective: str = ""
 
 
 def from_file(path: Path, choices: Choices) -> Imported:
-    """Returns the problem in a spreadsheet table, with notes on what was assumed."""
+    """Returns the problem in a table. Raises InputError if anything is left to ask."""
     sheets = grids.from_file(path, choices.sheet, choices.encoding)
     likely = likely_sheets(sheets)
     if len(likely) > 1:
         raise workbooks.several_sheets(path.name, likely, "sheet")
-    found = from_grid(sheets[likely[0]], choices)
-    if len(sheets) == 1:
-        return found
-    message = f"The sheet “{likely[0]}” was read: no other has probabilities."
-    return replace(found, notes=[Finding("sheet_assumed", message), *found.notes])
+    others = listed([f"“{name}”" for name in sheets if name != likely[0]])
+    message = f"The sheet “{likely[0]}” was read, as the likeliest, and not {others}."
+    sheet_notes = [Finding("sheet_assumed", message, remedy=Remedy("sheet"))] if others else []
+    try:
+        found = from_grid(sheets[likely[0]], choices)
+    except InputError as refusal:
+        raise InputError(*refusal.findings, *sheet_notes) from None
+    if questions := [note for note in found.notes if note.is_error]:
+        raise InputError(*questions, *sheet_notes)
+    return replace(found, notes=[*sheet_notes, *found.notes])
 
 
 def likely_sheets(sheets: dict[str, RawGrid]) -> list[str]:
-    """Returns the names of the sheets that have probabilities, or else of all."""
+    """Returns the names of the sheets with probabilities or another known shape, or else of all."""
     if len(sheets) == 1:
         return list(sheets)
-    for is_heading in (headings.is_probability, headings.mentions_probability):
-        if found := [n for n, grid in sheets.items() if _heads_numbers(grid.rows, is_heading)]:
+    for is_likely in (
+        lambda rows: _heads_numbers(rows, headings.is_probability),
+        shapes.has_headed_shape,
+        lambda rows: _heads_numbers(rows, headings.mentions_probability),
+    ):
+        if found := [name for name, grid in sheets.items() if is_likely(grid.rows)]:
             return found
     return list(sheets)
 
@@ -200,113 +77,80 @@ def _heads_numbers(rows: Rows, is_heading: Callable[[Raw], bool]) -> bool:
     return any(map(is_heading, chain(*rows))) and any(map(numbers.looks_numeric, chain(*rows)))
 
 
-def from_grid(grid: RawGrid, choices: Choices, likely_decimal: str = "") -> Imported:
-    """`likely_decimal` is the mark to assume where the numbers do not show theirs."""
-    cells = [[csv_export.unguarded(cell) for cell in row] for row in grid.rows]
-    rows, settings = csv_export.split_settings(cells)
+def from_grid(grid: RawGrid, choices: Choices) -> Imported:
+    """Returns the problem in one sheet, with notes on what was assumed or is still to be asked."""
+    found = _import(grid, choices)
+    doubt = next((note for note in found.notes if note.code == "number_style_assumed"), None)
+    # Commas between the cells, like dollars and pounds, go with decimal points.
+    if doubt is None or grid.separator == "," or found.document.unit.endswith(("$", "£")):
+        return found
+    decisions = [_decision(_import(grid, replace(choices, decimal=mark))) for mark in ".,"]
+    if choices.is_for_cases or (all(decisions) and decisions[0] != decisions[1]):
+        assert doubt.remedy is not None
+        number = doubt.remedy.subject
+        point, comma = (numbers.NumberStyle(mark).text(number) for mark in ".,")
+        message = (
+            f"“{number}” is {point} if the decimal mark is a point, and {comma} if it is a comma. "
+            "The decision depends on which."
+        )
+        question = replace(doubt, message=message, is_error=True)
+        return replace(found, notes=[question if note is doubt else note for note in found.notes])
+    return found
+
+
+def _decision(found: Imported) -> list[str]:
+    problem = study_of(found.document).problem
+    return [problem.name(option) for option in problem.winners()] if problem else []
+
+
+def _import(grid: RawGrid, choices: Choices) -> Imported:
+    rows, settings = csv_export.split_settings(_unguarded(grid))
     if grid.separator == ",":
         _refuse_split_numbers(rows)
-    is_export = "kind" in settings
-    if is_export:
-        table, data = _exported(rows, settings, choices)
+    if "kind" in settings:
+        reading = named_tables.read_export(rows, settings, choices)
     else:
-        likely_decimal = likely_decimal or ("," if grid.separator == ";" else ".")
-        table, data = _hand_made(rows, choices, likely_decimal)
-        data |= settings
-    notes = [*grid.notes, *table.notes]
-    if data["kind"] == "table" and "objective" not in data and not choices.objective:
-        message = "The numbers were taken as costs."
-        notes.append(Finding("objective_assumed", message, remedy=Remedy("objective")))
-    document = problem_file.from_json({"format": problem_file.FORMAT, "title": table.title} | data)
-    if choices.objective:
-        document = document.with_objective(choices.objective)
-    return Imported(document, notes, is_export)
+        likely = choices.likely_decimal or ("," if grid.separator == ";" else ".")
+        reading = shapes.read_shape(rows, replace(choices, likely_decimal=likely))
+    data: Json = {"format": problem_file.FORMAT, "title": reading.inputs.title}
+    data |= reading.data | settings
+    notes = [*grid.notes, *reading.inputs.notes]
+    if reading.example and "objective" not in data and not choices.objective:
+        data["objective"], note = _find_objective([*reading.inputs.captions, grid.name])
+        notes.append(note)
+    if "effects" in reading.data and not choices.worth:
+        data["effects"]["worth"] = ""
+        message = (
+            f"Each choice has a cost and an effect, so the best depends on what one unit of "
+            f"“{data['effects']['name']}” is worth."
+        )
+        notes.append(error(message, code="worth_missing", remedy=Remedy("worth")))
+    objective = choices.objective or str(data.get("objective", ""))
+    return Imported(with_choices(data, choices), notes, reading, objective)
 
 
-def _exported(rows: Rows, settings: _Json, choices: Choices) -> tuple[Labelled, _Json]:
-    """An exported table is taken as it stands, even if an action is called "Total"."""
-    table = table_layout.labelled(rows, is_exact=True)
-    written_with = str(settings.pop("decimal", "."))
-    style = numbers.settle_style(chain(*table.body), written_with, choices.decimal)
-    _store_numbers(table, style)
-    has_probabilities = settings.get("probabilities") != "none"
-    if not has_probabilities:
-        del settings["probabilities"]
-    data: _Json | None = None
-    if settings["kind"] != "table" and headings.is_tokens(table.corner):
-        data = sequence(table, settings)
-    else:
-        shares = table.take_column(0) if has_probabilities else None
-        if settings["kind"] != "table" and shares:
-            data = exported(table, shares)
-        data = data or _table_json(table, shares)
-    return table, {"unit": style.currency} | data | settings
+def _unguarded(grid: RawGrid) -> Rows:
+    return [[csv_export.unguarded(cell) for cell in row] for row in grid.rows]
 
 
-def _hand_made(rows: Rows, choices: Choices, likely_decimal: str) -> tuple[Labelled, _Json]:
-    if choices.is_unnamed:
-        table = table_layout.named(rows, choices.row_names, choices.column_names)
-    else:
-        table_layout.require_names(rows)
-        rows, other_tables = surroundings.main_table(rows)
-        table = table_layout.labelled(rows)
-        table.notes += other_tables
-    has_tokens = _has_tokens(table, choices.truths)
-    surroundings.drop_notes(table)
-    table.body = numbers.with_millions_spelt_out(table.body)
-    cells = map(numbers.number_in, dict.fromkeys(chain(*table.body)))
-    style = numbers.settle_style(cells, likely_decimal, choices.decimal)
-    table.notes += style.notes
-    _store_numbers(table, style)
-    if has_tokens:
-        table = surroundings.without_summary_columns(table)
-        return table, sequence(table, {})
-    if not any(map(headings.mentions_probability, chain(table.row_names, table.column_names))):
-        table_layout.check_numbers_as_names(table)
-    table, shares = table_layout.with_truths_in_rows(table, choices.truths)
-    return table, {"unit": style.currency} | _problem_json(table, shares, style)
+def with_choices(data: Json, choices: Choices, folder: Path | None = None) -> Document:
+    """Returns the document in a problem's JSON, under the objective and worth that were stated."""
+    if choices.worth and isinstance(data, dict):
+        if not isinstance(data.get("effects"), dict):
+            raise InputError("A worth was given, but the problem has no second outcome.")
+        data["effects"]["worth"] = choices.worth
+    document = problem_file.from_json(data, folder)
+    return document.with_objective(choices.objective) if choices.objective else document
 
 
-def _store_numbers(table: Labelled, style: NumberStyle) -> None:
-    table.body = [[style.text(cell) for cell in row] for row in table.body]
-
-
-def _has_tokens(table: Labelled, said: str) -> bool:
-    first_heading = next(iter(table.column_names), "")
-    # P alone may be a tag.
-    if headings.is_probability(first_heading) and len(first_heading) > 2:
-        return False
-    return said == "tokens" or (not said and headings.is_tokens(table.corner))
-
-
-def _problem_json(table: Labelled, shares: list[Raw] | None, style: NumberStyle) -> _Json:
-    """`table` has its truths in rows, and `shares` are their probabilities."""
-    if shares and (labels := labels_json(table, shares)):
-        return labels
-    if shares is None:
-        surroundings.drop_summaries(table)
-    else:
-        surroundings.drop_totals_among_truths(table, shares)
-    if table.column_noun == "row":
-        surroundings.drop_notes(table)
-    if shares and (joint := joint_json(table, shares)):
-        return joint
-    if unit := numbers.shared_unit(table):
-        table.body = [[style.text(numbers.number_in(cell)) for cell in row] for row in table.body]
-    data = _table_json(surroundings.without_summaries_among_actions(table), shares)
-    return data | {"unit": f"{style.currency} {unit}".strip()} if unit else data
-
-
-def _table_json(table: Labelled, shares: list[Raw] | None) -> _Json:
-    if not table.column_names:
-        raise InputError("The table has no actions; expected a column of costs for each.")
-    data = {
-        "kind": "table",
-        "truths": table.row_names,
-        "actions": table.column_names,
-        "matrix": table.body,
-    }
-    return data if shares is None else data | {"probabilities": shares}
+def _find_objective(captions: Sequence[str]) -> tuple[str, Finding]:
+    """Returns what the nearest caption says that the numbers are, or else costs, and a note."""
+    for caption in captions:
+        if objective := measures.objective_of(caption):
+            message = f"The numbers were taken as {objective}s, since they are headed “{caption}”."
+            return objective, Finding("objective_read", message)
+    message = "The numbers were taken as costs."
+    return "cost", Finding("objective_assumed", message, remedy=Remedy("objective"))
 
 
 def _refuse_split_numbers(rows: Rows) -> None:
@@ -330,25 +174,27 @@ def _refuse_split_numbers(rows: Rows) -> None:
                 )
 
 
-# How a table is read under some choices, or why it cannot be.
-
-_RAW_ROWS, _RAW_COLUMNS = 30, 12
-
-
 @dataclass(frozen=True)
 class Preview:
+    """How a table is read under some choices, or why it cannot be."""
+
     # The inputs as they are read or, with no document, the cells as they stand.
     table: Table
     document: Document | None
-    # The notes on the reading, or why there is no document.
+    # The notes on the reading, and the questions that are left or why there is no document.
     findings: Sequence[Finding]
+    # Blank if none fits.
+    shape: str = ""
+    objective: str = ""
+    # One cell in words.
+    sentence: str = ""
     # What will be marked in the document's cells. It can be imported all the same.
     invalid_cells: Sequence[Finding] = ()
     sheets: Sequence[str] = ()
     sheet: str = ""
 
 
-def refused(refusal: InputError, grid: RawGrid | None = None) -> Preview:
+def preview_refusal(refusal: InputError, grid: RawGrid | None = None) -> Preview:
     """Returns the first cells as they stand, with the reason that they were not read."""
     rows = grid.rows[:_RAW_ROWS] if grid else []
     width = min(_RAW_COLUMNS, max(map(len, rows), default=0))
@@ -360,8 +206,8 @@ def refused(refusal: InputError, grid: RawGrid | None = None) -> Preview:
 class Previewer:
     """Reads a file or a pasted text once, and then previews it under any choices."""
 
-    def __init__(self, source: Path | str, likely_decimal: str = "") -> None:
-        self._source, self._likely_decimal = source, likely_decimal
+    def __init__(self, source: Path | str) -> None:
+        self._source = source
         self._sheets_by_encoding: dict[str, dict[str, RawGrid]] = {}
 
     def _sheets(self, encoding: str) -> dict[str, RawGrid]:
@@ -373,16 +219,53 @@ class Previewer:
             self._sheets_by_encoding[encoding] = sheets
         return self._sheets_by_encoding[encoding]
 
-    def previewed(self, choices: Choices) -> Preview:
+    def preview(self, choices: Choices) -> Preview:
         try:
             sheets = self._sheets(choices.encoding)
         except InputError as refusal:
-            return refused(refusal)
+            return preview_refusal(refusal)
         sheet = choices.sheet or likely_sheets(sheets)[0]
-        try:
-            found = from_grid(sheets[sheet], choices, self._likely_decimal)
-        except InputError as refusal:
-            return replace(refused(refusal, sheets[sheet]), sheets=list(sheets), sheet=sheet)
-        document = found.document
+        return replace(_preview(sheets[sheet], choices), sheets=list(sheets), sheet=sheet)
+
+
+def _preview(grid: RawGrid, choices: Choices) -> Preview:
+    try:
+        found = from_grid(grid, choices)
+    except InputError as refusal:
+        is_unknown = refusal.findings[0].code == "shape_unknown"
+        shape = choices.shape or ("" if is_unknown else shapes.guess_shape(_unguarded(grid)))
+        return replace(preview_refusal(refusal, grid), shape=shape)
+    document, reading = found.document, found.reading
+    assert reading is not None
+    if ("truths" in reading.data and "effects" not in reading.data) or not reading.example:
         table = kind_of(document).to_table(document)[0]
-        return Preview(table, document, found.notes, study_of(document).errors, list(sheets), sheet)
+    else:
+        table = _as_table(reading.inputs)
+    has_questions = any(note.is_error for note in found.notes)
+    invalid = () if has_questions else study_of(document).errors
+    sentence = _example_sentence(found, reading, table)
+    return Preview(table, document, found.notes, reading.shape, found.objective, sentence, invalid)
+
+
+def _as_table(inputs: Labelled) -> Table:
+    def row(at: int) -> Row:
+        return (inputs.row_names[at], *(Typed(text_of(cell)) for cell in inputs.body[at]))
+
+    return Table("", "", (inputs.corner, *inputs.column_names), Computed(len(inputs.body), row))
+
+
+def _example_sentence(found: Imported, reading: Reading, table: Table) -> str:
+    if reading.example is None:
+        name, value = table.rows[0][:2]
+        return f"For {name}, {table.columns[1]} is {as_shown(str(value or '')) or 'blank'}."
+    situation, amount, effect = reading.example
+    if amount == "":
+        return f"{situation}, the table is blank."
+    shown = as_shown(text_of(amount))
+    if any(note.code == "objective_assumed" for note in found.notes):
+        return f"{situation}, the table gives {shown}. Is that a cost or a payoff?"
+    verb = "pays" if found.objective == "payoff" else "costs"
+    if effect is None:
+        return f"{situation}, it {verb} {shown}."
+    name = reading.data["effects"]["name"]
+    return f"{situation}, it {verb} {shown}, for {as_shown(text_of(effect)) or 'a blank'} {name}."

@@ -1,267 +1,152 @@
-"""Finds the labelled table in a grid, its probabilities, and which way round it is."""
+"""Finds the table in a grid, its headings and its names, and leaves out what only surrounds it."""
 
+import math
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, pairwise
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, chain, pairwise
 
-from engine.core import limits, numbers
+from engine.core import limits
 from engine.core.findings import Finding, InputError, Remedy, error
-from engine.core.probabilities import RESCALED_GAP
-from engine.core.wording import listed, number
 from engine.files.cells import Labelled, Raw, Rows, count_filled, keyword, quoted_row, text_of
-from engine.files.importers import headings
+from engine.files.importers import headings, measures
 from engine.files.importers.headings import find_header
 from engine.files.importers.numbers import looks_like_amount, looks_numeric, rough_value
-
-# Finds a table's probabilities, which also tell whether its truths are in rows or columns.
-
-_SHARE = r"(?P<share>\d+ ?/ ?\d+|\d*[.,]?\d+ ?%?)"
-_SAYS_SO = r"(?:pr?|prob\w*\.?|chance|likelihood)(?: ?\([^()]*\))? ?[=:]? ?"
-_BRACKETED = rf"[(\[] ?(?:{_SAYS_SO})?{_SHARE}(?: (?:chance|prob\w*|likely))? ?[)\]]"
-_IN_NAME = [
-    re.compile(form, re.IGNORECASE)
-    for form in (
-        rf"(?P<name>.*?) ?{_BRACKETED}",
-        rf"(?P<name>.*?\(.*)[,;] {_SAYS_SO}{_SHARE}(?P<end>\))",
-        rf"pr?(?:ob)? ?\((?P<name>.+)\) ?= ?{_SHARE}",
-        rf"(?P<name>.*?)[,;:]? ?(?<!\w){_SAYS_SO}{_SHARE}",
-        rf"{_BRACKETED} ?(?P<name>.+)",
-        rf"(?P<name>.+?)(?:[,;:=]| [-–—=@])? {_SHARE}",
-        rf"{_SHARE} (?:chance (?:of )?)?(?P<name>.+)",
-    )
-]
-_FULL_WIDTH = str.maketrans("（）％＝：", "()%=:")
-# These name the probabilities only if their numbers sum to 1.
-_WEAK_HEADING = re.compile(r"|%|(?:weight|odd|share|belief|proportion)s?|(?:relative )?frequency")
-
-
-@dataclass(frozen=True)
-class _Place:
-    # Where this puts the truths: "rows" or "columns".
-    truths: str
-    heading: str
-    cells: Sequence[Raw]
-    at: int
-
-
-def is_distribution(cells: Sequence[Raw], total: float = 1.0) -> bool:
-    """Returns whether the cells are shares of `total`, and not just one sure thing among zeros."""
-    shares = []
-    for cell in cells:
-        value = rough_value(cell)
-        if value is None or not 0 <= value < total:
-            return False
-        shares.append(value / total)
-    return abs(sum(shares) - 1) <= RESCALED_GAP
-
-
-def _in_name(name: str) -> tuple[str, str] | None:
-    """Returns the name and the probability in a text such as `Good (0.60)`."""
-    text = " ".join(name.translate(_FULL_WIDTH).split())
-    if len(text) > 200 or not any(map(str.isdecimal, text)):
-        return None
-    for form in _IN_NAME:
-        if found := form.fullmatch(text):
-            share = found["share"].replace(",", ".").replace(" ", "")
-            if numbers.is_number(share) and numbers.parse(share) <= 1 and not share.isdecimal():
-                return found["name"] + found.groupdict().get("end", ""), share
-    return None
-
-
-def stated_below_names(cells: Sequence[Raw]) -> list[Raw] | None:
-    """Returns the probabilities in a row such as `(0.6)`, `(0.4)` or `p = 0.6`, `p = 0.4`."""
-    shares: list[Raw] = []
-    for cell in cells:
-        parts = _in_name(text_of(cell))
-        if cell != "" and (parts is None or parts[0]):
-            return None
-        shares.append(numbers.parse(parts[1]) if parts else "")
-    return shares if is_distribution([share for share in shares if share != ""]) else None
-
-
-def with_truths_in_rows(table: Labelled, said: str) -> tuple[Labelled, list[Raw] | None]:
-    """Returns the table, turned if need be, and the probabilities taken out of it, if any.
-
-    `said` is where the user said that the truths are, or "".
-    """
-    if place := _headed_place(table, said):
-        table = table if place.truths == "rows" else table.transposed()
-        return table, _as_shares(table.take_column(place.at), place.heading)
-    sides = {"rows": table, "columns": table.transposed()}
-    in_names = [side for side in sides if names_hold_shares(sides[side].row_names)]
-    if in_names and said not in ("", *in_names):
-        _note_shares_unused(table, sides[in_names[0]].row_names, "they are the actions' names")
-    elif len(in_names) == 1 or (in_names and said):
-        table = sides[said or in_names[0]]
-        return table, _taken_from_names(table)
-    _refuse_unheaded(table, said)
-    for side in [said] if said else sides:
-        _refuse_incomplete_shares(sides[side])
-    if not said:
-        message = (
-            "The table has no row or column called “probability”, so it is not known whether its "
-            "truths are in rows or in columns. Without one, they count as equally likely."
-        )
-        raise InputError(error(message, code="orientation_unknown", remedy=Remedy("truths")))
-    return sides[said], None
-
-
-def _lines(table: Labelled, is_wanted: Callable[[str], bool]) -> Iterator[_Place]:
-    """Yields each column and each row whose heading is wanted."""
-    for at, heading in enumerate(table.column_names):
-        if is_wanted(heading):
-            yield _Place("rows", heading, table.column(at), at)
-    for at, heading in enumerate(table.row_names):
-        if is_wanted(heading):
-            yield _Place("columns", heading, table.body[at], at)
-
-
-def _may_head_probabilities(heading: str) -> bool:
-    return headings.mentions_probability(heading) or bool(_WEAK_HEADING.fullmatch(keyword(heading)))
-
-
-def _headed_place(table: Labelled, said: str) -> _Place | None:
-    named = list(_lines(table, headings.is_probability))
-    # A bare "P" is more likely a name, if anything else says "probability".
-    places = [place for place in named if len(place.heading) > 2]
-    places = places or list(filter(_is_borne_out, _lines(table, _may_head_probabilities)))
-    if places and said and all(place.truths != said for place in places):
-        first = places[0]
-        raise InputError(f"“{first.heading}” puts the truths in {first.truths}, not in {said}.")
-    places = [place for place in places or named if said in ("", place.truths)]
-    if len(places) > 1 and not (said and named):
-        names = listed([f"“{place.heading}”" for place in places])
-        raise InputError(f"More than one row or column may hold the probabilities: {names}.")
-    if places and not headings.mentions_probability(places[0].heading):
-        message = f"{_described(places[0])} sums to 1, and was taken as the probabilities."
-        table.notes.append(Finding("probabilities_assumed", message))
-    return places[0] if places else None
-
-
-def _described(line: _Place) -> str:
-    noun = "column" if line.truths == "rows" else "row"
-    return f"The {noun} “{line.heading}”" if line.heading else f"The {noun} without a name"
-
-
-def _sums_up(cells: Sequence[Raw], total: float = 1.0) -> bool:
-    """Allows for blanks under totals and workings, and for the sum itself at the end."""
-    filled = [cell for cell in cells if cell != ""]
-    if len(filled) > 2 and rough_value(filled[-1]) == total:
-        filled.pop()
-    return is_distribution(filled, total)
-
-
-def _is_borne_out(line: _Place) -> bool:
-    """Returns whether a longer or vaguer heading has numbers that show it to be probabilities."""
-    heading = keyword(line.heading)
-    if _WEAK_HEADING.fullmatch(heading):
-        return _sums_up(line.cells)
-    if heading.startswith("cum") or _in_name(line.heading):
-        return False
-    if "probab" not in heading and "%" not in heading:
-        return _sums_up(line.cells)
-    values = [rough_value(cell) for cell in line.cells]
-    return all(0 <= value <= 1 for value in values if value) or _sums_up(line.cells, 100)
-
-
-def _as_shares(cells: list[Raw], heading: str) -> list[Raw]:
-    """Under "Probability (%)", 85 means 85%."""
-    if "%" not in heading or not any((rough_value(cell) or 0) > 1 for cell in cells):
-        return cells
-    texts = [text_of(cell) for cell in cells]
-    return [f"{text}%" if numbers.is_number(f"{text}%") else text for text in texts]
-
-
-def _shares_in(names: Sequence[str]) -> list[str]:
-    return [parts[1] for name in names if (parts := _in_name(name))]
-
-
-def names_hold_shares(names: Sequence[str]) -> bool:
-    """Returns whether names such as "Good (0.6)" make up a distribution."""
-    return is_distribution(_shares_in(names))
-
-
-def _taken_from_names(table: Labelled) -> list[Raw]:
-    split = [_in_name(name) or (name, "") for name in table.row_names]
-    example = next(name for name in table.row_names if _in_name(name))
-    message = f"The probabilities were taken from the truths' names, such as “{example}”."
-    table.notes.append(Finding("probabilities_assumed", message))
-    bare_names = [name for name, _ in split]
-    if all(bare_names) and len(set(bare_names)) == len(bare_names):
-        table.row_names = bare_names
-    return [share for _, share in split]
-
-
-def _note_shares_unused(table: Labelled, names: Sequence[str], reason: str) -> None:
-    example = next(name for name in names if _in_name(name))
-    message = f"The numbers in names such as “{example}” were not taken as probabilities: {reason}."
-    table.notes.append(Finding("probabilities_unused", message))
-
-
-def _refuse_incomplete_shares(table: Labelled) -> None:
-    """`Good (0.6)` and `Poor (0.3)` are probabilities with a slip; `Growth 2%` is only a name."""
-    shares = _shares_in(table.row_names)
-    if not shares:
-        return
-    total = sum(map(numbers.parse, shares))
-    example = next(name for name in table.row_names if _in_name(name))
-    if 0.5 <= total <= 1.5 and re.search(r"[(\[=]", example):
-        raise InputError(
-            f"Names such as “{example}” seem to hold probabilities, but they sum to "
-            f"{number(total)}. Correct them, or add a {table.column_noun} called “probability”."
-        )
-    _note_shares_unused(table, table.row_names, f"they sum to {number(total)}")
-
-
-def _refuse_unheaded(table: Labelled, said: str) -> None:
-    """Probabilities under an unknown heading would become an action, at equal odds."""
-    suspects = [line for line in _lines(table, lambda _: True) if _sums_up(line.cells)]
-    if not suspects or all(abs(rough_value(cell) or 0) <= 1 for cell in chain(*table.body)):
-        return
-    for line in suspects:
-        # A zero, or the same number whatever the truth, is far more like a cost.
-        is_like_costs = len(set(line.cells)) == 1 or "0" in line.cells
-        if said in ("", line.truths) and not is_like_costs:
-            raise InputError(
-                f"{_described(line)} sums to 1, as probabilities do. If that is what it holds, "
-                "call it “probability”; if it is an action, add the probabilities as well."
-            )
-
-
-# Finds the labelled table in a grid, and leaves out, with a note, what only surrounds it.
+from engine.files.importers.probabilities import (
+    is_distribution,
+    names_hold_shares,
+    stated_below_names,
+)
 
 _PROSE = re.compile(r"^[*#`]|:|\s.*\s")
+# Numbers under these name the truths.
+_QUANTITY = re.compile(
+    r"(?:demand|sales|quantity|units|years?|age|size|level|scenario|number of).*|"
+)
+_COMMENT_SIGNS = ("%", "# ", "//")
+_ROWS_TO_TELL_A_COLUMN = 200
 
 
-def labelled(grid: Rows, is_exact: bool = False) -> Labelled:
-    """With `is_exact`, the names are known to be in the first row and column."""
+class UnknownShapeError(InputError):
+    """Why a grid is no table, worded to follow a colon."""
+
+
+def under_headings(grid: Rows, is_turned: bool = False, is_exact: bool = False) -> Labelled:
+    """Returns every column under its heading, with the rows numbered.
+
+    With `is_turned`, the headings run down the side. With `is_exact`, nothing follows the table.
+    """
     end = len(grid) if is_exact else _start_of_footer(grid)
     rows = _filled_and_padded(grid[:end])
     top = _header_position(rows)
-    header, *body = _without_blank_columns(rows[top:])
-    table = Labelled("", [], [], body)
+    table = Labelled("", [], [], [])
+    if not is_turned and not is_exact:
+        top = _join_costs_to_their_strategies(rows, top)
     for row in rows[:top]:
+        table.captions.insert(0, " ".join(map(text_of, row)).strip())
         if not table.title and count_filled(row) == 1:
-            table.title = next(text_of(cell) for cell in row if cell != "").lstrip("# ")
+            table.title = table.captions[0].lstrip("# ")
         else:
             table.note_left_out(f"The row “{quoted_row(row)}” above the table")
     for line in filter(count_filled, grid[end:]):
         table.note_left_out(f"The line “{quoted_row(line)}” below the table")
-    if not is_exact and len(body) > 1 and count_filled(body[0][1:]):
-        header = _joined_with_second_row(table, header)
-    if not body or len(header) < 2:
-        raise InputError(
-            "No table was found: expected names in the first row and column, with numbers."
-        )
-    table.column_names = [text_of(cell) for cell in header]
-    names_at = 0 if is_exact else _name_column(header, body)
-    table.corner = table.column_names[names_at]
+    rows = _without_blank_columns(rows[top:])
+    if len(rows) < 2 or len(rows[0]) < 2:
+        raise UnknownShapeError("expected a row of headings, with rows of numbers below it.")
+    if is_turned:
+        rows = [list(column) for column in zip(*rows, strict=True)]
+        words = (at for at, row in enumerate(rows) if not any(map(looks_numeric, row)))
+        rows.insert(0, rows.pop(next(words, 0)))
+        _join_costs_to_their_strategies(rows, 0)
+        table.row_noun, table.column_noun = "column", "row"
+    table.column_names, table.body = [text_of(cell) for cell in rows[0]], rows[1:]
+    table.row_names = [str(at) for at in range(1, len(rows))]
+    return table
+
+
+def _join_costs_to_their_strategies(rows: list[list[Raw]], top: int) -> int:
+    """Makes one row of `A, , B, ` over `Cost, QALYs, Cost, QALYs`. Returns where it is."""
+    for at in range(max(0, top - 1), min(top + 1, len(rows) - 2)):
+        upper, lower = ([text_of(cell) for cell in row] for row in rows[at : at + 2])
+        repeated = [name for name, count in Counter(lower).items() if name and count > 1]
+        if len(repeated) < 2 or count_filled(upper) < 2 or any(map(looks_numeric, lower)):
+            continue
+        if any(measures.is_only(name, measures.COST) for name in {*upper, *repeated}):
+            merged: Iterable[str] = accumulate(upper, lambda left, own: own or left)
+            rows[at : at + 2] = [
+                [
+                    f"{group} {name}" if name in repeated else name or own
+                    for group, own, name in zip(merged, upper, lower, strict=True)
+                ]
+            ]
+            return at
+    return top
+
+
+def columns_of_amounts(table: Labelled, is_heading: headings.Test = lambda _: True) -> list[int]:
+    """Returns the columns so headed in which numbers are at least as common as words."""
+    wanted = (at for at, heading in enumerate(table.column_names) if is_heading(heading))
+    return [at for at in wanted if _share_of_amounts(table, at) >= 0.5]
+
+
+def columns_of_names(table: Labelled) -> list[int]:
+    """Returns the columns that are mostly words, and are not headed as notes."""
+    wanted = (at for at, heading in enumerate(table.column_names) if not headings.is_notes(heading))
+    return [at for at in wanted if _share_of_amounts(table, at, looks_numeric) < 0.5]
+
+
+def _share_of_amounts(
+    table: Labelled, at: int, is_amount: Callable[[Raw], bool] = looks_like_amount
+) -> float:
+    """Returns NaN for a blank column."""
+    cells = [row[at] for row in table.body[:_ROWS_TO_TELL_A_COLUMN] if row[at] != ""]
+    return sum(map(is_amount, cells)) / len(cells) if cells else math.nan
+
+
+def labelled(grid: Rows, is_exact: bool = False) -> Labelled:
+    """Returns the table with names on both sides. With `is_exact`, they are known to come first."""
+    table = under_headings(grid, is_exact=is_exact)
+    if not is_exact:
+        _bring_up_names_from_a_later_row(table)
+    if not is_exact and len(table.body) > 1 and count_filled(table.body[0][1:]):
+        table.column_names = list(map(text_of, _joined_with_second_row(table, table.column_names)))
+    header = list(table.column_names)
+    names_at = 0 if is_exact else _name_column(header, table.body)
+    table.corner = header[names_at]
     table.row_names = [text_of(cell) for cell in table.take_column(names_at)]
     if names_at and headings.is_row_numbers(header[0]):
         table.take_column(0)
         table.note_left_out("The first column, which only numbers the rows,")
     return table
+
+
+def _bring_up_names_from_a_later_row(table: Labelled) -> None:
+    first = table.column_names
+    if all(map(looks_numeric, first[1:])) and not is_distribution(first[1:]):
+        lines: Rows = [first, *table.body[:_ROWS_TO_TELL_A_COLUMN]]
+        if at := _line_of_names(lines):
+            table.column_names = [text_of(cell) for cell in table.body.pop(at - 1)]
+            table.body.insert(0, list(first))
+
+
+def _line_of_names(lines: Rows) -> int:
+    """Returns which line has the names, where the first has numbers. Each starts with a heading.
+
+    It is one of distinct words, unless the numbers are headed as a truth or a quantity.
+    """
+    first = lines[0][0]
+    if headings.is_names(first) or _QUANTITY.fullmatch(keyword(first)):
+        return 0
+    for at, (heading, *cells) in enumerate(lines):
+        are_words = all(cell != "" and not looks_like_amount(cell) for cell in cells)
+        if are_words and len(set(cells)) == len(cells) and not headings.is_notes(heading):
+            if at > 2 and headings.is_probability(lines[1][0]):
+                raise InputError(
+                    f"The truths may be named by the numbers under “{first}” or by the words "
+                    f"under “{heading}”. Head their names “truth”."
+                )
+            return at if heading != "" or at > 1 else 0
+    return 0
 
 
 def _filled_and_padded(grid: Rows) -> list[list[Raw]]:
@@ -312,7 +197,7 @@ def _start_of_footer(grid: Rows) -> int:
     return start
 
 
-def _joined_with_second_row(table: Labelled, header: list[Raw]) -> list[Raw]:
+def _joined_with_second_row(table: Labelled, header: Sequence[Raw]) -> Sequence[Raw]:
     """Returns the headings, taking the second row out of the body if it is part of them."""
     second = table.body[0]
     has_numbers = any(map(looks_numeric, second))
@@ -328,6 +213,10 @@ def _joined_with_second_row(table: Labelled, header: list[Raw]) -> list[Raw]:
     is_merged = any(upper == "" and lower != "" for upper, lower in pairs[1:])
     if is_merged and (not has_numbers or second[0] == ""):
         del table.body[0]
+        table.captions.insert(
+            0,
+            " ".join(c for c in map(text_of, header[1:]) if not headings.is_probability(c)).strip(),
+        )
         table.note_left_out(f"The upper header row “{quoted_row(header)}”")
         return [
             upper if lower == "" or headings.is_probability(upper) else lower
@@ -335,6 +224,7 @@ def _joined_with_second_row(table: Labelled, header: list[Raw]) -> list[Raw]:
         ]
     if not has_numbers and (second[0] == "" or not any(map(looks_like_amount, second[1:]))):
         del table.body[0]
+        table.captions.insert(0, quoted_row(second))
         table.note_left_out(f"The second header row “{quoted_row(second)}”")
     return header
 
@@ -349,7 +239,7 @@ def _name_column(header: Sequence[Raw], body: Rows) -> int:
         if headings.is_names(heading):
             return at
     first_column = [row[0] for row in body]
-    if headings.is_row_numbers(header[0]) and _counts_up(first_column) and holds_names(1):
+    if headings.is_row_numbers(header[0]) and counts_up(first_column) and holds_names(1):
         return 1
     if headings.is_probability(header[0]) or (
         headings.mentions_probability(header[0]) and is_distribution(first_column)
@@ -369,22 +259,17 @@ def _name_column(header: Sequence[Raw], body: Rows) -> int:
                 headings.mentions_probability(cell) and is_distribution(row[:at])
             ):
                 return at
-    return 0
+    return _line_of_names(list(zip(header, *body[:_ROWS_TO_TELL_A_COLUMN], strict=True)))
 
 
-def _counts_up(cells: Sequence[Raw]) -> bool:
+def counts_up(cells: Sequence[Raw]) -> bool:
     texts = [text_of(cell) for cell in cells]
     if not all(text.isdecimal() and len(text) < 10 for text in texts):
         return False
     return all(int(later) == int(earlier) + 1 for earlier, later in pairwise(texts))
 
 
-# A bare matrix of numbers, whose first row and column must not be taken as names.
-
-_COMMENT_SIGNS = ("%", "# ", "//")
-
-
-def _refusal(what: str, advice: str = "") -> InputError:
+def _lacks_names(what: str, advice: str = "") -> InputError:
     message = f"The table has no names for its {what}.{advice}"
     return InputError(error(message, code="names_missing", remedy=Remedy("names")))
 
@@ -412,7 +297,7 @@ def require_names(rows: Rows) -> None:
     if len(matrix) < 2 or matrix[0][0] == "":
         return
     if all(cell == "" or looks_numeric(cell) for cell in chain(*matrix)):
-        raise _refusal("rows and columns: it holds only numbers")
+        raise _lacks_names("rows and columns: it holds only numbers")
 
 
 def check_numbers_as_names(table: Labelled) -> None:
@@ -430,7 +315,7 @@ def check_numbers_as_names(table: Labelled) -> None:
         first = f"first {side.column_noun}, “{quoted_row(side.row_names)}”,"
         if not is_ordered or _has_zero_diagonal(with_names):
             advice = f" Its {first} looks like costs; if those are names, blank the corner cell."
-            raise _refusal(f"{side.row_noun}s", advice)
+            raise _lacks_names(f"{side.row_noun}s", advice)
         message = f"The {first} holds numbers, which were taken as names."
         table.notes.append(Finding("names_assumed", message))
 
@@ -440,17 +325,17 @@ def _has_zero_diagonal(rows: Rows) -> bool:
     return is_square and all(rough_value(row[at]) == 0 for at, row in enumerate(rows))
 
 
-def named(rows: Rows, row_names: Sequence[str], column_names: Sequence[str]) -> Labelled:
+def with_given_names(rows: Rows, row_names: Sequence[str], column_names: Sequence[str]) -> Labelled:
     """Returns the matrix under the names that it has, else those given, else numbered ones."""
     body = _matrix(rows)
     if not body:
-        raise InputError("No table was found: expected rows of numbers.")
+        raise UnknownShapeError("expected rows of numbers.")
     header = [] if any(map(looks_numeric, body[0])) else body.pop(0)
     if body and not any(looks_numeric(row[0]) for row in body):
         row_names = [text_of(row.pop(0)) for row in body]
         header = header[1:]
     if not body:
-        raise InputError("No table was found: expected rows of numbers.")
+        raise UnknownShapeError("expected rows of numbers.")
     column_names = [text_of(cell) for cell in header] or column_names
     return Labelled(
         "",

@@ -4,7 +4,7 @@ import pytest
 
 from engine.files import csv_export, open_problem, problem_file
 from engine.files.csv_export import Dialect
-from engine.files.importers.table_import import Choices
+from engine.files.importers.reading import Choices
 
 TABLE = {
     "format": 2,

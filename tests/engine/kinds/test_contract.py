@@ -13,6 +13,7 @@ from engine.core.findings import Cell
 from engine.document import editing
 from engine.files import csv_export, problem_file
 from engine.files.importers import table_import
+from engine.files.importers.reading import Choices
 from engine.kinds.registry import KINDS, kind_of, study_of
 from engine.kinds.structured import edits as structured
 from engine.kinds.table import edits
@@ -53,7 +54,7 @@ def test_exported_inputs_open_as_the_same_problem(study, dialect, tmp_path):
     csv_export.save(
         csv_export.inputs_table(study.document, dialect.decimal), tmp_path / "in.csv", dialect
     )
-    found = table_import.from_file(tmp_path / "in.csv", table_import.Choices())
+    found = table_import.from_file(tmp_path / "in.csv", Choices())
     assert (found.document, found.notes) == (study.document, [])
 
 

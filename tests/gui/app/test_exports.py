@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from engine.files import csv_export, disk, open_problem
-from engine.files.importers.table_import import Choices
+from engine.files.importers.reading import Choices
 from gui import theme
 from tests import samples
 

@@ -51,6 +51,54 @@ def test_a_bare_matrix_can_be_given_names(user, bring, pick):
     assert user.document.matrix[0] == ("0", "4", "7")
 
 
+STRATEGIES = "Strategy,Cost,QALYs\nWatch,4000,6\nTablets,9000,6.5\n"
+
+
+def test_strategies_ask_their_worth_and_go_to_the_trade_off(user, bring):
+    def answer(dialog):
+        assert dialog.shape.currentText() == "Strategies with a cost and an effect"
+        assert "Watch, it costs 4,000, for 6 QALYs" in dialog.sentence.text()
+        assert not dialog.ok.isEnabled()
+        user.type("20,000")
+
+    bring(STRATEGIES, answer)
+    assert (user.document.actions, user.document.worth) == (("Watch", "Tablets"), "20000")
+    tabs = user.window.tabs
+    assert tabs.tabText(tabs.currentIndex()) == "Trade-off"
+
+
+def test_another_shape_can_be_chosen(user, bring, pick):
+    def answer(dialog):
+        assert (dialog.shape.currentText(), dialog.ok.isEnabled()) == ("Choose…", False)
+        assert "These are read" in dialog.fault.text()
+        pick(dialog.shape, "Truths by actions")
+        pick(dialog.orientation, "Rows are actions")
+        pick(dialog.objective, "Payoffs")
+
+    bring("Plan,Profit,Even,Loss\nA,5,0,-4\nB,1,1,1\n", answer)
+    assert user.document.truths == ("Profit", "Even", "Loss")
+
+
+def test_pairings_ask_which_names_are_the_truths_and_follow_their_heading(user, bring, pick):
+    def answer(dialog):
+        pick(dialog.orientation, "The truths are under “Rain”")
+        assert dialog.objective.currentText().startswith("Payoffs")
+        assert dialog.sentence.text() == "If the truth is dry and you choose Rice, it pays 0."
+
+    bring("Crop,Rain,Profit\nOats,dry,1\nOats,wet,5\nRice,dry,0\nRice,wet,9\n", answer)
+    assert (user.document.matrix, user.document.objective) == ((("1", "0"), ("5", "9")), "payoff")
+
+
+def test_a_decimal_mark_that_decides_must_be_chosen(user, bring, pick):
+    def answer(dialog):
+        assert "The decision depends on which" in dialog.fault.text()
+        assert not dialog.ok.isEnabled()
+        pick(dialog.decimal, "Point")
+
+    bring("Cost;probability;Repair;Replace\nMinor;60%;300;900\nMajor;40%;2,500;900\n", answer)
+    assert user.document.matrix[1] == ("2500", "900")
+
+
 def test_a_table_is_read_off_the_windows_thread(bring, pick, monkeypatch):
     threads, read = set(), table_import.from_grid
 

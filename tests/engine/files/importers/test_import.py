@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from odf import opendocument, table, text
 
 from engine import InputError
-from engine.files.importers import grids, table_import
-from engine.files.importers.table_import import Choices
+from engine.files.importers import grids, shapes, table_import
+from engine.files.importers.reading import Choices
 from engine.kinds.registry import study_of
 from tests.engine.files.importers.sheets import (
     CLEAN,
@@ -71,7 +71,7 @@ LEFT_OUT = {
 def test_ordinary_forms_give_the_clean_result(form, minrisk, tmp_path):
     ran = solve(minrisk, tmp_path, (SAME | LEFT_OUT)[form])
     assert ran.json["actions"] == RISKS
-    assert "objective_assumed" in ran.codes
+    assert ("objective_read" if form == "merged heading" else "objective_assumed") in ran.codes
     assert "left_out" in ran.codes or form in SAME
 
 
@@ -133,7 +133,7 @@ REFUSED = {
     "marks.csv": (EUROPEAN.replace("12,5", "12.5"), "mixes decimal marks"),
     "currencies.csv": (CLEAN.replace("400", "€400").replace("150", "$150"), "mixes currencies"),
     "orientation.csv": (",a,b\nx,0,5\ny,1,0\n", "--truths"),
-    "only names.csv": ("#,Plan\n1,Buy\n2,Sell\n", "not known whether"),
+    "only names.csv": ("#,Plan\n1,Buy\n2,Sell\n", "These are read"),
     "prose.csv": ("Dear reader\n", "No table"),
     "cut.xlsx": (workbook(S=ROWS)[:900], "truncated"),
     "locked.xlsx": (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
@@ -229,18 +229,20 @@ CELLS = [
     "4 days",
     "1 to 2",
     "Weight",
+    *("Cost", "QALYs", "Cost A", "Cost B", "e.A", "e.B", "Draw", "Mean", "actual", "Option"),
+    *("P(win)", "Profit if won", "Loss if lost", "2,500"),
 ]
 
 
 @given(
     st.lists(st.lists(st.sampled_from(CELLS), max_size=5), max_size=6),
-    st.sampled_from(["", "rows", "columns", "tokens"]),
+    st.sampled_from(["", "rows", "columns"]),
+    st.sampled_from(["", "", *shapes.TITLES]),
 )
-def test_any_grid_gives_a_problem_or_a_clear_error(rows, truths):
+def test_any_grid_gives_a_problem_or_a_clear_error(rows, truths, shape):
     with suppress(InputError):
-        study = study_of(
-            table_import.from_grid(grids.from_text(joined(rows, ";")), Choices(truths)).document
-        )
+        grid = grids.from_text(joined(rows, ";"))
+        study = study_of(table_import.from_grid(grid, Choices(truths, shape)).document)
         assert (study.problem is None) == bool(study.errors)
 
 

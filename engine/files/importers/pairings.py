@@ -1,0 +1,358 @@
+"""Lists of what each action may meet: pairings with truths, or options with their own chances."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from engine.core import limits
+from engine.core.findings import Finding, InputError, Remedy, error
+from engine.core.numbers import REMAINDER
+from engine.core.wording import capitalised, listed
+from engine.files.cells import Labelled, Raw, text_of
+from engine.files.importers import headings, measures, probabilities, strategies
+from engine.files.importers.numbers import rough_value
+from engine.files.importers.reading import (
+    Choices,
+    Example,
+    Json,
+    Reading,
+    keep_columns,
+    read_effects,
+    store_numbers,
+    table_example,
+    table_json,
+)
+from engine.files.importers.table_layout import columns_of_amounts, columns_of_names
+
+_MOST_COLUMNS = 40
+_COUNT = r"counts?|n|freq(?:uency)?|number|cases"
+_CONDITION = re.compile(r"(?:^|.*?[\W_])(?:if|when|on|upon|given)[\W_]+(\w.*?)\)?", re.IGNORECASE)
+_NOT_OF_AN_OUTCOME = re.compile(r"p|pr|prob\w*|chances?|likelihood|of|that|a|the|we|it|is|in")
+_SAME_OUTCOME = {"won": "win", "lost": "los"}
+_FAVOURABLE, _UNFAVOURABLE = {"win", "suc", "acc"}, {"los", "fai", "rej", "not", "uns", "oth"}
+
+
+def is_pairings(table: Labelled) -> bool:
+    """Two columns of names, which repeat or are headed as truths and actions, beside an amount."""
+    if len(table.column_names) > _MOST_COLUMNS or len(keys := _key_columns(table)) < 2:
+        return False
+    first, second = (table.column(at) for at in keys)
+    repeats = [len(set(column)) < len(column) for column in (first, second)]
+    if _headed(table, headings.is_truths) and _headed(table, headings.is_actions):
+        return any(repeats)
+    amounts, names = _amount_columns(table, keys), table.column_names
+    if len(amounts) != 1 + any(measures.is_health_effect(names[at]) for at in amounts):
+        return False
+    if set(keys) <= set(columns_of_names(table)):
+        return all(repeats) or (repeats[0] and _probability_column(table) is not None)
+    # Numbers are taken for names only if they make up every pairing, and are no labels' values.
+    count = len(set(zip(first, second, strict=True)))
+    is_complete = count == len(first) == len(set(first)) * len(set(second))
+    are_labels = set(map(text_of, table.column(amounts[0]))) <= {"0", "1"}
+    return all(repeats) and is_complete and not are_labels
+
+
+def _headed(table: Labelled, is_heading: headings.Test) -> list[int]:
+    return [at for at, name in enumerate(table.column_names) if is_heading(name)]
+
+
+def _probability_column(table: Labelled) -> int | None:
+    return next(iter(columns_of_amounts(table, headings.mentions_probability)), None)
+
+
+def _key_columns(table: Labelled) -> list[int]:
+    """Returns the two columns that name a pairing: those so headed, then names, then the first."""
+    names = table.column_names
+    headed = _headed(table, headings.is_truths)[:1] + _headed(table, headings.is_actions)[:1]
+    rest = [
+        at
+        for at, name in enumerate(names)
+        if not (headings.is_row_numbers(name) or headings.is_notes(name))
+        and not (headings.mentions_probability(name) or measures.objective_of(name))
+    ]
+    return sorted(list(dict.fromkeys([*headed, *columns_of_names(table), *rest]))[:2])
+
+
+def _amount_columns(table: Labelled, keys: Sequence[int]) -> list[int]:
+    def heads_inputs(name: str) -> bool:
+        is_helper = headings.is_row_numbers(name) or measures.is_only(name, _COUNT)
+        return not (is_helper or headings.mentions_probability(name))
+
+    found = [at for at in columns_of_amounts(table, heads_inputs) if at not in keys]
+    plain = [at for at in found if not measures.mentions(table.column_names[at], "expected|e?m?v")]
+    return plain or found
+
+
+def read_pairings(table: Labelled, choices: Choices) -> Reading:
+    """Returns a table, or steps where each action has chances of its own."""
+    keys = _key_columns(table)
+    amounts = _amount_columns(table, keys)
+    if len(keys) < 2 or not amounts:
+        raise InputError(
+            "A list of pairings needs a truth, an action and a cost or payoff in each row."
+        )
+    if len(amounts) > 1:
+        found = strategies.find_cost_and_effect(table, keys)
+        amounts = [at for at in found if at is not None]
+    shares_at = _probability_column(table)
+    truths_at = _column_of_truths(table, keys, shares_at, choices.truths)
+    (actions_at,) = set(keys) - {truths_at}
+    actions = [text_of(cell) for cell in table.column(actions_at)]
+    used = amounts if shares_at is None else [*amounts, shares_at]
+    rows = keep_columns(table, used, [truths_at, actions_at])
+    rows.captions.insert(0, rows.column_names[0])
+    unit = store_numbers(rows, choices).currency or measures.currency_in(rows.column_names[0])
+    places = _place_of_each(rows.row_names, actions)
+    costs, effects = rows.column(0), None
+    data: Json = {"unit": unit}
+    if len(amounts) > 1:
+        costs = measures.in_full(costs, rows.column_names[0])
+        effects = read_effects(rows.column(1), rows.column_names[1], rows.notes)
+        data["effects"] = {"name": measures.effect_name(rows.column_names[1])}
+    shares = None
+    if shares_at is not None:
+        shares = probabilities.as_shares(rows.column(len(amounts)), rows.column_names[-1])
+        if not _is_one_for_each(rows.row_names, shares) or _has_own_outcomes(places, shares):
+            choice = table.column_names[actions_at]
+            steps = _step_for_each_option(choice, places, shares, costs, effects)
+            example = Example(
+                f"If you choose {actions[0]} and {rows.row_names[0]} follows", costs[0]
+            )
+            rows.row_names = [f"{a}, {t}" for a, t in zip(actions, rows.row_names, strict=True)]
+            rows.corner = f"{choice}, {rows.corner}"
+            return Reading("pairings", rows, data | steps, example)
+        stated = {t: share for t, share in zip(rows.row_names, shares, strict=True) if share != ""}
+        shares = [stated.get(truth, "") for truth in dict.fromkeys(rows.row_names)]
+    rows.row_names = list(dict.fromkeys(rows.row_names))
+    rows.column_names = list(dict.fromkeys(actions))
+    limits.require_at_most(len(rows.row_names) * len(rows.column_names), limits.CELLS, "pairings")
+
+    def spread(cells: Sequence[Raw]) -> list[list[Raw]]:
+        """A missing pairing is a blank."""
+        by_pairing = {pairing: cells[at] for pairing, at in places.items()}
+        return [[by_pairing.get((t, a), "") for a in rows.column_names] for t in rows.row_names]
+
+    rows.body = spread(costs)
+    if effects is not None:
+        data["effects"]["matrix"] = spread(effects)
+    return Reading("pairings", rows, data | table_json(rows, shares), table_example(rows))
+
+
+def _column_of_truths(table: Labelled, keys: list[int], shares_at: int | None, said: str) -> int:
+    """The user tells, or else the headings, or else the probabilities, which go with the truths."""
+    names, (first, second) = table.column_names, keys
+
+    def has_shares(at: int, other: int) -> bool:
+        if shares_at is None:
+            return False
+        shares = table.column(shares_at)
+        places = _place_of_each(*([text_of(c) for c in table.column(key)] for key in (at, other)))
+        return _each_action_sums_up(places, shares)
+
+    for holds_truths in (
+        lambda at, _: names[at].casefold() == said.casefold(),
+        lambda at, other: headings.is_truths(names[at]) or headings.is_actions(names[other]),
+        has_shares,
+    ):
+        if holds_truths(first, second) != holds_truths(second, first):
+            return first if holds_truths(first, second) else second
+    message = (
+        f"Each row pairs “{names[first]}” with “{names[second]}”, but it is not known which of "
+        "them is the truth (what may happen) and which is chosen."
+    )
+    remedy = Remedy("truths", choices=(names[first], names[second]))
+    raise InputError(error(message, code="orientation_unknown", remedy=remedy))
+
+
+_Places = dict[tuple[str, str], int]
+
+
+def _place_of_each(truths: Sequence[str], actions: Sequence[str]) -> _Places:
+    """Returns the row of each pairing of a truth with an action."""
+    places: _Places = {}
+    for at, (truth, action) in enumerate(zip(truths, actions, strict=True)):
+        if not truth or not action:
+            raise InputError(f"The pairing after “{truth or action}” lacks one of its two names.")
+        if places.setdefault((truth, action), at) != at:
+            raise InputError(f"“{truth}” is paired with “{action}” more than once; keep one row.")
+    return places
+
+
+def _rows_by_action(places: _Places) -> dict[str, dict[str, int]]:
+    rows: dict[str, dict[str, int]] = defaultdict(dict)
+    for (truth, action), at in places.items():
+        rows[action][truth] = at
+    return rows
+
+
+def _each_action_sums_up(places: _Places, shares: Sequence[Raw]) -> bool:
+    return all(
+        abs(sum(rough_value(shares[at]) or 0 for at in rows.values()) - 1) < 1e-3
+        for rows in _rows_by_action(places).values()
+    )
+
+
+def _is_one_for_each(truths: Sequence[str], shares: Sequence[Raw]) -> bool:
+    stated = {
+        (t, rough_value(share)) for t, share in zip(truths, shares, strict=True) if share != ""
+    }
+    return len(stated) == len({truth for truth, _ in stated})
+
+
+def _has_own_outcomes(places: _Places, shares: Sequence[Raw]) -> bool:
+    """Returns whether the pairings that are missing are those that cannot happen."""
+    outcomes = {frozenset(rows) for rows in _rows_by_action(places).values()}
+    return len(outcomes) > 1 and _each_action_sums_up(places, shares)
+
+
+def _step_for_each_option(
+    choice: str,
+    places: _Places,
+    shares: Sequence[Raw],
+    amounts: Sequence[Raw],
+    effects: Sequence[Raw] | None,
+) -> Json:
+    rows, choice = _rows_by_action(places), choice or "Option"
+    columns = {"chances": shares, "amounts": amounts} | ({"effects": effects} if effects else {})
+    steps: list[Json] = [{"name": choice, "type": "choice", "options": list(rows)}]
+    for option, outcomes in rows.items():
+        step: Json = {"name": f"After {option}", "type": "chance", "options": list(outcomes)}
+        step["only_if"] = [{choice: option}]
+        steps.append(
+            step | {k: [cells[at] for at in outcomes.values()] for k, cells in columns.items()}
+        )
+    return {"kind": "steps", "steps": steps}
+
+
+def is_options(table: Labelled) -> bool:
+    """A chance is that of an outcome which heads an amount, or it stands beside options' names."""
+    names = table.column_names
+    if len(names) > _MOST_COLUMNS or not (chances := _chance_columns(table)):
+        return False
+    amounts = _amount_columns(table, [_column_of_options(table)])
+    says_when = [at for at in amounts if _CONDITION.fullmatch(names[at])]
+    paired = _amount_of_each_chance(table, chances, amounts)
+    if len(paired) == len(chances) and (len(paired) > 1 or set(paired.values()) <= set(says_when)):
+        return True
+    are_amounts = says_when or any(measures.is_amount(names[at]) for at in amounts)
+    return bool(are_amounts) and headings.is_actions(names[_column_of_options(table)])
+
+
+def _chance_columns(table: Labelled) -> list[int]:
+    """An action such as "Take a chance" has amounts, where these have only shares."""
+    columns = columns_of_amounts(table, headings.mentions_probability)
+    shares = {
+        at: probabilities.as_shares(table.column(at), table.column_names[at]) for at in columns
+    }
+    return [at for at in columns if all(0 <= (rough_value(c) or 0) <= 1 for c in shares[at])]
+
+
+def _column_of_options(table: Labelled) -> int:
+    return next(iter([*columns_of_names(table), *_headed(table, headings.is_actions)]), 0)
+
+
+def _outcome_in(heading: str) -> str:
+    """Returns "win" for "Profit if win ($)"."""
+    heading = re.sub(r"\s*\([^()]*[$£€%][^()]*\)", "", heading)
+    return found[1] if (found := _CONDITION.fullmatch(heading)) else heading
+
+
+def _stems(text: str) -> set[str]:
+    """Returns the start of each telling word, so that "winning" meets "win" and "won"."""
+    words = re.findall(r"[^\W\d_]+|\d+", text.lower())
+    return {_SAME_OUTCOME.get(w, w[:3]) for w in words if not _NOT_OF_AN_OUTCOME.fullmatch(w)}
+
+
+def _amount_of_each_chance(
+    table: Labelled, chances: Sequence[int], amounts: Sequence[int]
+) -> dict[int, int]:
+    """Returns, for each column of chances, the one column of amounts that names its outcome."""
+    names = table.column_names
+    paired: dict[int, int] = {}
+    outcomes = {at: _stems(_outcome_in(names[at])) for at in amounts}
+    is_win_or_lose = all(
+        any(stems & kind for stems in outcomes.values()) for kind in (_FAVOURABLE, _UNFAVOURABLE)
+    )
+    for at in chances:
+        # "Probability of demand" beside the heading "Demand" is that of each row.
+        wanted = _stems(names[at]) - _stems(names[_column_of_options(table)])
+        if not wanted and is_win_or_lose and len(amounts) == 2:
+            found = [other for other in amounts if not outcomes[other] & _UNFAVOURABLE]
+        else:
+            found = [other for other in amounts if wanted & outcomes[other]]
+            found = [other for other in found if outcomes[other] == wanted] or found
+        if len(found) == 1 and found[0] not in paired.values():
+            paired[at] = found[0]
+    return paired
+
+
+def read_options(table: Labelled, choices: Choices) -> Reading:
+    """Returns two steps: the choice, and what chance then decides."""
+    names, names_at = table.column_names, _column_of_options(table)
+    chances, amounts = _find_outcomes(table, names_at)
+    inputs = keep_columns(table, [*chances, *amounts], [names_at])
+    unit = store_numbers(inputs, choices).currency or measures.currency_in(names[amounts[0]])
+    shares = [probabilities.as_shares(inputs.column(i), names[at]) for i, at in enumerate(chances)]
+    cells = [inputs.column(len(chances) + at) for at in range(len(amounts))]
+    outcomes = [capitalised(_outcome_in(names[at])) for at in amounts]
+    _give_amounts_one_sign(cells, [names[at] for at in amounts], inputs)
+    inputs.body = [list(row) for row in zip(*shares, *cells, strict=True)]
+    if len(amounts) == 1:
+        message = f"Where “{names[amounts[0]]}” is not had, the amount was taken as 0."
+        inputs.notes.append(Finding("amount_assumed", message))
+        outcomes, cells = [*outcomes, "Otherwise"], [*cells, ["0"] * len(inputs.body)]
+    if len(shares) < len(cells):
+        shares.append([REMAINDER] * len(inputs.body))
+    choice = inputs.corner if inputs.corner not in ("", "Outcome") else "Option"
+
+    def by_option(columns: Sequence[Sequence[Raw]]) -> list[Json]:
+        rows = zip(inputs.row_names, *columns, strict=True)
+        return [{"if": {choice: option}, "then": row} for option, *row in rows]
+
+    chance: Json = {"name": "Outcome", "type": "chance", "options": outcomes}
+    steps = [
+        {"name": choice, "type": "choice", "options": inputs.row_names},
+        chance | {"chances": by_option(shares), "amounts": by_option(cells)},
+    ]
+    situation = f"If you choose {inputs.row_names[0]} and the outcome is {outcomes[0]}"
+    data = {"kind": "steps", "unit": unit, "steps": steps}
+    return Reading("options", inputs, data, Example(situation, cells[0][0]))
+
+
+def _find_outcomes(table: Labelled, names_at: int) -> tuple[list[int], list[int]]:
+    """Returns the columns of the chances, and of their amounts. A further amount takes the rest."""
+    names, chances = table.column_names, _chance_columns(table)
+    amounts = _amount_columns(table, [names_at])
+    paired = _amount_of_each_chance(table, chances, amounts)
+    # A plain cost may well be paid whatever happens.
+    if len(chances) == len(amounts) == 1 and not measures.is_only(names[amounts[0]], measures.COST):
+        return chances, amounts
+    rest = [at for at in amounts if at not in paired.values() and _CONDITION.fullmatch(names[at])]
+    if not chances or len(paired) < len(chances) or len(rest) > 1:
+        raise InputError(
+            "It is not known which amount goes with which chance. Head them like “Probability of "
+            "winning”, “Profit if won” and “Profit if lost”."
+        )
+    used = [*paired.values(), *rest]
+    # A profit has already allowed for any price or cost that stands beside it.
+    are_net = all(measures.mentions(names[at], "profits?|net|npv") for at in used)
+    if (unused := [at for at in amounts if at not in used]) and not are_net:
+        raise InputError(
+            f"It is not known whether the amounts of the outcomes allow for "
+            f"{listed([f'“{names[at]}”' for at in unused])}. Work it into them, and remove it."
+        )
+    return chances, used
+
+
+def _give_amounts_one_sign(columns: list[list[Raw]], names: list[str], inputs: Labelled) -> None:
+    """Beside "Profit if won", a 10 under "Loss if lost" is a payoff of -10."""
+    objectives = [measures.objective_of(name) for name in names]
+    leading = "payoff" if "payoff" in objectives else "cost"
+    inputs.captions[:0] = [n for n, own in zip(names, objectives, strict=True) if own == leading]
+    for at, name in enumerate(names):
+        values = [rough_value(cell) or 0 for cell in columns[at]]
+        if leading == "payoff" and objectives[at] == "cost" and max(values) > 0:
+            if min(values) < 0:
+                raise InputError(f"“{name}” has both signs. Give it as a payoff, like the others.")
+            columns[at] = measures.negated(columns[at])
+            inputs.notes.append(Finding("amount_assumed", f"“{name}” counts as a negative payoff."))

@@ -1,0 +1,100 @@
+"""What the reader of each shape is told, and what it hands back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, NamedTuple
+
+from engine.core.findings import Finding
+from engine.files.cells import Labelled, Raw
+from engine.files.importers import measures, numbers
+
+# A problem as its file would hold it.
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has said about a table, by flags or in the preview. Blank means nothing."""
+
+    # Where the truths are: "rows", "columns", or in a list of pairings their heading.
+    truths: str = ""
+    shape: str = ""
+    objective: str = ""
+    # Of one unit of the second outcome, as a document stores it.
+    worth: str = ""
+    decimal: str = ""
+    # The mark to assume where the numbers do not show theirs.
+    likely_decimal: str = ""
+    sheet: str = ""
+    encoding: str = ""
+    # The table is numbers only. Its rows and columns get the names below, or else numbers.
+    is_unnamed: bool = False
+    row_names: tuple[str, ...] = ()
+    column_names: tuple[str, ...] = ()
+    # The table is to decide many cases, any of which a doubtful number could turn.
+    is_for_cases: bool = False
+
+
+class Example(NamedTuple):
+    """One cell in words, by which the user can check a reading."""
+
+    # Such as "If the truth is Dry and you choose Rice".
+    situation: str
+    amount: Raw
+    effect: Raw | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    shape: str
+    # The inputs under their names, with the notes and captions of the table that they came from.
+    inputs: Labelled
+    data: Json
+    example: Example | None = None
+
+
+def store_numbers(table: Labelled, choices: Choices) -> numbers.NumberStyle:
+    """Rewrites the body as a document stores it, and returns the style that it was written in."""
+    table.body = numbers.with_millions_spelt_out(table.body)
+    cells = map(numbers.number_in, dict.fromkeys(chain(*table.body)))
+    style = numbers.settle_style(cells, choices.likely_decimal or ".", choices.decimal)
+    table.notes += style.notes
+    table.body = [[style.text(cell) for cell in row] for row in table.body]
+    return style
+
+
+def keep_columns(table: Labelled, used: Sequence[int], names_at: Sequence[int] = ()) -> Labelled:
+    """Returns these columns, beside the first column of names. The rest get a note."""
+    unused = [at for at in range(len(table.column_names)) if at not in (*used, *names_at)]
+    table.note_unused([table.column_names[at] for at in unused])
+    return table.part(used, names_at[0] if names_at else None)
+
+
+def read_effects(cells: Sequence[Raw], heading: str, notes: list[Finding]) -> list[Raw]:
+    """Returns stored effects in full, and with their sign changed if less of them is better."""
+    cells = measures.in_full(cells, heading)
+    if not measures.is_harm(heading):
+        return cells
+    note = Finding("effect_negated", f"Less of “{heading}” is better, so it counts as negative.")
+    if note not in notes:
+        notes.append(note)
+    return measures.negated(cells)
+
+
+def table_json(table: Labelled, shares: Sequence[Raw] | None) -> Json:
+    """Returns the problem in a table that has a row for each truth and a column for each action."""
+    data = {
+        "kind": "table",
+        "truths": table.row_names,
+        "actions": table.column_names,
+        "matrix": table.body,
+    }
+    return data if shares is None else data | {"probabilities": shares}
+
+
+def table_example(table: Labelled) -> Example:
+    """It is off the diagonal, where a transposition shows."""
+    at = min(1, len(table.column_names) - 1)
+    situation = f"If the truth is {table.row_names[0]} and you choose {table.column_names[at]}"
+    return Example(situation, table.body[0][at])
