@@ -194,7 +194,7 @@ class _Query:
         """Returns the query that takes the whole table through the stages."""
         mr, table = self._prefix, f"stage_{len(stages)}"
         if self._dialect == "sqlite":
-            own, table = "cases.*", f"cases LEFT JOIN {table} ON {mr}row = cases._rowid_"
+            own, table = "cases.*", f"{table} LEFT JOIN cases ON cases._rowid_ = {mr}row"
         elif self._dialect == "postgres":
             own = f"({mr}case).*"
         else:

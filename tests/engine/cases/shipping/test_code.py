@@ -184,3 +184,10 @@ def test_policies_at_the_limits_run(ship, form):
             assert [*map(imported(code), rows)] == decisions
         else:
             assert [row["decision"] for row in in_process(form, typed(rows), code)] == decisions
+
+
+def test_sqlite_finds_each_ranked_row_without_a_scan(ship):
+    rows = queue_of(Random(0), 9)
+    sql = ship(limited("3", "", "", rows), "sqlite")[2]
+    plan = [step["detail"] for step in in_process("sqlite", rows, f"EXPLAIN QUERY PLAN\n{sql}")]
+    assert any(step.startswith("SEARCH cases") for step in plan)
