@@ -64,11 +64,21 @@ def examples():
     fit = {n: {"temperature": 1.7, "bias": b} for n, b in zip(abc, (0.3, 0, -0.4), strict=True)}
     two = table(["ill", "well"], ["Wait", "Test", "Treat"], [[9, 3, 0], [0, 1, 3]])
     grid = [{"p_ill": at / 140} for at in range(141)] + [{"p_ill": at / 20} for at in range(21)]
+    grid.append({"p_ill": 1.01})
     fine = [{"p_Fraud": random.random() / 2, "amount": random.randint(5, 300)} for _ in range(150)]
     found = {
         "ties": Example(three, coarse),
         "payoffs": Example(three | {"objective": "payoff"}, coarse),
         "rounded rows": Example(three, [row | {"a": row["a"] * 0.99} for row in coarse]),
+        "percentages": Example(three, [{k: round(100 * v) for k, v in r.items()} for r in coarse]),
+        "one percentage": Example(
+            two, [{"p_ill": at} for at in range(102)], ("--scores", "percent")
+        ),
+        "votes": Example(
+            three,
+            [{k: round(20 * v) for k, v in r.items()} for r in coarse],
+            ("--scores", "weight"),
+        ),
         "logits": Example(three, logits, ("--scores", "logit")),
         "logs": Example(three, logs, ("--scores", "log")),
         "recalibration and priors": Example(
