@@ -1,4 +1,4 @@
-"""The policy as code: which language, the rule in words, and the code itself."""
+"""The policy as code: which language, and the code, whose head gives the rule in words."""
 
 from functools import partial
 
@@ -11,7 +11,7 @@ from engine.reporting.cases.policy_code import CodeReport, report_code
 from gui import prompts
 from gui.prompts import Form
 from gui.session.runner import Lane
-from gui.widgets import Combo, Label, button, described
+from gui.widgets import Combo, button, described
 
 # A dialect of SQL by its name in the list, or None for Python.
 _LANGUAGES: dict[str, str | None] = {
@@ -25,7 +25,6 @@ class PolicyDialog(Form):
         super().__init__(parent, "Export the policy as code", "Save…", 720)
         self._lane, self._write = lane, partial(report_code, shipment, title)
         self.language = Combo("Language", "Where the code is to run.", list(_LANGUAGES))
-        self.rule = Label(wraps=True)
         self.code = described(
             QPlainTextEdit(readOnly=True), "Code", "It decides a case as MinRisk does."
         )
@@ -35,7 +34,6 @@ class PolicyDialog(Form):
         self.copy = button("&Copy", "Copy the code.", self._copy)
         self.buttons.addButton(self.copy, QDialogButtonBox.ButtonRole.ActionRole)
         self.add("Language", self.language)
-        self.add("", self.rule)
         self.add("", self.code)
         self.language.currentIndexChanged.connect(self._work_out)
         self.finished.connect(lambda: lane.drop())
@@ -52,7 +50,6 @@ class PolicyDialog(Form):
         self._lane.run(partial(self._write, self.dialect), self._show, self._refuse)
 
     def _show(self, found: CodeReport) -> None:
-        self.rule.say(" ".join(block for block in found.blocks if isinstance(block, str)))
         self.show_fault(" ".join(note.message for note in found.notes), blocks=False)
         self._show_code(found.code)
 

@@ -157,8 +157,9 @@ def _probabilities(program: Program, predictions: Predictions) -> list[Term]:
             "policy, export a column with the probability of one class."
         )
     names, score_type = predictions.wanted.names, predictions.reader.matched.score_type
+    low, high, expected = RANGES[score_type]
     columns = {
-        name: Column(headings[at], *RANGES[score_type])
+        name: Column(headings[at], low, round(high, 9), expected)
         for name, at in zip(names, matched.scores, strict=True)
         if at is not None
     }

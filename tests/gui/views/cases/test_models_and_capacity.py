@@ -107,7 +107,7 @@ def test_a_chosen_and_capped_model_is_shipped_as_sql_that_decides_alike(user, ch
     said = []
 
     def save(dialog):
-        said.append(dialog.rule.text())
+        said.append(dialog.code.toPlainText())
         user.click(dialog.ok)
 
     user.tab("cases")
