@@ -244,7 +244,9 @@ class CasesDialog(Form):
         self._start()
 
     def _choose_columns(self) -> None:
-        is_one_of_several = self._is_one_model or len(self._models) > 1
+        saved = self._present.cases
+        joins_saved = self._is_one_model and saved is not None and saved.path == self._link.path
+        is_one_of_several = joins_saved or len(self._models) > 1
         columns = self.classes.chosen_columns
         self._link = preview.with_columns(self._link, columns, is_one_of_several)
         self._set()

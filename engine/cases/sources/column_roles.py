@@ -302,8 +302,11 @@ def _score_beside_a_class(finder: ScoreFinder) -> _ScoreColumns | None:
 def _is_never_low(source: Source, at: int, classes: int) -> bool:
     """The likeliest class has at least an even share, as a fraction or as a percentage."""
     numbers = frames.values(source, at)
-    whole = 100 if (numbers > 2).any() else 1
-    return not ((numbers < whole / classes) | (numbers > whole * (1 + RESCALED_GAP))).any()
+    whole = 100 if frames.mostly(numbers > 2) else 1
+    return (
+        frames.mostly(numbers <= whole * (1 + RESCALED_GAP))
+        and not (numbers < whole / classes).any()
+    )
 
 
 def _are_parted(first: Floats, second: Floats) -> bool:

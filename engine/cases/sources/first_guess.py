@@ -98,7 +98,7 @@ def starting_problem(shape: Shape, names: tuple[str, ...]) -> Document:
 
 
 def _distinct_texts(source: Source, at: int) -> tuple[str, ...]:
-    return tuple(sorted(set(filter(frames.is_filled, frames.texts(source, at)))))
+    return tuple(sorted(filter(frames.is_filled, set(frames.texts(source, at)))))
 
 
 def _is_yes_or_no(source: Source, at: int | None) -> bool:
@@ -253,7 +253,8 @@ def shape_for(source: Source, wanted: Wanted, link: CasesLink) -> Shape | None:
     """Returns the shape in which the file serves a problem, or None if it is about another."""
     if wanted.are_labels or link.sequence:
         shape = Shape.LABELS if wanted.are_labels else Shape.SEQUENCE
-        return shape if _mentions_classes(source, wanted, link) else None
+        is_served = _matched(source, wanted, replace(link, sequence=""))
+        return shape if is_served or _mentions_classes(source, wanted, link) else None
     found = _matched(source, wanted, link)
     if found and found.predicted is not None:
         return Shape.PREDICTED
@@ -279,9 +280,12 @@ def _mentions_classes(source: Source, wanted: Wanted, link: CasesLink) -> bool:
         return True
     if any(name in source.columns for name in wanted.variables):
         return True
+    # A tag `B-PER` does not make a file be about the classes A, B and C.
+    families = score_columns.families_in(source.columns, spellings(wanted.names, link))
     return any(
         family.says_probability or len(family.columns) > 1 or _hold_shares(source, family)
-        for family in score_columns.families_in(source.columns, spellings(wanted.names, link))
+        for family in families
+        if 2 * len(family.columns) >= len(wanted.names)
     )
 
 
@@ -432,8 +436,9 @@ def _truth_column(
     headed = [] if by_values_only else _headed_truths(source)
     codes = TruthCodes(truths, CasesLink(""))
     for at, heading in enumerate(source.columns):
-        is_possible = not score_columns.mentions_prediction(heading)
-        written = _distinct_texts(source, at) if is_possible else ()
+        if score_columns.mentions_prediction(heading) or frames.holds_shares(source, at):
+            continue
+        written = _distinct_texts(source, at)
         if written and all(codes.code(text) >= 0 for text in written):
             headed.append(at)
     return next((source.columns[at] for at in headed if source.columns[at] not in in_use), "")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,6 +67,11 @@ class Source:
     # Both are None for a frame in memory.
     path: Path | None = None
     stamp: Stamp | None = None
+
+    @cached_property
+    def first_numbers(self) -> Callable[[int], Floats]:
+        """Finding the columns asks for each one's first numbers many times, so they are kept."""
+        return cache(partial(_first_numbers, self))
 
     @property
     def has_changed(self) -> bool:
@@ -141,7 +146,7 @@ def _truth_key(text: str) -> str:
 
 def is_filled(text: str) -> bool:
     """Returns False for NA and the other ways to write that a value is missing."""
-    return _truth_key(text) not in _MISSING_VALUES
+    return text.strip().casefold() not in _MISSING_VALUES
 
 
 class TruthCodes:
@@ -304,6 +309,10 @@ def texts(source: Source, at: int) -> list[str]:
 
 def values(source: Source, at: int) -> Floats:
     """Returns the column's first numbers, in either decimal style, with NaN for anything else."""
+    return source.first_numbers(at)
+
+
+def _first_numbers(source: Source, at: int) -> Floats:
     column = source.head.to_series(at)
     if column.dtype.is_numeric():
         return column.cast(pl.Float64).to_numpy()

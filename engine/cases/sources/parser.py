@@ -1,5 +1,6 @@
 """From a file's frames to checked cases. A bad row is named with its column and value."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -27,7 +28,10 @@ from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.probabilities import RESCALED_GAP
 from engine.core.wording import counted
 from engine.document.cases_link import CasesLink
+from engine.files.cells import keyword
 from engine.files.importers import numbers
+
+_SUMMARY_NAME = re.compile(r"(?:grand )?totals?|sum|mean|average")
 
 
 @dataclass(frozen=True)
@@ -133,6 +137,7 @@ class CaseReader:
 
     def _parsed(self, frame: pl.DataFrame, first_row: int) -> Piece:
         matched, columns = self.matched, ColumnValues(self.source, self.style, frame)
+        _refuse_summary_row(columns, matched.score_positions)
         found = self._probabilities(columns)
         truths = [columns.truths(at, self._truth_codes) for at in matched.truths]
         batch = Batch(
@@ -223,6 +228,23 @@ class CaseReader:
 
 def _numbers_from(columns: ColumnValues, at: int, low: float, expected: str) -> Floats:
     return columns.require_within(at, columns.numbers(at), low, limits.MAGNITUDE, expected)
+
+
+def _refuse_summary_row(columns: ColumnValues, positions: list[int]) -> None:
+    """A spreadsheet's last row may be a total or a mean, by both its name and its numbers."""
+    names = columns.frame.to_series(0)
+    if not holds_text(names) or names.null_count() == len(names):
+        return
+    last = len(names) - 1 - int(names.is_not_null().to_numpy()[::-1].argmax())
+    if last < 2 or not _SUMMARY_NAME.fullmatch(keyword(names[last])):
+        return
+    for numbers_in_column in map(columns.numbers, positions):
+        above = numbers_in_column[:last]
+        summaries = np.nansum(above), np.nansum(above) / max(1, np.isfinite(above).sum())
+        if not np.isclose(numbers_in_column[last], summaries, rtol=0.01, atol=0.005).any():
+            return
+    reason = f"“{names[last]}” sums up the rows above it; expected only cases."
+    columns.refuse(np.arange(len(names)) == last, lambda _: reason)
 
 
 def _refuse_broken_sequences(columns: ColumnValues, at: int) -> None:

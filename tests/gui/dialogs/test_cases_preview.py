@@ -1,10 +1,14 @@
 """The preview names the shape of a file of cases, and starts the job that the file is for."""
 
 from dataclasses import replace
+from datetime import timedelta
 
+import polars as pl
 import pytest
 
-from engine.document.cases_link import Capacity
+from engine.cases.sources.source import open_source
+from engine.document.cases_link import Capacity, CasesLink
+from tests.engine.cases.sources.test_column_types import FIXTURES
 from tests.gui.dialogs.test_previews import FRAUD
 
 TWO_MODELS = (
@@ -57,7 +61,7 @@ def test_a_file_opens_as_what_it_is(content, shape, names, truth, scores, user, 
         assert (dialog.names.text(), dialog.scores.currentText()) == (names, scores)
         assert dialog.ok.isEnabled(), dialog.fault.text()
 
-    other = FRAUD | {"truths": ["Rain", "Sun"]}
+    other = FRAUD | {"truths": ["B", "Rain", "Sun"], "matrix": [[0, 1], [1, 0], [2, 0]]}
     bring(content, answer, other)
     assert user.document.cases.truth == truth
     assert len(user.window.session.cases.loaded.batch) == content.count("\n") - 1
@@ -123,3 +127,14 @@ def test_next_months_file_needs_no_truths_and_keeps_the_models_and_the_limit(use
     now = user.document.cases
     assert (now.path, now.truth, now.capacity) == (str(tmp_path / "file.csv"), "", link.capacity)
     assert [model.model_name for model in now.models] == ["lr", "gbm"]
+
+
+def test_columns_of_any_type_are_previewed_and_loaded(user, tmp_path):
+    others = {"key": [b"\xff", b"a"], "wait": [timedelta(1)] * 2, "box": [[1.5], [2.5, 3.5]]}
+    times = open_source(CasesLink(str(FIXTURES / "times.parquet")))
+    frame = times.head.rename(lambda at: times.columns[int(at)]).with_columns(pl.DataFrame(others))
+    frame.write_parquet(path := tmp_path / "c.parquet")
+    user.in_dialog(lambda dialog: user.click(dialog.ok))
+    user.window.documents.open_path(path)
+    user.settle()
+    assert len(user.window.session.cases.loaded.batch) == 2

@@ -159,3 +159,10 @@ def test_predicted_classes_under_other_names_ask_for_those(run):
     assert advised_flags(run("evaluate", PETS, content)) == [["--truth-value", "NAME=VALUE"]]
     ran = run("evaluate", PETS, content, "--truth-value", "dog=LABEL_1")
     assert ran.json["bayes"]["expected"] == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize(("row", "cases"), [("Total,-0.75", 3), ("Mean,-0.25", 3), ("Total,2", 4)])
+def test_a_last_row_that_sums_up_the_others_is_no_case(row, cases, run):
+    content = f"word,logit_dog\na,-2.25\nb,1.5\nc,0\n{row}\n\n"
+    assert ("sums up the rows" in run("evaluate", PETS, content).error) == (cases == 3)
+    assert run("evaluate", PETS, content, "--skip-bad").json["cases"] == cases
