@@ -22,6 +22,7 @@ _AVERTED = r"averted|avoided|prevented|saved|gained|detected|found|cured|treated
 _HARM = (
     r"dalys?|ylls?|ylds?|deaths?|mortality|fatalities|cases|infections?|events?|admissions?"
     r"|complications?|injuries|accidents?|failures?|emissions?|co2e?|delays?|risk|lost"
+    r"|hospitali[sz]ations?|(?:hospital|bed|sick) days|stay|wait(?:ing)?|downtime"
 )
 _INCREMENT = r"inc|incr|increment(?:al|s)?|delta|δ\w*|diff(?:erence)?|vs|ic[eu]rs?"
 _WORKING = (
@@ -73,6 +74,12 @@ def is_working(heading: str) -> bool:
 
 def is_increment(heading: str) -> bool:
     return mentions(heading, _INCREMENT)
+
+
+def is_comparison(name: str) -> bool:
+    """Returns whether a name among strategies is that of a difference between them."""
+    says_just_that = is_only(re.sub(r"\(.*\)", "", name), rf"{_INCREMENT}|change|gain")
+    return says_just_that or mentions(name, r"differences?|vs|versus|minus|ic[eu]rs?")
 
 
 def effect_name(heading: str) -> str:

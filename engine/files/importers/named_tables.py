@@ -138,6 +138,10 @@ def _require_a_filled_table(table: Labelled, is_told: bool) -> None:
     if 4 * names.count("") > len(names):
         raise UnknownShapeError("many of the rows and columns have no name.")
     if not is_told:
+        if len(amounts.column_names) < 2:
+            raise UnknownShapeError("there is only one column of numbers.")
+        if all(map(probabilities.is_distribution, amounts.body[:50])):
+            raise UnknownShapeError("each row sums to 1, as the predictions in a file of cases do.")
         for side in (amounts.row_names, amounts.column_names):
             if len(set(side)) < len(side):
                 raise UnknownShapeError(f"the names “{quoted_row(side)}” repeat.")

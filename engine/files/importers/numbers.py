@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse, islice
 from typing import NamedTuple
 
 from engine.core import numbers
@@ -20,6 +20,8 @@ CURRENCY = re.compile(
 _WHOLE = re.compile(r"-?\d+(?:[eE][-+]?\d+)?")
 # A point that cannot be grouping.
 _POINT = re.compile(r"-?(?:0\.\d+|\d+\.(?:\d{1,2}|\d{4,}))(?:[eE][-+]?\d+)?")
+_PLAIN = re.compile(f"{_POINT.pattern}|{_WHOLE.pattern}")
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，％－￥", "0123456789.,%-¥")
 _MARK_NAMES = {".": "point", ",": "comma"}
 _POWERS_OF_TEN = {"k": 3, "K": 3, "thousand": 3, "M": 6, "mn": 6, "million": 6, "Mio": 6}
 _POWERS_OF_TEN |= {"bn": 9, "billion": 9}
@@ -47,6 +49,7 @@ class _Written(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _written(text: str) -> _Written:
+    text = text.translate(_FULL_WIDTH)
     found = CURRENCY.search(text)
     currency = found[0] if found else ""
     text = CURRENCY.sub("", text, count=1).translate(numbers.MINUS_SIGNS).strip()
@@ -77,7 +80,7 @@ def _estimate_parts(text: str) -> list[str] | None:
 
 def looks_numeric(cell: Raw) -> bool:
     """Returns whether a cell is meant as a number, as an estimate, a formula or #N/A is too."""
-    if not isinstance(cell, str) or _WHOLE.fullmatch(cell) or _POINT.fullmatch(cell):
+    if not isinstance(cell, str) or _PLAIN.fullmatch(cell):
         return True
     if cell.startswith("=") or cell == numbers.REMAINDER:
         return True
@@ -105,7 +108,7 @@ class NumberStyle:
         """Returns what a document stores. Text that is no number is kept, to be marked."""
         if not isinstance(cell, str):
             return numbers.to_text(cell)
-        if _WHOLE.fullmatch(cell) or (self.decimal == "." and _POINT.fullmatch(cell)):
+        if (_PLAIN if self.decimal == "." else _WHOLE).fullmatch(cell):
             return cell
         if cell.startswith("="):
             return numbers.from_locale(cell, self.decimal)
@@ -125,10 +128,11 @@ class NumberStyle:
 
 def _telling_texts(cells: Iterable[Raw]) -> Iterator[str]:
     """Yields each distinct text that could show a style, taking estimates apart."""
-    for cell in dict.fromkeys(cells):
-        if isinstance(cell, str) and not _WHOLE.fullmatch(cell):
-            parts = _estimate_parts(cell) if " " in cell else None
-            yield from (parts[0], parts[2]) if parts else (cell,)
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    yield from islice(filter(_POINT.fullmatch, texts), 1)
+    for cell in dict.fromkeys(filterfalse(_PLAIN.fullmatch, texts)):
+        parts = _estimate_parts(cell) if " " in cell else None
+        yield from (parts[0], parts[2]) if parts else (cell,)
 
 
 def settle_style(cells: Iterable[Raw], likely: str = ".", stated: str = "") -> NumberStyle:

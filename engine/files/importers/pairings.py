@@ -1,6 +1,7 @@
 """Lists of what each action may meet: pairings with truths, or options with their own chances."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -8,14 +9,15 @@ from engine.core import limits
 from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.numbers import REMAINDER
 from engine.core.wording import capitalised, listed
-from engine.files.cells import Labelled, Raw, text_of
-from engine.files.importers import headings, measures, probabilities, strategies
+from engine.files.cells import Labelled, Raw, quoted_row, text_of
+from engine.files.importers import headings, measures, probabilities, strategies, surroundings
 from engine.files.importers.numbers import rough_value
 from engine.files.importers.reading import (
     Choices,
     Example,
     Json,
     Reading,
+    drop_remarks,
     keep_columns,
     read_effects,
     store_numbers,
@@ -38,13 +40,15 @@ def is_pairings(table: Labelled) -> bool:
         return False
     first, second = (table.column(at) for at in keys)
     repeats = [len(set(column)) < len(column) for column in (first, second)]
-    if _headed(table, headings.is_truths) and _headed(table, headings.is_actions):
-        return any(repeats)
+    is_headed = bool(_headed(table, headings.is_truths) and _headed(table, headings.is_actions))
+    if is_headed and all(repeats):
+        return True
     amounts, names = _amount_columns(table, keys), table.column_names
     if len(amounts) != 1 + any(measures.is_health_effect(names[at]) for at in amounts):
         return False
     if set(keys) <= set(columns_of_names(table)):
-        return all(repeats) or (repeats[0] and _probability_column(table) is not None)
+        has_own_chances = 1 < len(set(first)) < len(first) and _probability_column(table)
+        return is_headed or all(repeats) or bool(has_own_chances)
     # Numbers are taken for names only if they make up every pairing, and are no labels' values.
     count = len(set(zip(first, second, strict=True)))
     is_complete = count == len(first) == len(set(first)) * len(set(second))
@@ -94,6 +98,10 @@ def read_pairings(table: Labelled, choices: Choices) -> Reading:
     if len(amounts) > 1:
         found = strategies.find_cost_and_effect(table, keys)
         amounts = [at for at in found if at is not None]
+    _drop_totals(table, keys)
+    drop_remarks(table, keys[0], lambda _: False)
+    for at in keys:
+        _spell_alike(table, at, may_be_merged=at == keys[0])
     shares_at = _probability_column(table)
     truths_at = _column_of_truths(table, keys, shares_at, choices.truths)
     (actions_at,) = set(keys) - {truths_at}
@@ -138,6 +146,27 @@ def read_pairings(table: Labelled, choices: Choices) -> Reading:
     return Reading("pairings", rows, data | table_json(rows, shares), table_example(rows))
 
 
+def _drop_totals(table: Labelled, keys: Sequence[int]) -> None:
+    """A truth may be called "Total" too, but is then paired with an action."""
+    kept = []
+    for at, row in enumerate(table.body):
+        first, second = sorted(text_of(row[key]) for key in keys)
+        if not first and (surroundings.sums_up_others(second) or surroundings.is_expected(second)):
+            table.note_left_out(f"The {table.row_noun} “{quoted_row(row)}”")
+        else:
+            kept.append(at)
+    table.keep_rows(kept)
+
+
+def _spell_alike(table: Labelled, at: int, may_be_merged: bool) -> None:
+    """A name that recurs may vary in its capitals, or be left blank below its first row."""
+    spellings: dict[str, str] = {}
+    name = ""
+    for row in table.body:
+        name = text_of(row[at]) or (name if may_be_merged else "")
+        row[at] = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
+
+
 def _column_of_truths(table: Labelled, keys: list[int], shares_at: int | None, said: str) -> int:
     """The user tells, or else the headings, or else the probabilities, which go with the truths."""
     names, (first, second) = table.column_names, keys
@@ -172,7 +201,7 @@ def _place_of_each(truths: Sequence[str], actions: Sequence[str]) -> _Places:
     places: _Places = {}
     for at, (truth, action) in enumerate(zip(truths, actions, strict=True)):
         if not truth or not action:
-            raise InputError(f"The pairing after “{truth or action}” lacks one of its two names.")
+            raise InputError(f"A pairing of “{truth or action}” lacks its other name.")
         if places.setdefault((truth, action), at) != at:
             raise InputError(f"“{truth}” is paired with “{action}” more than once; keep one row.")
     return places
@@ -289,6 +318,7 @@ def _amount_of_each_chance(
 def read_options(table: Labelled, choices: Choices) -> Reading:
     """Returns two steps: the choice, and what chance then decides."""
     names, names_at = table.column_names, _column_of_options(table)
+    drop_remarks(table, names_at, surroundings.sums_up_others)
     chances, amounts = _find_outcomes(table, names_at)
     inputs = keep_columns(table, [*chances, *amounts], [names_at])
     unit = store_numbers(inputs, choices).currency or measures.currency_in(names[amounts[0]])

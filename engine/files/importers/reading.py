@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
-from engine.core.findings import Finding
-from engine.files.cells import Labelled, Raw
-from engine.files.importers import measures, numbers
+from engine.core.findings import Finding, InputError
+from engine.files.cells import Labelled, Raw, count_filled, quoted_row
+from engine.files.importers import headings, measures, numbers
 
 # A problem as its file would hold it.
 Json = dict[str, Any]
@@ -57,7 +57,7 @@ class Reading:
 def store_numbers(table: Labelled, choices: Choices) -> numbers.NumberStyle:
     """Rewrites the body as a document stores it, and returns the style that it was written in."""
     table.body = numbers.with_millions_spelt_out(table.body)
-    cells = map(numbers.number_in, dict.fromkeys(chain(*table.body)))
+    cells = map(numbers.number_in, chain(*table.body))
     style = numbers.settle_style(cells, choices.likely_decimal or ".", choices.decimal)
     table.notes += style.notes
     table.body = [[style.text(cell) for cell in row] for row in table.body]
@@ -69,6 +69,27 @@ def keep_columns(table: Labelled, used: Sequence[int], names_at: Sequence[int] =
     unused = [at for at in range(len(table.column_names)) if at not in (*used, *names_at)]
     table.note_unused([table.column_names[at] for at in unused])
     return table.part(used, names_at[0] if names_at else None)
+
+
+def drop_remarks(table: Labelled, names_at: int, is_summary: headings.Test) -> None:
+    """Leaves out the rows of units, notes and subheadings, and those whose name sums others up."""
+
+    def is_input(row: Sequence[Raw]) -> bool:
+        name = row[names_at]
+        if isinstance(name, str) and not name.isdecimal() and is_summary(name):
+            return False
+        is_named = name != "" and not headings.is_notes(name) and count_filled(row) > 1
+        return is_named or any(map(numbers.looks_like_amount, row))
+
+    kept = []
+    for at, row in enumerate(table.body):
+        if is_input(row):
+            kept.append(at)
+        else:
+            table.note_left_out(f"The {table.row_noun} “{quoted_row(row)}”")
+    if not kept:
+        raise InputError("The table has no rows of numbers.")
+    table.keep_rows(kept)
 
 
 def read_effects(cells: Sequence[Raw], heading: str, notes: list[Finding]) -> list[Raw]:

@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 
 from engine.core.findings import InputError
 from engine.core.wording import counted, listed
-from engine.files.cells import Labelled, Raw, keyword, text_of
-from engine.files.importers import headings, measures, probabilities
+from engine.files.cells import Labelled, Raw, keyword, quoted_row, text_of
+from engine.files.importers import headings, measures, probabilities, surroundings
 from engine.files.importers.measures import COST, PAYOFF
-from engine.files.importers.numbers import looks_numeric, rough_value
+from engine.files.importers.numbers import looks_like_amount, looks_numeric, rough_value
 from engine.files.importers.reading import (
     Choices,
     Example,
     Json,
     Reading,
+    drop_remarks,
     keep_columns,
     read_effects,
     store_numbers,
@@ -33,17 +34,22 @@ _SUMMARY_OF_DRAWS = re.compile(
 _UNIT = r"(?:\s*[(\[][^()\[\]]*(?:[$£€¥]|USD|EUR|GBP|000)[^()\[\]]*[)\]])?"
 _AVERAGED = r"(?:(?:tot(?:al)?|mean|discounted|expected)[\W_]*)*"
 _NAMING_A_TRUTH = re.compile(r"low|high|medium|(?:if|when) .*")
-_MOST_HEADINGS = 5_000
+_MOST_HEADINGS = 2_000
 
 
 def is_strategies(table: Labelled) -> bool:
     """Beside names, numbers are headed as a health effect, an ICER, or the cost of one effect."""
-    names = columns_of_names(table)
     telling = [table.column_names[at] for at in columns_of_amounts(table, _heads_a_strategy_table)]
-    if not telling or not names or any(map(headings.is_probability, table.column(names[0]))):
+    if not telling:
+        return False
+    if not (names := columns_of_names(table)):
+        # Numbers can name strategies too, such as the years between screenings.
+        first = table.column_names[0]
+        return len(telling) > 1 and first not in telling and not headings.is_row_numbers(first)
+    if any(map(headings.is_probability, table.column(names[0]))):
         return False
     if len(telling) > 1:
-        return True
+        return not probabilities.names_hold_shares(table.column_names)
     amounts = columns_of_amounts(table, lambda name: not measures.is_working(name))
     is_cost = measures.is_only(telling[0], COST)
     return (len(amounts) == 2 if is_cost else len(amounts) > 1) and not _chance_columns(table)
@@ -66,6 +72,7 @@ def _chance_columns(table: Labelled) -> list[int]:
 def read_strategies(table: Labelled, choices: Choices) -> Reading:
     """Returns a table with one sure truth, whose actions are the strategies."""
     names_at = _column_of_strategies(table)
+    drop_remarks(table, names_at, _compares_strategies)
     cost, effect = find_cost_and_effect(table, [names_at])
     if effect is None:
         raise InputError("No effect was found beside the cost. Head it, say, “Effect” or “QALYs”.")
@@ -76,7 +83,6 @@ def read_strategies(table: Labelled, choices: Choices) -> Reading:
             "may be truths and not strategies. If they are strategies, head them “Strategy”."
         )
     inputs = keep_columns(table, [cost, effect], [names_at])
-    inputs.keep_rows([at for at, row in enumerate(inputs.body) if any(cell != "" for cell in row)])
     unit = store_numbers(inputs, choices).currency
     cost_name, effect_name = inputs.column_names
     costs = measures.in_full(inputs.column(0), cost_name)
@@ -89,6 +95,10 @@ def read_strategies(table: Labelled, choices: Choices) -> Reading:
     }
     example = Example(f"If you choose {inputs.row_names[0]}", costs[0], effects[0])
     return Reading("strategies", inputs, data, example)
+
+
+def _compares_strategies(name: str) -> bool:
+    return measures.is_comparison(name) or surroundings.sums_up_others(name)
 
 
 def _column_of_strategies(table: Labelled) -> int:
@@ -169,16 +179,15 @@ def _families(names: Sequence[str], word: str) -> list[StrategyColumns]:
 
 def _with_effects(found: StrategyColumns, names: Sequence[str]) -> StrategyColumns:
     """An effect's headings are those that have the same names, with some other word."""
-    longest_first = sorted(found.costs, key=len, reverse=True)
-    forms = [re.compile(re.escape(name), re.IGNORECASE) for name in longest_first]
+    forms = {
+        name: re.compile(rf"(?i)^{re.escape(name)}|{re.escape(name)}(?=[)\]]?{_UNIT}$)")
+        for name in sorted(found.costs, key=len, reverse=True)
+    }
     by_heading: dict[str, dict[str, int]] = defaultdict(dict)
     for at in sorted(set(range(len(names))) - set(found.costs.values())):
-        bare = re.sub(rf"{_UNIT}$", "", names[at]).rstrip(")]")
-        for name, form in zip(longest_first, forms, strict=True):
-            start = len(bare) - len(name)
-            start = start if form.fullmatch(bare, max(0, start)) else 0
-            if form.match(bare, start):
-                rest = names[at][:start] + names[at][start + len(name) :]
+        for name, form in forms.items():
+            for place in form.finditer(names[at]):
+                rest = names[at][: place.start()] + names[at][place.end() :]
                 by_heading[re.sub(r"\(\)|\[\]", "", rest).strip(" _.:-")][name] = at
     candidates = [heading for heading, columns in by_heading.items() if len(columns) > 1]
     effect = measures.choose_effect(candidates)
@@ -220,12 +229,14 @@ def is_draws(table: Labelled) -> bool:
     if any(probabilities.sums_up(table.column(at)) for at in _chance_columns(table)):
         return False
     found = find_strategy_columns(names)
-    if found and found.effects:
+    has_counter = _column_of_draws(table) is not None
+    if found and found.effects and (has_counter or not columns_of_names(table)):
         return True
     has_costs = found or any(measures.mentions(name, COST) for name in names)
     if _column_of_draws(table, _DRAW_OR_CASE if has_costs else _DRAW) is not None:
         return bool(has_costs) or not all(map(_is_share, table.body[0][1:]))
-    if not found or measures.words_of(found.cost_heading) == "c":
+    # C1 and C2 are as likely to be classes.
+    if not found or found.cost_heading.strip() == "c":
         return False
     others = [at for at in range(len(names)) if at not in found.costs.values()]
     names_truths = any(_NAMING_A_TRUTH.fullmatch(keyword(name)) for name in found.costs)
@@ -250,8 +261,8 @@ def _numbers_the_rows(table: Labelled, at: int) -> bool:
 
 def read_draws(table: Labelled, choices: Choices) -> Reading:
     """Returns a table with one sure truth, whose costs and effects take the draws' values."""
-    _drop_summaries_of_draws(table)
     counter = _column_of_draws(table)
+    _drop_summaries_of_draws(table, counter)
     found = find_strategy_columns(table.column_names)
     if found is None and counter is not None and columns_of_names(table):
         table, found = _spread_by_strategy(table, counter)
@@ -277,23 +288,15 @@ def _draws_json(costs: Labelled, data: Json) -> Json:
     return table_json(costs, None) | data
 
 
-def _drop_summaries_of_draws(table: Labelled) -> None:
-    def is_summary(row: Sequence[Raw]) -> bool:
-        ends = (row[0], row[-1]) if table.column_names[-1] == "" else (row[0],)
-        return any(_SUMMARY_OF_DRAWS.fullmatch(keyword(cell)) for cell in ends)
-
-    first_heading = table.column_names[0]
-    if (
-        first_heading
-        and _column_of_draws(table) != 0
-        and not headings.is_row_numbers(first_heading)
-    ):
-        return
-    summaries = {at for at, row in enumerate(table.body) if is_summary(row)}
-    if summaries and len(summaries) < len(table.body):
-        names = listed([f"“{text_of(table.body[at][0])}”" for at in sorted(summaries)])
-        table.note_left_out(f"What sums up the draws, {names},")
-        table.keep_rows([at for at in range(len(table.body)) if at not in summaries])
+def _drop_summaries_of_draws(table: Labelled, counter: int | None) -> None:
+    """Their names stand among the draws' numbers, or in a column without a heading."""
+    unheaded = [at for at, name in enumerate(table.column_names) if headings.is_row_numbers(name)]
+    names_at = next(iter(unheaded), 0) if counter is None else counter
+    drop_remarks(table, names_at, lambda name: bool(_SUMMARY_OF_DRAWS.fullmatch(name.lower())))
+    first = table.body[0]
+    if len(table.body) > 1 and not any(map(looks_like_amount, first)):
+        table.note_left_out(f"The second header row “{quoted_row(first)}”")
+        table.keep_rows(range(1, len(table.body)))
 
 
 def _each_column_as_a_strategy(table: Labelled, counters: Sequence[int]) -> StrategyColumns:

@@ -35,6 +35,7 @@ _PERFECT_INFORMATION = re.compile(r".*\b(?:perfect(?:ly)? (?:info\w*|foresight)|
 # These count only where the numbers bear the name out: a plan may be called Max, or Ideal Homes.
 _SUMMARY = re.compile(
     r"(?:row |column )?(?:average|mean|avg|min|max|minimum|maximum|worst|best)"
+    r"(?: (?:payoff|cost|profit|value|return|loss))?"
     r"(?: (?:in|of|per) (?:a |each |the )?(?:row|column))?(?:\W*\(.*\)|\W+)?"
     r"|maxim(?:in|ax)|minim(?:in|ax)"
 )
@@ -56,6 +57,10 @@ _SUMMARIES: dict[str, Callable[[list[float]], float]] = {
 # A summary may have been rounded for show.
 _ROUNDED_BY = 5e-3
 _MOST_TYPED_BY_HAND = 50
+
+
+def sums_up_others(name: str) -> bool:
+    return bool(_TOTAL.fullmatch(keyword(name))) or keyword(name) in ("average", "mean", "overall")
 
 
 def is_expected(name: str) -> bool:
@@ -118,6 +123,11 @@ def drop_summaries_among_truths(table: Labelled) -> None:
     """For truths without probabilities, beside which each action's best and worst are common."""
     _drop_extremes(table, "each action's least or greatest value")
     drop_summaries(table)
+    # Under any name, a last row that is the least or greatest in three ways is so by no accident.
+    while len(table.body) > 3 and len(set(last := table.body[-1])) > 2:
+        if table.body.count(last) > 1 or not _summary_at(table.body, -1, ("min", "max")):
+            break
+        _drop(table, -1, None)
     _note_unnamed_extremes(table, "just the least or greatest of the others for each action")
 
 

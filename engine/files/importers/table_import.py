@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from engine.files.importers.grids import RawGrid
 from engine.files.importers.reading import Choices, Json, Reading
 from engine.kinds.registry import kind_of, study_of
 
+_Reader = Callable[[Choices], tuple[Reading, Json]]
 _RAW_ROWS, _RAW_COLUMNS = 30, 12
 _SPLIT_NUMBER = re.compile(r"\D{0,3}[1-9]\d{0,2},\d{3}(?:\.\d+)?\)?")
 
@@ -79,12 +81,16 @@ def _heads_numbers(rows: Rows, is_heading: Callable[[Raw], bool]) -> bool:
 
 def from_grid(grid: RawGrid, choices: Choices) -> Imported:
     """Returns the problem in one sheet, with notes on what was assumed or is still to be asked."""
-    found = _import(grid, choices)
+    return _import_or_ask(grid, choices, partial(_read, grid))
+
+
+def _import_or_ask(grid: RawGrid, choices: Choices, read: _Reader) -> Imported:
+    found = _import(grid, choices, read)
     doubt = next((note for note in found.notes if note.code == "number_style_assumed"), None)
     # Commas between the cells, like dollars and pounds, go with decimal points.
     if doubt is None or grid.separator == "," or found.document.unit.endswith(("$", "£")):
         return found
-    decisions = [_decision(_import(grid, replace(choices, decimal=mark))) for mark in ".,"]
+    decisions = [_decision(_import(grid, replace(choices, decimal=mark), read)) for mark in ".,"]
     if choices.is_for_cases or (all(decisions) and decisions[0] != decisions[1]):
         assert doubt.remedy is not None
         number = doubt.remedy.subject
@@ -103,15 +109,19 @@ def _decision(found: Imported) -> list[str]:
     return [problem.name(option) for option in problem.winners()] if problem else []
 
 
-def _import(grid: RawGrid, choices: Choices) -> Imported:
+def _read(grid: RawGrid, choices: Choices) -> tuple[Reading, Json]:
+    """Returns the table, and the settings that an export has below it."""
     rows, settings = csv_export.split_settings(_unguarded(grid))
     if grid.separator == ",":
         _refuse_split_numbers(rows)
     if "kind" in settings:
-        reading = named_tables.read_export(rows, settings, choices)
-    else:
-        likely = choices.likely_decimal or ("," if grid.separator == ";" else ".")
-        reading = shapes.read_shape(rows, replace(choices, likely_decimal=likely))
+        return named_tables.read_export(rows, settings, choices), settings
+    likely = choices.likely_decimal or ("," if grid.separator == ";" else ".")
+    return shapes.read_shape(rows, replace(choices, likely_decimal=likely)), settings
+
+
+def _import(grid: RawGrid, choices: Choices, read: _Reader) -> Imported:
+    reading, settings = read(replace(choices, worth="", objective=""))
     data: Json = {"format": problem_file.FORMAT, "title": reading.inputs.title}
     data |= reading.data | settings
     notes = [*grid.notes, *reading.inputs.notes]
@@ -119,10 +129,10 @@ def _import(grid: RawGrid, choices: Choices) -> Imported:
         data["objective"], note = _find_objective([*reading.inputs.captions, grid.name])
         notes.append(note)
     if "effects" in reading.data and not choices.worth:
-        data["effects"]["worth"] = ""
+        data["effects"] = data["effects"] | {"worth": ""}
         message = (
-            f"Each choice has a cost and an effect, so the best depends on what one unit of "
-            f"“{data['effects']['name']}” is worth."
+            f"Each choice has a cost and an effect, so the best depends on what one more unit of "
+            f"“{data['effects']['name']}” is worth. More of it counts as better."
         )
         notes.append(error(message, code="worth_missing", remedy=Remedy("worth")))
     objective = choices.objective or str(data.get("objective", ""))
@@ -138,7 +148,7 @@ def with_choices(data: Json, choices: Choices, folder: Path | None = None) -> Do
     if choices.worth and isinstance(data, dict):
         if not isinstance(data.get("effects"), dict):
             raise InputError("A worth was given, but the problem has no second outcome.")
-        data["effects"]["worth"] = choices.worth
+        data = data | {"effects": data["effects"] | {"worth": choices.worth}}
     document = problem_file.from_json(data, folder)
     return document.with_objective(choices.objective) if choices.objective else document
 
@@ -209,6 +219,11 @@ class Previewer:
     def __init__(self, source: Path | str) -> None:
         self._source = source
         self._sheets_by_encoding: dict[str, dict[str, RawGrid]] = {}
+        # Typing a worth must not read 100,000 draws again at each key.
+        self._read = lru_cache(maxsize=3)(self._read_sheet)
+
+    def _read_sheet(self, choices: Choices) -> tuple[Reading, Json]:
+        return _read(self._sheets(choices.encoding)[choices.sheet], choices)
 
     def _sheets(self, encoding: str) -> dict[str, RawGrid]:
         if encoding not in self._sheets_by_encoding:
@@ -225,12 +240,13 @@ class Previewer:
         except InputError as refusal:
             return preview_refusal(refusal)
         sheet = choices.sheet or likely_sheets(sheets)[0]
-        return replace(_preview(sheets[sheet], choices), sheets=list(sheets), sheet=sheet)
+        found = _preview(sheets[sheet], replace(choices, sheet=sheet), self._read)
+        return replace(found, sheets=list(sheets), sheet=sheet)
 
 
-def _preview(grid: RawGrid, choices: Choices) -> Preview:
+def _preview(grid: RawGrid, choices: Choices, read: _Reader) -> Preview:
     try:
-        found = from_grid(grid, choices)
+        found = _import_or_ask(grid, choices, read)
     except InputError as refusal:
         is_unknown = refusal.findings[0].code == "shape_unknown"
         shape = choices.shape or ("" if is_unknown else shapes.guess_shape(_unguarded(grid)))

@@ -137,15 +137,19 @@ def _line_of_names(lines: Rows) -> int:
     first = lines[0][0]
     if headings.is_names(first) or _QUANTITY.fullmatch(keyword(first)):
         return 0
+    has_probabilities_next = len(lines) > 1 and headings.is_probability(lines[1][0])
     for at, (heading, *cells) in enumerate(lines):
-        are_words = all(cell != "" and not looks_like_amount(cell) for cell in cells)
-        if are_words and len(set(cells)) == len(cells) and not headings.is_notes(heading):
-            if at > 2 and headings.is_probability(lines[1][0]):
-                raise InputError(
-                    f"The truths may be named by the numbers under “{first}” or by the words "
-                    f"under “{heading}”. Head their names “truth”."
-                )
-            return at if heading != "" or at > 1 else 0
+        words = [cell for cell in cells if cell != "" and not looks_like_amount(cell)]
+        if 2 * len(words) <= len(cells) or headings.is_notes(heading) or (at, heading) == (1, ""):
+            continue
+        are_names = len(set(words)) == len(cells)
+        if are_names and (at <= 2 or not has_probabilities_next):
+            return at
+        if are_names or not has_probabilities_next:
+            raise InputError(
+                f"The truths may be named by the numbers under “{first}” or by the words under "
+                f"“{heading}”. Head their names “truth”."
+            )
     return 0
 
 

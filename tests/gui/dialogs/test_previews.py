@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from engine.document.cases_link import CasesLink
-from engine.files.importers import table_import
+from engine.files.importers import shapes
 from tests import samples
 
 FRAUD = {
@@ -100,13 +100,13 @@ def test_a_decimal_mark_that_decides_must_be_chosen(user, bring, pick):
 
 
 def test_a_table_is_read_off_the_windows_thread(bring, pick, monkeypatch):
-    threads, read = set(), table_import.from_grid
+    threads, read = set(), shapes.read_shape
 
     def watched(*arguments):
         threads.add(threading.current_thread())
         return read(*arguments)
 
-    monkeypatch.setattr(table_import, "from_grid", watched)
+    monkeypatch.setattr(shapes, "read_shape", watched)
     bring("truth,probability,A\nx,1,2\n", lambda dialog: pick(dialog.objective, "Costs"))
     assert threads
     assert threading.main_thread() not in threads

@@ -39,6 +39,10 @@ STRATEGIES = {
     "Tablets,9000,6.5,60%\nImplant,30000,6.8,25%\n",
     "parts and life years": "Treatment,Drug cost,Total costs,Life years,Total QALYs\n"
     "Watch,1,4000,9,6\nTablets,2,9000,8,6.5\nImplant,3,30000,7,6.8\n",
+    "units, a difference and a total": "Strategy,Cost,QALYs\n,$,years\nWatch,4000,6\n"
+    "Tablets,9000,6.5\nImplant,30000,6.8\nDifference (T - W),5000,0.5\nTotal,43000,19.3\n",
+    "discounted": "Plan,Discounted cost,Undiscounted cost,Discounted QALYs,Undiscounted QALYs"
+    "\nWatch,4000,1,6,9\nTablets,9000,1,6.5,8\nImplant,30000,1,6.8,7\n",
     "thousands": "Strategy,Cost (£000),QALYs\nWatch,4,6\nTablets,9,6.5\nImplant,30,6.8\n",
     "a harm": "Strategy,Cost,DALYs\nWatch,4000,4\nTablets,9000,3.5\nImplant,30000,3.2\n",
     "a harm averted": "Programme,Budget,Deaths averted\nWatch,4000,0\nTablets,9000,0.5\n"
@@ -130,6 +134,8 @@ def test_truths_may_have_a_cost_and_an_effect_for_each_action(solved):
 
 PAIRINGS = {
     "truth first": "actual,predicted,cost\nlow,low,0\nlow,high,2\nhigh,low,12\nhigh,high,0\n",
+    "capitals and a total": "actual,predicted,cost\nlow,low,0\nLow,high,2\nhigh,LOW,12\n"
+    "high,high,0\nTotal,,14\n",
     "amount first": "Loss,Decision,Weather\n0,low,dry\n12,low,wet\n2,high,dry\n0,high,wet\n",
     "told by the probabilities": "Wall,Tide,Chance,Damage\nlow,neap,0.25,0\nlow,spring,0.75,8\n"
     "high,neap,0.25,4\nhigh,spring,0.75,0\n",
@@ -143,6 +149,11 @@ def test_a_row_for_each_pairing(form, is_turned, solved):
     assert solved(tabbed(PAIRINGS[form], is_turned)).json["actions"] == {"low": 6, "high": 1}
 
 
+def test_a_merged_cell_names_each_of_its_pairings(solved):
+    text = "Action,State,Cost\nlow,a,0\n,b,12\nhigh,a,2\n,b,0\n"
+    assert solved(text).json["actions"] == {"low": 6, "high": 1}
+
+
 def test_pairings_may_be_of_numbers_and_have_effects(solved):
     numbered = "y_true,y_pred,cost\n0,0,0\n0,1,2\n1,0,12\n1,1,0\n"
     assert solved(numbered).json["actions"] == {"0": 6, "1": 1}
@@ -154,6 +165,7 @@ REFUSED = {
     "a missing pairing": ("actual,predicted,cost\na,b,2\nb,a,9\nb,b,0\n", "truth is a is blank"),
     "a pairing twice": ("actual,predicted,cost\na,b,2\nb,a,9\nb,a,1\n", "more than once"),
     "counts": ("actual,predicted,count\na,a,9\na,b,2\nb,a,1\nb,b,7\n", "a cost or payoff"),
+    "predictions": ("id,cat,dog\na,0.2,0.8\nb,0.5,0.5\nc,.4,.6\n", "a file of cases"),
     "a drawn tree": (",,,0.6,\n,,,Sun,\n,Open,,5,5\n,0,2,0.4,\n,,,Rain,\n2,,,-2,-2\n", "These are"),
     "attributes": ("Project,NPV,IRR,Payback\nA,100,0.1,3\nB,90,0.2,2\n", "“NPV” is an amount"),
     "accounts": ("State,Probability,Revenue,Profit\nUp,.5,9,4\nDown,.5,3,1\n", "is an amount"),
@@ -167,6 +179,7 @@ REFUSED = {
         "allow for “Cost”",
     ),
     "a cost and a chance": ("Option,Cost,Chance of cure\nA,5,0.4\nB,9,0.6\n", "which amount goes"),
+    "a name missing": ("A,B,Probability,Sky\n1,2,.5,Sun\n3,4,.3,\n5,1,.2,Rain\n", "“truth”"),
     "two columns of names": ("Stock,Probability,A,B,Sky\n1,.5,2,3,Sun\n2,.5,4,1,Rain\n", "“truth”"),
 }
 
@@ -178,7 +191,7 @@ def test_what_cannot_be_read_is_refused_without_a_flag_that_does_not_fit(form, i
     ran = solved(tabbed(text, is_turned))
     assert ran.status == 2
     assert words in ran.error or is_turned
-    assert "--" not in ran.error
+    assert "--" not in ran.error or (is_turned and form == "predictions")
 
 
 @pytest.mark.parametrize(
@@ -244,6 +257,23 @@ def test_each_actions_least_and_greatest_are_not_truths(names, is_turned, solved
     text = f"Plan,Slump,Flat,Boom,{names}\nKiosk,10,62,60,10,62,44\nArcade,25,20,75,20,75,40\n"
     ran = solved(tabbed(text, is_turned), "--truths", "rows" if is_turned else "columns")
     assert ran.json["actions"] == pytest.approx({"Kiosk": 44, "Arcade": 40})
+
+
+def test_a_last_column_that_is_each_actions_least_is_no_truth_under_any_name(solved):
+    text = "Plan,Slump,Flat,Boom,Floor\nKiosk,10,62,60,10\nArcade,25,20,75,20\nVan,9,9,3,3\n"
+    assert solved(text, "--truths", "columns").json["actions"]["Van"] == pytest.approx(7)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "truth,probability,Treatment,Wait\nIll,.25,5,16\nWell,.75,5,0\n",
+        "State,Probability of state,Cost if treated,Wait\nIll,.25,5,16\nWell,.75,5,0\n",
+        "Plan,Cost if ill,Cost if well,Expected cost\nTreat,5,5,5\nWait,16,0,4\nChance,.25,.75,\n",
+    ],
+)
+def test_a_table_that_only_sounds_like_another_shape_is_a_table(text, solved):
+    assert list(solved(text).json["actions"].values()) == [5, 4]
 
 
 def test_truths_that_only_sound_like_extremes_stay(solved):
