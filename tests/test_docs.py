@@ -51,10 +51,20 @@ def test_problem_examples(source):
     assert engine.report(json.loads(source))["best"]
 
 
-def test_the_table_example(tmp_path, capsys):
-    (tmp_path / "t.csv").write_text(dict(blocks("text"))["spreadsheets.md"])
-    run(["solve", str(tmp_path / "t.csv")], save_chart=None)
-    assert capsys.readouterr().out.startswith("Review has the least")
+@pytest.mark.parametrize(
+    ("start", "flags", "best"),
+    [
+        ("truth,", "", "Review"),
+        ("actual,", "", "high"),
+        ("Strategy,", "--worth 20000", "Every 5 years"),
+        ("Draw,", "--worth 2000", "Usual"),
+    ],
+)
+def test_the_table_examples(start, flags, best, tmp_path, capsys):
+    (table,) = [block for _, block in blocks("text") if block.startswith(start)]
+    (tmp_path / "t.csv").write_text(table)
+    run(["solve", str(tmp_path / "t.csv"), *flags.split(), "--format", "json"], save_chart=None)
+    assert json.loads(capsys.readouterr().out)["best"] == [best]
 
 
 def test_every_limit_is_stated():
