@@ -24,7 +24,7 @@ _LAYOUTS = {
     "columns": "Rows are actions (what you may choose); columns are truths",
 }
 _OBJECTIVES = {"": _UNCHOSEN, "cost": "Costs: less is better", "payoff": "Payoffs: more is better"}
-_DECIMALS = {"": "As the table shows", ".": "Point (1,200.5)", ",": "Comma (1.200,5)"}
+_DECIMALS = {"": _UNCHOSEN, ".": "Point (1,200.5)", ",": "Comma (1.200,5)"}
 # The dialog asks about these with its boxes and its sentence, so they are not shown as faults.
 _ASKED_OUTRIGHT = ("objective_assumed", "objective_read", "orientation_unknown", "worth_missing")
 _FIRST_VIEWS = {"strategies": "trade-off", "draws": "uncertainty", "options": "plan"}

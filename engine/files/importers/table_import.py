@@ -94,7 +94,7 @@ def _import_or_ask(grid: RawGrid, choices: Choices, read: _Reader) -> Imported:
     if choices.is_for_cases or (all(decisions) and decisions[0] != decisions[1]):
         assert doubt.remedy is not None
         number = doubt.remedy.subject
-        point, comma = (numbers.NumberStyle(mark).text(number) for mark in ".,")
+        point, comma = (_value_under(mark, number) for mark in ".,")
         message = (
             f"“{number}” is {point} if the decimal mark is a point, and {comma} if it is a comma. "
             "The decision depends on which."
@@ -102,6 +102,11 @@ def _import_or_ask(grid: RawGrid, choices: Choices, read: _Reader) -> Imported:
         question = replace(doubt, message=message, is_error=True)
         return replace(found, notes=[question if note is doubt else note for note in found.notes])
     return found
+
+
+def _value_under(mark: str, number: str) -> str:
+    """Returns 2.5 for 2,500 under a comma: the zeros of 2.500 would leave the doubt."""
+    return text_of(numbers.rough_value(numbers.NumberStyle(mark).text(number)) or 0.0)
 
 
 def _decision(found: Imported) -> list[str]:
@@ -273,7 +278,7 @@ def _as_table(inputs: Labelled) -> Table:
 def _example_sentence(found: Imported, reading: Reading, table: Table) -> str:
     if reading.example is None:
         name, value = table.rows[0][:2]
-        return f"For {name}, {table.columns[1]} is {as_shown(str(value or '')) or 'blank'}."
+        return f"For “{name}”, “{table.columns[1]}” is {as_shown(str(value or '')) or 'blank'}."
     situation, amount, effect = reading.example
     if amount == "":
         return f"{situation}, the table is blank."

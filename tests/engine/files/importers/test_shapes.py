@@ -285,7 +285,7 @@ REPAIR = "state;probability;Repair;Replace\nMinor;60%;300;900\nMajor;40%;2,500;9
 
 
 def test_a_decimal_mark_is_asked_only_where_it_decides(solved, minrisk, tmp_path):
-    assert "is 2500 if the decimal mark is a point, and 2.500 if" in solved(REPAIR).error
+    assert "is 2500 if the decimal mark is a point, and 2.5 if" in solved(REPAIR).error
     ran = solved(REPAIR.replace("900", "9000"))
     assert (ran.json["best"], ran.codes[0]) == (["Repair"], "number_style_assumed")
     (tmp_path / "c.csv").write_text("Minor,Major\n0.5,0.5\n")
