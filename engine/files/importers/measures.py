@@ -17,7 +17,7 @@ PAYOFF = r"profits?|pay ?offs?|e?npvs?|net present values?|nmbs?|net (?:monetary
 _GAIN = r"revenues?|returns?|gains?|earnings|savings|rewards?|winnings|utilit(?:y|ies)|benefits?"
 _LOSS = r"loss(?:es)?|lost|forgone|penalt(?:y|ies)|regrets?|damages?"
 _QALY = r"qalys?|qale|quality adjusted life (?:years?|expectancy)"
-_HEALTH = rf"{_QALY}|dalys?|life ?years?|lys?|lyg|life expectancy|effect(?:s|iveness)?|eff"
+HEALTH = rf"{_QALY}|dalys?|life ?years?|lys?|lyg|life expectancy|effect(?:s|iveness)?|eff"
 _AVERTED = r"averted|avoided|prevented|saved|gained|detected|found|cured|treated|free"
 _HARM = (
     r"dalys?|ylls?|ylds?|deaths?|mortality|fatalities|cases|infections?|events?|admissions?"
@@ -63,12 +63,12 @@ def is_amount(heading: str) -> bool:
 
 
 def is_health_effect(heading: str) -> bool:
-    return is_only(heading, rf"(?:{_HEALTH})|\w+ (?:averted|avoided|prevented|saved)")
+    return is_only(heading, rf"(?:{HEALTH})|\w+ (?:averted|avoided|prevented|saved)")
 
 
 def is_working(heading: str) -> bool:
     """Returns whether it heads increments, ratios, net benefits, errors or chances."""
-    is_ratio = mentions(heading, COST) and mentions(heading, _HEALTH)
+    is_ratio = mentions(heading, COST) and mentions(heading, HEALTH)
     return is_ratio or mentions(heading, _WORKING) or headings.mentions_probability(heading)
 
 

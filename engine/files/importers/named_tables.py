@@ -6,11 +6,11 @@ from itertools import chain
 from engine.core.findings import InputError
 from engine.files.cells import Labelled, Raw, Rows, keyword, quoted_row, text_of
 from engine.files.importers import (
+    draws,
     headings,
     measures,
     numbers,
     probabilities,
-    strategies,
     surroundings,
     table_layout,
 )
@@ -99,10 +99,10 @@ def _read(table: Labelled, choices: Choices) -> Reading:
     if unit := numbers.shared_unit(table):
         table.body = [[style.text(numbers.number_in(cell)) for cell in row] for row in table.body]
         data["unit"] = f"{style.currency} {unit}".strip()
-    if (found := strategies.find_strategy_columns(table.column_names)) and found.effects:
+    if (found := draws.find_strategy_columns(table.column_names)) and found.effects:
         used = {*found.costs.values(), *found.effects.values()}
         table.note_unused([name for at, name in enumerate(table.column_names) if at not in used])
-        table, outcomes = strategies.read_strategy_columns(table, found)
+        table, outcomes = draws.read_strategy_columns(table, found)
         return _read_truths_by_actions(table, shares, data | outcomes)
     table = surroundings.without_summaries_among_actions(table)
     if not shape and len(table.column_names) > 1:

@@ -1,14 +1,11 @@
-"""Lists of what each action may meet: pairings with truths, or options with their own chances."""
+"""A list with a row for each pairing of a truth and an action."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
 from engine.core import limits
-from engine.core.findings import Finding, InputError, Remedy, error
-from engine.core.numbers import REMAINDER
-from engine.core.wording import capitalised, listed
+from engine.core.findings import InputError, Remedy, error
 from engine.files.cells import Labelled, Raw, quoted_row, text_of
 from engine.files.importers import headings, measures, probabilities, strategies, surroundings
 from engine.files.importers.numbers import rough_value
@@ -26,24 +23,20 @@ from engine.files.importers.reading import (
 )
 from engine.files.importers.table_layout import columns_of_amounts, columns_of_names
 
-_MOST_COLUMNS = 40
+MOST_COLUMNS = 40
 _COUNT = r"counts?|n|freq(?:uency)?|number|cases"
-_CONDITION = re.compile(r"(?:^|.*?[\W_])(?:if|when|on|upon|given)[\W_]+(\w.*?)\)?", re.IGNORECASE)
-_NOT_OF_AN_OUTCOME = re.compile(r"p|pr|prob\w*|chances?|likelihood|of|that|a|the|we|it|is|in")
-_SAME_OUTCOME = {"won": "win", "lost": "los"}
-_FAVOURABLE, _UNFAVOURABLE = {"win", "suc", "acc"}, {"los", "fai", "rej", "not", "uns", "oth"}
 
 
 def is_pairings(table: Labelled) -> bool:
     """Two columns of names, which repeat or are headed as truths and actions, beside an amount."""
-    if len(table.column_names) > _MOST_COLUMNS or len(keys := _key_columns(table)) < 2:
+    if len(table.column_names) > MOST_COLUMNS or len(keys := _key_columns(table)) < 2:
         return False
     first, second = (table.column(at) for at in keys)
     repeats = [len(set(column)) < len(column) for column in (first, second)]
     is_headed = bool(_headed(table, headings.is_truths) and _headed(table, headings.is_actions))
     if is_headed and all(repeats):
         return True
-    amounts, names = _amount_columns(table, keys), table.column_names
+    amounts, names = columns_of_inputs(table, keys), table.column_names
     if len(amounts) != 1 + any(measures.is_health_effect(names[at]) for at in amounts):
         return False
     if set(keys) <= set(columns_of_names(table)):
@@ -77,7 +70,9 @@ def _key_columns(table: Labelled) -> list[int]:
     return sorted(list(dict.fromkeys([*headed, *columns_of_names(table), *rest]))[:2])
 
 
-def _amount_columns(table: Labelled, keys: Sequence[int]) -> list[int]:
+def columns_of_inputs(table: Labelled, keys: Sequence[int]) -> list[int]:
+    """Returns the columns of amounts, without `keys`, counts, chances and expected values."""
+
     def heads_inputs(name: str) -> bool:
         is_helper = headings.is_row_numbers(name) or measures.is_only(name, _COUNT)
         return not (is_helper or headings.mentions_probability(name))
@@ -90,7 +85,7 @@ def _amount_columns(table: Labelled, keys: Sequence[int]) -> list[int]:
 def read_pairings(table: Labelled, choices: Choices) -> Reading:
     """Returns a table, or steps where each action has chances of its own."""
     keys = _key_columns(table)
-    amounts = _amount_columns(table, keys)
+    amounts = columns_of_inputs(table, keys)
     if len(keys) < 2 or not amounts:
         raise InputError(
             "A list of pairings needs a truth, an action and a cost or payoff in each row."
@@ -251,138 +246,3 @@ def _step_for_each_option(
             step | {k: [cells[at] for at in outcomes.values()] for k, cells in columns.items()}
         )
     return {"kind": "steps", "steps": steps}
-
-
-def is_options(table: Labelled) -> bool:
-    """A chance is that of an outcome which heads an amount, or it stands beside options' names."""
-    names = table.column_names
-    if len(names) > _MOST_COLUMNS or not (chances := _chance_columns(table)):
-        return False
-    amounts = _amount_columns(table, [_column_of_options(table)])
-    says_when = [at for at in amounts if _CONDITION.fullmatch(names[at])]
-    paired = _amount_of_each_chance(table, chances, amounts)
-    if len(paired) == len(chances) and (len(paired) > 1 or set(paired.values()) <= set(says_when)):
-        return True
-    are_amounts = says_when or any(measures.is_amount(names[at]) for at in amounts)
-    return bool(are_amounts) and headings.is_actions(names[_column_of_options(table)])
-
-
-def _chance_columns(table: Labelled) -> list[int]:
-    """An action such as "Take a chance" has amounts, where these have only shares."""
-    columns = columns_of_amounts(table, headings.mentions_probability)
-    shares = {
-        at: probabilities.as_shares(table.column(at), table.column_names[at]) for at in columns
-    }
-    return [at for at in columns if all(0 <= (rough_value(c) or 0) <= 1 for c in shares[at])]
-
-
-def _column_of_options(table: Labelled) -> int:
-    return next(iter([*columns_of_names(table), *_headed(table, headings.is_actions)]), 0)
-
-
-def _outcome_in(heading: str) -> str:
-    """Returns "win" for "Profit if win ($)"."""
-    heading = re.sub(r"\s*\([^()]*[$£€%][^()]*\)", "", heading)
-    return found[1] if (found := _CONDITION.fullmatch(heading)) else heading
-
-
-def _stems(text: str) -> set[str]:
-    """Returns the start of each telling word, so that "winning" meets "win" and "won"."""
-    words = re.findall(r"[^\W\d_]+|\d+", text.lower())
-    return {_SAME_OUTCOME.get(w, w[:3]) for w in words if not _NOT_OF_AN_OUTCOME.fullmatch(w)}
-
-
-def _amount_of_each_chance(
-    table: Labelled, chances: Sequence[int], amounts: Sequence[int]
-) -> dict[int, int]:
-    """Returns, for each column of chances, the one column of amounts that names its outcome."""
-    names = table.column_names
-    paired: dict[int, int] = {}
-    outcomes = {at: _stems(_outcome_in(names[at])) for at in amounts}
-    is_win_or_lose = all(
-        any(stems & kind for stems in outcomes.values()) for kind in (_FAVOURABLE, _UNFAVOURABLE)
-    )
-    for at in chances:
-        # "Probability of demand" beside the heading "Demand" is that of each row.
-        wanted = _stems(names[at]) - _stems(names[_column_of_options(table)])
-        if not wanted and is_win_or_lose and len(amounts) == 2:
-            found = [other for other in amounts if not outcomes[other] & _UNFAVOURABLE]
-        else:
-            found = [other for other in amounts if wanted & outcomes[other]]
-            found = [other for other in found if outcomes[other] == wanted] or found
-        if len(found) == 1 and found[0] not in paired.values():
-            paired[at] = found[0]
-    return paired
-
-
-def read_options(table: Labelled, choices: Choices) -> Reading:
-    """Returns two steps: the choice, and what chance then decides."""
-    names, names_at = table.column_names, _column_of_options(table)
-    drop_remarks(table, names_at, surroundings.sums_up_others)
-    chances, amounts = _find_outcomes(table, names_at)
-    inputs = keep_columns(table, [*chances, *amounts], [names_at])
-    unit = store_numbers(inputs, choices).currency or measures.currency_in(names[amounts[0]])
-    shares = [probabilities.as_shares(inputs.column(i), names[at]) for i, at in enumerate(chances)]
-    cells = [inputs.column(len(chances) + at) for at in range(len(amounts))]
-    outcomes = [capitalised(_outcome_in(names[at])) for at in amounts]
-    _give_amounts_one_sign(cells, [names[at] for at in amounts], inputs)
-    inputs.body = [list(row) for row in zip(*shares, *cells, strict=True)]
-    if len(amounts) == 1:
-        message = f"Where “{names[amounts[0]]}” is not had, the amount was taken as 0."
-        inputs.notes.append(Finding("amount_assumed", message))
-        outcomes, cells = [*outcomes, "Otherwise"], [*cells, ["0"] * len(inputs.body)]
-    if len(shares) < len(cells):
-        shares.append([REMAINDER] * len(inputs.body))
-    choice = inputs.corner if inputs.corner not in ("", "Outcome") else "Option"
-
-    def by_option(columns: Sequence[Sequence[Raw]]) -> list[Json]:
-        rows = zip(inputs.row_names, *columns, strict=True)
-        return [{"if": {choice: option}, "then": row} for option, *row in rows]
-
-    chance: Json = {"name": "Outcome", "type": "chance", "options": outcomes}
-    steps = [
-        {"name": choice, "type": "choice", "options": inputs.row_names},
-        chance | {"chances": by_option(shares), "amounts": by_option(cells)},
-    ]
-    situation = f"If you choose {inputs.row_names[0]} and the outcome is {outcomes[0]}"
-    data = {"kind": "steps", "unit": unit, "steps": steps}
-    return Reading("options", inputs, data, Example(situation, cells[0][0]))
-
-
-def _find_outcomes(table: Labelled, names_at: int) -> tuple[list[int], list[int]]:
-    """Returns the columns of the chances, and of their amounts. A further amount takes the rest."""
-    names, chances = table.column_names, _chance_columns(table)
-    amounts = _amount_columns(table, [names_at])
-    paired = _amount_of_each_chance(table, chances, amounts)
-    # A plain cost may well be paid whatever happens.
-    if len(chances) == len(amounts) == 1 and not measures.is_only(names[amounts[0]], measures.COST):
-        return chances, amounts
-    rest = [at for at in amounts if at not in paired.values() and _CONDITION.fullmatch(names[at])]
-    if not chances or len(paired) < len(chances) or len(rest) > 1:
-        raise InputError(
-            "It is not known which amount goes with which chance. Head them like “Probability of "
-            "winning”, “Profit if won” and “Profit if lost”."
-        )
-    used = [*paired.values(), *rest]
-    # A profit has already allowed for any price or cost that stands beside it.
-    are_net = all(measures.mentions(names[at], "profits?|net|npv") for at in used)
-    if (unused := [at for at in amounts if at not in used]) and not are_net:
-        raise InputError(
-            f"It is not known whether the amounts of the outcomes allow for "
-            f"{listed([f'“{names[at]}”' for at in unused])}. Work it into them, and remove it."
-        )
-    return chances, used
-
-
-def _give_amounts_one_sign(columns: list[list[Raw]], names: list[str], inputs: Labelled) -> None:
-    """Beside "Profit if won", a 10 under "Loss if lost" is a payoff of -10."""
-    objectives = [measures.objective_of(name) for name in names]
-    leading = "payoff" if "payoff" in objectives else "cost"
-    inputs.captions[:0] = [n for n, own in zip(names, objectives, strict=True) if own == leading]
-    for at, name in enumerate(names):
-        values = [rough_value(cell) or 0 for cell in columns[at]]
-        if leading == "payoff" and objectives[at] == "cost" and max(values) > 0:
-            if min(values) < 0:
-                raise InputError(f"“{name}” has both signs. Give it as a payoff, like the others.")
-            columns[at] = measures.negated(columns[at])
-            inputs.notes.append(Finding("amount_assumed", f"“{name}” counts as a negative payoff."))

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 
 from engine.core.findings import InputError, error
 from engine.files.cells import Labelled, Rows
-from engine.files.importers import headings, named_tables, pairings, strategies, table_layout
+from engine.files.importers import (
+    draws,
+    headings,
+    named_tables,
+    options,
+    pairings,
+    strategies,
+    table_layout,
+)
 from engine.files.importers.reading import Choices, Reading
 from engine.files.importers.surroundings import main_table
 
@@ -33,10 +41,10 @@ class _HeadedShape:
 
 # Of shapes that both fit, the earlier is taken.
 _HEADED_SHAPES = {
-    "draws": _HeadedShape(strategies.is_draws, strategies.read_draws),
+    "draws": _HeadedShape(draws.is_draws, draws.read_draws),
     "pairings": _HeadedShape(pairings.is_pairings, pairings.read_pairings),
     "strategies": _HeadedShape(strategies.is_strategies, strategies.read_strategies),
-    "options": _HeadedShape(pairings.is_options, pairings.read_options),
+    "options": _HeadedShape(options.is_options, options.read_options),
 }
 
 

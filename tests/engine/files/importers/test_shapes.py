@@ -173,6 +173,7 @@ REFUSED = {
     "two effects": ("Plan,Cost,Lives saved,Cases averted\nA,1,2,3\nB,2,3,4\n", "Keep only one"),
     "health states": ("State,Probability,Cost,QALYs\nIll,.2,9,1\nWell,.8,0,5\n", "may be truths"),
     "draws of one": ("Iteration,Cost,QALYs\n1,100,2\n2,120,3\n", "two or more strategies"),
+    "effects under other names": ("Draw,Cost A,Cost B,QALY X,QALY Y\n1,1,2,3,4\n", "“QALY X”"),
     "a missing effect": ("cost A,cost B,cost C,qaly A,qaly B\n1,2,3,4,5\n2,3,4,5,6\n", "for C"),
     "a price apart": (
         "Project,Cost,Chance of success,Payoff if success\nA,5,0.5,20\nB,1,0.2,30\n",
