@@ -59,12 +59,7 @@ def outcome_of(
     from engine.reporting.cases import summary  # The window comes up without it.
 
     evaluation = loaded.evaluation(study, what_if)
-    found = Answer(
-        summary.SUBJECT,
-        summary.claim(evaluation),
-        remarks=summary.remarks(evaluation),
-        notes=[*summary.notes(evaluation), *loaded.notes],
-    )
+    found = summary.answer(evaluation, loaded.notes)
     return Outcome(found, problem, results, evaluation, what_if)
 
 

@@ -28,11 +28,15 @@ def apply_what_if(session: Session, parent: QWidget) -> None:
         return
     try:
         edits = applying(study, session.what_if, session.absorber)
+        loaded = session.cases.loaded
+        scaled = loaded.scaled_formulas(study, session.what_if) if loaded else {}
     except InputError as refusal:
         session.said.emit(str(refusal), True)
         return
-    document = study.document
-    if formulas := {c: found for c in edits if (found := study.model.formula_in(c))}:
+    document, replaced, edits = study.document, edits.keys() - scaled, {**edits, **scaled}
+    if formulas := {
+        c: found for c in edits if c in replaced and (found := study.model.formula_in(c))
+    }:
         what = "spread" if any(formula.is_drawn for formula in formulas.values()) else "formula"
         places = listed([document.describe(cell) for cell in formulas], most=3)
         question = f"Applying this would replace the {what} in {places} with a number."

@@ -2,21 +2,37 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from engine.cases.batch import Wanted
-from engine.cases.evaluation import policy_cost
-from engine.cases.evaluation.policy_cost import Estimate, Evaluation, Observer, estimate, evaluate
+from engine.cases.evaluation.chance import (
+    Estimate,
+    add_by_cell,
+    chance_of_count,
+    chance_of_gap,
+    estimate,
+    promise_terms,
+    spread_about,
+)
+from engine.cases.evaluation.policy_cost import (
+    CHANCE_OF_A_COST,
+    CHANCE_OF_ANY_COUNT,
+    Evaluation,
+    Observer,
+    cost_terms,
+    evaluate_model,
+)
+from engine.cases.evaluation.recalibration import Recalibration, recalibrate
 from engine.cases.evaluation.reliability import (
-    Recalibration,
     Reliability,
     ReliabilityTally,
+    are_plain_counts,
     forecasts,
-    recalibration,
     row_scores,
+    with_marginals,
 )
 from engine.cases.evaluation.thresholds import NetBenefit, NetBenefitTally
 from engine.cases.policy import case_files
@@ -27,8 +43,6 @@ from engine.core.arrays import Floats, Integers
 from engine.core.findings import Finding
 from engine.document.cases_link import CasesLink
 from engine.document.document import Document
-
-# Cost, workload and calibration for each value of a column.
 
 
 @dataclass(frozen=True)
@@ -41,7 +55,8 @@ class GroupOutcome:
     # Of the positive class; without one, of the most probable class or of any label.
     mean_probability: float
     share_true: float
-    is_cost_surprising: bool
+    # Whether its cost, or that share, is further from the promise than chance explains.
+    is_miscalibrated: bool
 
 
 @dataclass(frozen=True)
@@ -63,80 +78,92 @@ class Groups:
     positive: str
     groups: Sequence[Group]
 
+    @property
+    def miscalibrated(self) -> list[Group]:
+        return [each for each in self.groups if each.outcome and each.outcome.is_miscalibrated]
+
 
 class GroupTally:
     def __init__(self, decider: Decider, wanted: Wanted, positive: str) -> None:
         self._decider, self._wanted, self._positive = decider, wanted, positive
-        # Each array holds one total for every group seen so far.
+        # Each array holds some totals, by figure and group.
         self._totals: dict[str, Floats] = {}
-        self._workloads = [np.zeros(0) for _ in decider.labels or decider.actions]
+        self._readings, self._are_plain_counts = 0, True
 
     def add(self, priced: PricedBatch, decisions: Decisions) -> None:
-        batch = priced.batch
+        batch, choices = priced.batch, decisions.choices
         assert batch.groups is not None
         # A sequence belongs to the group of its first row.
         of_case = batch.of_first_rows(batch.groups).astype(np.intp)
         of_row = batch.repeated_by_row(of_case)
         weights = np.ones(len(of_case)) if batch.case_weights is None else batch.case_weights
-        self._add(of_case, cases=np.ones(len(of_case)), weight=weights)
-        self._add(of_case, expected=weights * decisions.risk)
-        for at, workload in enumerate(self._workloads):
-            is_given = decisions.choices[at] if self._decider.labels else decisions.choices[0] == at
-            self._workloads[at] = _plus(workload, of_row, is_given.astype(float))
+        self._add("sizes", of_case, [np.ones(len(of_case)), weights, weights * decisions.risk])
+        actions = np.arange(len(self._decider.actions))[:, None]
+        self._add("workload", of_row, [*(choices if self._decider.labels else choices == actions)])
         if batch.truths is None:
             return
-        realised, variance = priced.realised(decisions.choices), priced.variance(decisions)
-        if variance is None:
-            variance = (realised - decisions.risk) ** 2
-        squares = weights**2
-        self._add(of_case, realised=weights * realised, variance=squares * variance)
-        self._add(of_case, zeroth=squares, first=squares * realised, second=squares * realised**2)
-        row_weights = np.ones(len(batch)) if batch.weights is None else batch.weights
-        log_loss, brier = row_scores(batch, self._wanted)
-        self._add(of_row, row_weight=row_weights)
-        self._add(of_row, log_loss=row_weights * log_loss, brier=row_weights * brier)
-        for forecast, happened in forecasts(batch, self._wanted, self._positive):
-            self._add(of_row, forecast=row_weights * forecast, happened=row_weights * happened)
-            self._add(of_row, forecast_weight=row_weights)
 
-    def _add(self, groups: Integers, **named_values: Floats) -> None:
-        for name, values in named_values.items():
-            self._totals[name] = _plus(self._totals.get(name, np.zeros(0)), groups, values)
+        realised, squares = priced.realised(choices), weights**2
+        for name, costs in (("realised", realised), ("promised", priced.mean_cost(choices))):
+            moments = [squares, squares * costs, squares * costs**2]
+            self._add(name, of_case, [weights * costs, *moments])
+        row_weights = batch.repeated_by_row(weights)
+        scores = row_scores(batch, self._wanted)
+        self._add("scores", of_row, [row_weights, *(row_weights * each for each in scores)])
+        for at, reading in enumerate(priced.readings()):
+            if terms := cost_terms(reading, choices, realised, weights):
+                self._add(f"cost {at}", of_case, terms)
+            shares, happened = forecasts(with_marginals(reading), self._wanted, self._positive)
+            by_event = shares, happened, shares * (1 - shares), np.ones_like(shares)
+            promised, found, variance, events = (
+                batch.summed_by_case(each.sum(axis=0)) for each in by_event
+            )
+            terms = promise_terms(promised, found, variance, weights)
+            self._add(f"events {at}", of_case, [weights * events, *terms])
+            self._readings, self._are_plain_counts = at + 1, are_plain_counts(batch, shares)
+
+    def _add(self, name: str, groups: Integers, figures: Sequence[Floats]) -> None:
+        totals = self._totals.get(name, np.zeros((len(figures), 0)))
+        self._totals[name] = add_by_cell(totals, groups, figures)
 
     def result(self, column: str, names: Sequence[str]) -> Groups:
         """Returns the groups in the order of their names, with numbers by their value."""
-        counts = self._totals["cases"]
-        groups = [self._group(at, names[at]) for at in np.flatnonzero(counts).tolist()]
+        present = np.flatnonzero(self._totals["sizes"][0]).tolist()
+        groups = [self._group(at, names[at], len(present)) for at in present]
         groups.sort(key=lambda group: _sort_key(group.name))
         return Groups(self._decider, column, self._positive, groups)
 
-    def _group(self, at: int, name: str) -> Group:
-        total = {key: float(values[at]) for key, values in self._totals.items()}
-        cases, weight = round(total["cases"]), total["weight"] or math.nan
-        workload, outcome = [round(counts[at]) for counts in self._workloads], None
-        if "realised" in total and total["weight"]:
-            moments = total["zeroth"], total["first"], total["second"]
-            outcome = GroupOutcome(
-                estimate(total["realised"] / weight, cases, weight, moments),
-                total["log_loss"] / total["row_weight"],
-                total["brier"] / total["row_weight"],
-                total["forecast"] / total["forecast_weight"],
-                total["happened"] / total["forecast_weight"],
-                policy_cost.is_cost_surprising(
-                    total["expected"],
-                    total["realised"],
-                    total["variance"],
-                    among=len(self._totals["cases"]),
-                ),
+    def _group(self, at: int, name: str, among: int) -> Group:
+        total = {key: figures[:, at].tolist() for key, figures in self._totals.items()}
+        cases, weight, expected = total["sizes"]
+        workload, outcome = [*map(round, total["workload"])], None
+        if self._readings and weight:
+            (realised, *moments), (promised, *implied_moments) = (
+                total["realised"],
+                total["promised"],
             )
-        return Group(name, cases, total["expected"] / weight, workload, outcome)
+            implied = spread_about(promised / weight, implied_moments)
+            implied += total["cost 0"][2] if "cost 0" in total else 0.0
+            mean, (row_weight, log_loss, brier) = realised / weight, total["scores"]
+            events, forecast, happened, *_ = total[f"events {self._readings - 1}"]
+            outcome = GroupOutcome(
+                estimate(mean, round(cases), weight, spread_about(mean, moments), implied),
+                log_loss / row_weight,
+                brier / row_weight,
+                forecast / events,
+                happened / events,
+                all(self._is_off(total, reading, among) for reading in range(self._readings)),
+            )
+        return Group(name, round(cases), expected / (weight or math.nan), workload, outcome)
 
-
-def _plus(totals: Floats, groups: Integers, values: Floats) -> Floats:
-    """Returns the totals with each value added to its group's. New groups lengthen them."""
-    result = np.bincount(groups, values, len(totals)).astype(float)
-    result[: len(totals)] += totals
-    return result
+    def _is_off(self, total: dict[str, list[float]], reading: int, among: int) -> bool:
+        """Each of several groups is another chance to be wrong, so they share one allowance."""
+        cost, (events, *promise) = total.get(f"cost {reading}"), total[f"events {reading}"]
+        if cost and chance_of_gap(*cost) < CHANCE_OF_A_COST / among:
+            return True
+        if self._are_plain_counts:
+            return chance_of_count(promise[0], promise[1], events) < CHANCE_OF_ANY_COUNT / among
+        return chance_of_gap(*promise) < CHANCE_OF_ANY_COUNT / among
 
 
 def _sort_key(name: str) -> tuple[float, str]:
@@ -145,9 +172,6 @@ def _sort_key(name: str) -> tuple[float, str]:
     except ValueError:
         value = math.inf
     return (math.inf if math.isnan(value) else value), name.casefold()
-
-
-# Everything that `evaluate` finds out about a file of cases.
 
 
 @dataclass(frozen=True)
@@ -165,10 +189,7 @@ class Assessment:
 
     @property
     def link_with_fit(self) -> CasesLink:
-        """The fit starts from the file's own probabilities, so it takes the place of any priors."""
-        if self.recalibration is None:
-            return self.link
-        return replace(self.link, recalibration=self.recalibration.scalings, priors=())
+        return self.recalibration.link if self.recalibration else self.link
 
 
 def assess(document: Document, cases: Path | Source, options: Options) -> Assessment:
@@ -181,14 +202,12 @@ def assess(document: Document, cases: Path | Source, options: Options) -> Assess
     benefit = NetBenefitTally(wanted, options.net_benefit) if options.net_benefit else None
     observers: list[Observer] = []
     if predictions.has_truths:
-        observers.append(lambda priced, _: reliability.add(priced.batch))
+        observers.append(lambda priced, _: reliability.add(priced))
     if link.group:
         observers.append(groups.add)
     if benefit is not None:
         observers.append(lambda priced, _: benefit.add(priced.batch))
-    evaluation, fit = evaluate(policy, predictions, observers), None
-    if options.recalibrate:
-        fit = recalibration(policy.decider, wanted, predictions.raw_batches())
+    evaluation = evaluate_model(policy, predictions, observers)
     return Assessment(
         link,
         reader.skipped,
@@ -196,6 +215,6 @@ def assess(document: Document, cases: Path | Source, options: Options) -> Assess
         reliability.result() if predictions.has_truths else None,
         groups.result(link.group, reader.group_names) if link.group else None,
         benefit.result() if benefit else None,
-        fit,
+        recalibrate(policy.decider, predictions) if options.recalibrate else None,
         predictions.notes,
     )

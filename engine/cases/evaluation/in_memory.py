@@ -13,11 +13,11 @@ import polars as pl
 from engine.cases import column_means
 from engine.cases.batch import Batch
 from engine.cases.evaluation.assessment import Groups, GroupTally
-from engine.cases.evaluation.policy_cost import Evaluation, evaluate
+from engine.cases.evaluation.policy_cost import Evaluation, evaluate_model
 from engine.cases.policy import predictions
 from engine.cases.policy.calibration import of_names
 from engine.cases.policy.capacity import Policy, policy_for
-from engine.cases.policy.decider import Decisions, PricedBatch
+from engine.cases.policy.decider import Decider, Decisions, PricedBatch
 from engine.cases.policy.deciders import decider_for
 from engine.cases.policy.predictions import Predictions
 from engine.cases.sources import score_columns
@@ -25,14 +25,12 @@ from engine.cases.sources.frames import Grouper
 from engine.cases.sources.parser import CaseReader
 from engine.core import limits
 from engine.core.arrays import Floats, Integers
-from engine.core.findings import Finding, InputError, Remedy, error
+from engine.core.findings import Cell, Finding, InputError, Remedy, error
 from engine.core.progress import checkpoint
 from engine.document.cases_link import CasesLink
 from engine.document.document import Document
 from engine.model.evaluation import Changes
 from engine.model.study import Study
-
-# Files of cases held in memory, so that the window can sort, filter and re-decide them live.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +53,7 @@ class Loaded(Predictions):
         # Blocks are kept because each remembers its most probable truths.
         self._blocks: dict[int, list[Batch]] = {}
         self._present: tuple[Study, list[Integers]] | None = None
+        self._mean_costs: tuple[Study, list[Cell], dict[Cell, float]] | None = None
 
     @cached_property
     def means(self) -> dict[str, float]:
@@ -83,21 +82,37 @@ class Loaded(Predictions):
         reader = CaseReader(self.reader.source, self.wanted, self.reader.link)
         return Predictions(self.link, reader, [])
 
+    def mean_costs(self, study: Study, what_if: Changes) -> dict[Cell, float]:
+        """Returns the means of the changed costs that differ by case. A drag asks at every step."""
+        known = self._mean_costs
+        if known is None or known[0] is not study or known[1] != [*what_if]:
+            means = column_means.mean_costs(study, what_if, self.raw_batches())
+            known = self._mean_costs = study, [*what_if], means
+        return known[2]
+
+    def scaled_formulas(self, study: Study, what_if: Changes) -> dict[Cell, str]:
+        """Returns what the costs that differ by case become, if the what-if is applied."""
+        return column_means.scaled_formulas(study, what_if, self.mean_costs(study, what_if))
+
+    def decider(self, study: Study, what_if: Changes) -> Decider:
+        means = self.mean_costs(study, what_if) if what_if else {}
+        return decider_for(*column_means.scale_costs(study, what_if, means))
+
     def policy(self, study: Study, what_if: Changes) -> Policy:
-        decider = decider_for(study, what_if)
+        decider = self.decider(study, what_if)
         return policy_for(decider, self.link.capacity, self.blocks(decider.width))
 
     def evaluation(self, study: Study, what_if: Changes) -> Evaluation:
         """Returns the figures under the what-if, with the number of cases that it flips."""
         policy = self.policy(study, what_if)
         if not what_if:
-            return evaluate(policy, self)
+            return evaluate_model(policy, self)
         present, flips = iter(self._present_choices(study)), []
 
         def count_flips(priced: PricedBatch, decisions: Decisions) -> None:
             flips.append(np.count_nonzero(priced.batch.differs(decisions.choices, next(present))))
 
-        return replace(evaluate(policy, self, [count_flips]), flipped=int(sum(flips)))
+        return replace(evaluate_model(policy, self, [count_flips]), flipped=int(sum(flips)))
 
     def _present_choices(self, study: Study) -> list[Integers]:
         """By block. They are kept, since a drag asks for them at every step."""
@@ -111,6 +126,15 @@ class Loaded(Predictions):
     @property
     def other_columns(self) -> list[str]:
         return [self.reader.source.columns[int(at)] for at in self.contents.others.columns]
+
+    @property
+    def baseline_candidates(self) -> list[str]:
+        """The columns that could say what was done; for labels, the patterns of such columns."""
+        columns, labels = self.other_columns, self.wanted.names
+        if self.wanted.are_labels:
+            patterns = ["{}".join(c.rsplit(labels[0], 1)) for c in columns if labels[0] in c]
+            columns = [p for p in patterns if all(p.replace("{}", x) in columns for x in labels)]
+        return [column for column in columns if column != self.link.truth]
 
     def groups(self, policy: Policy, column: str) -> Groups:
         """Raises InputError if the file has no such column, or too many values in it."""

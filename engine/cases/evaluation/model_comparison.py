@@ -1,16 +1,18 @@
 """Several models ranked by what their decisions cost on the same cases, and as one cost moves."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.analysis.sweep import checked_range
 from engine.cases.batch import Batch
-from engine.cases.evaluation.policy_cost import Estimate, PairedCosts, difference, require_weight
+from engine.cases.column_means import mean_costs, scale_costs
+from engine.cases.evaluation.chance import Estimate, PairedCosts, difference
+from engine.cases.evaluation.policy_cost import require_weight
 from engine.cases.evaluation.reliability import Reliability, ReliabilityTally
 from engine.cases.evaluation.thresholds import NetBenefit, NetBenefitTally
-from engine.cases.policy.capacity import Cutoff, Policy, Queue
+from engine.cases.policy.capacity import Cutoff, Policy, WaitingList
 from engine.cases.policy.decider import Decider
 from engine.cases.policy.deciders import decider_for
 from engine.cases.policy.predictions import Predictions
@@ -23,8 +25,6 @@ from engine.core.wording import counted
 from engine.document.cases_link import Capacity
 from engine.model.inputs import Input
 from engine.model.study import Study
-
-# Reads several models' predictions side by side, and checks that their cases are the same.
 
 # Two programs may write one amount with different digits.
 _SAME_NUMBER = 1e-6
@@ -91,7 +91,7 @@ def policies_for(
     """Returns each model's policy. Under a capacity, each shares out the places in its own way."""
     if capacity is None:
         return [Policy(decider)] * len(models)
-    queues = [Queue(decider, capacity) for _ in models]
+    queues = [WaitingList(decider, capacity) for _ in models]
     for blocks in paired_blocks(models, decider.width):
         for queue, block in zip(queues, blocks, strict=True):
             queue.add(block)
@@ -149,9 +149,6 @@ def _require_one_length(streams: Sequence[_Stream]) -> None:
             )
 
 
-# Several models ranked by what their decisions cost on the same cases.
-
-
 @dataclass(frozen=True)
 class ModelCosts:
     """Means per case, with payoffs negated."""
@@ -172,6 +169,9 @@ class ModelCosts:
 class Comparison:
     decider: Decider
     cases: int
+    weight: float
+    # Whether those are only the cases that no model's recalibration was fitted on.
+    is_held_out: bool
     # The cheapest first. Tied models stay in the order given.
     ranking: Sequence[ModelCosts]
 
@@ -209,56 +209,84 @@ def compare(
     """Raises InputError unless the models have the same cases, with their truths."""
     require_comparable(models)
     wanted, policies = models[0].wanted, policies_for(decider, capacity, models)
-    expected, realised = np.zeros(len(models)), PairedCosts(len(models))
+    count, fitted = len(models), [model for model in models if model.link.recalibrated_here]
+    expected, realised = np.zeros(count), PairedCosts(count)
+    # What each model's probabilities imply of every pair's gap: the spread of its mean from case to
+    # case, and its variance within the cases.
+    promised, variances = [PairedCosts(count) for _ in models], np.zeros((count, count))
     reliabilities = [ReliabilityTally(wanted, models[0].positive) for _ in models]
     benefits = [NetBenefitTally(wanted, net_benefit_of) for _ in models if net_benefit_of]
     cases, weight = 0, 0.0
     for blocks in paired_blocks(models, decider.width):
-        costs = []
-        for at, block in enumerate(blocks):
-            priced = decider.priced(block)
-            decisions = policies[at].decide(priced)
-            expected[at] += block.total(decisions.risk)
-            costs.append(priced.realised(decisions.choices))
-            reliabilities[at].add(block)
+        if fitted:
+            is_held_out = fitted[0].is_held_out(blocks[models.index(fitted[0])])
+            blocks = [block.of_cases(is_held_out) for block in blocks]
+        if not len(blocks[0]):
+            continue
+        priced, weights = [*map(decider.priced, blocks)], blocks[0].case_weights
+        decided = [policy.decide(each) for policy, each in zip(policies, priced, strict=True)]
+        for at, (own, decisions) in enumerate(zip(priced, decided, strict=True)):
+            expected[at] += own.batch.total(decisions.risk)
+            promised[at].add(np.array([own.expected(each.choices) for each in decided]), weights)
+            for other in {*range(count)} - {at}:
+                variance = own.gap_variance(decisions.choices, decided[other].choices)
+                if variance is not None:
+                    variances[at, other] += own.batch.total(variance * _or_one(weights))
+            reliabilities[at].add(own)
             if benefits:
-                benefits[at].add(block)
-        realised.add(np.array(costs), blocks[0].case_weights)
+                benefits[at].add(own.batch)
+        costs = [own.realised(each.choices) for own, each in zip(priced, decided, strict=True)]
+        realised.add(np.array(costs), weights)
         cases, weight = cases + blocks[0].case_count, weight + blocks[0].weight
     if not cases:
         raise InputError("No case is usable in every model's predictions.")
     require_weight(weight)
-    means = [realised.mean(at) for at in range(len(models))]
-    order = sorted(range(len(models)), key=lambda at: difference(means[at], min(means)))
+
+    def extra(at: int, over: int) -> Estimate:
+        pairs = (at, over), (over, at)
+        implied = max(
+            variances[one, other] + promised[one].spread(one, other) for one, other in pairs
+        )
+        return realised.extra(at, over, implied)
+
+    means = [realised.mean(at) for at in range(count)]
+    order = sorted(range(count), key=lambda at: difference(means[at], min(means)))
     ranking = [
         ModelCosts(
             models[at].link.model_name,
             at,
             float(expected[at] / weight),
             means[at],
-            realised.extra(at, over=order[0]),
+            extra(at, over=order[0]),
             policies[at].cutoff,
             reliabilities[at].result(),
             benefits[at].result() if benefits else None,
         )
         for at in order
     ]
-    return Comparison(decider, cases, ranking)
+    return Comparison(decider, cases, weight, bool(fitted), ranking)
 
 
-# What a file's decisions cost as one cost moves. Every case is decided at each of some steps.
+def _or_one(weights: Floats | None) -> Floats | float:
+    return 1.0 if weights is None else weights
 
+
+# In a sweep, every case is decided at each of these.
 _STEPS = 40
 
 
 @dataclass(frozen=True)
 class CostSweep:
-    """Costs are means per case with payoffs negated, and NaN where the problem is invalid."""
+    """Costs are means per case with payoffs negated, and NaN where the problem is invalid.
+
+    A cost that differs by case `is_scaled`, so that its mean is each value.
+    """
 
     decider: Decider
     subject: Input
     values: Floats
     cases: int
+    is_scaled: bool
     models: Sequence[str]
     # By model and step.
     expected: Floats
@@ -294,13 +322,15 @@ def cost_sweep(
         )
     if len(models) > 1:
         require_comparable(models)
+    means = mean_costs(study, [subject.cell], models[0].raw_batches())
+    subject = replace(subject, value=means.get(subject.cell, subject.value))
     values = _steps(subject, *checked_range(subject, low, high))
     base, capacity = decider_for(study), models[0].link.capacity
     present = policies_for(base, capacity, models)[0]
     policies: dict[int, list[Policy]] = {}
     for step, value in enumerate(values.tolist()):
         try:
-            decider = decider_for(study, {subject.cell: value})
+            decider = decider_for(*scale_costs(study, {subject.cell: value}, means))
             policies[step] = policies_for(decider, capacity, models)
         except InputError:
             continue
@@ -330,6 +360,7 @@ def cost_sweep(
         subject,
         values,
         cases,
+        bool(means),
         [model.link.model_name for model in models],
         expected,
         realised if models[0].has_truths else None,

@@ -1,156 +1,37 @@
-"""What a policy costs over some cases, beside two plainer ways, and how sure that is."""
+"""What a policy costs over some cases, beside plainer ways, and whether its promise was kept."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from statistics import NormalDist
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from engine.cases.batch import Batch
+from engine.cases.evaluation.accuracy import Accuracy, AccuracyTally
+from engine.cases.evaluation.chance import (
+    Estimate,
+    PairedCosts,
+    chance_of_count,
+    chance_of_gap,
+    difference,
+    promise_terms,
+)
 from engine.cases.policy import table_decider
 from engine.cases.policy.capacity import Policy
-from engine.cases.policy.decider import Decider, Decisions, PricedBatch
-from engine.core import ties
+from engine.cases.policy.decider import ConstantSearch, Decider, Decisions, PricedBatch
+from engine.cases.policy.predictions import HeldOut, Predictions
 from engine.core.arrays import Floats, Integers
 from engine.core.findings import InputError
 
-# Mean costs of several ways to decide the same cases, and how sure their differences are.
-
-NORMAL_95 = 1.959963984540054
-# A total is summed pairwise, so its rounding error is that of about this many terms.
-_TERMS_IN_A_TOTAL = 64
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean with its 95% interval. One case gives no interval."""
-
-    value: float
-    interval: tuple[float, float] | None
-
-    @property
-    def may_be_zero(self) -> bool:
-        return self.interval is None or self.interval[0] <= 0 <= self.interval[1]
-
-
-class PairedCosts:
-    """Running totals. Moments are of differences from the first way, which keeps them small."""
-
-    def __init__(self, ways: int) -> None:
-        self._cases = 0
-        self._weight = self._squared_weight = 0.0
-        self._totals = np.zeros(ways)
-        self._first_moments, self._second_moments = np.zeros(ways), np.zeros((ways, ways))
-
-    def add(self, costs: Floats, weights: Floats | None, are_repeats: bool = False) -> None:
-        """`costs` is by way and case. Under `are_repeats`, a weight is a number of like cases."""
-        if weights is None:
-            weights, are_repeats = np.ones(costs.shape[1]), True
-        squares = weights if are_repeats else weights**2
-        differences = costs - costs[0]
-        self._cases += round(weights.sum()) if are_repeats else len(weights)
-        self._weight += float(weights.sum())
-        self._squared_weight += float(squares.sum())
-        self._totals += (costs * weights).sum(axis=1)
-        weighted = differences * squares
-        self._first_moments += weighted.sum(axis=1)
-        self._second_moments += weighted @ differences.T
-
-    def mean(self, way: int) -> float:
-        return float(self._totals[way] / self._weight)
-
-    def extra(self, way: int, over: int) -> Estimate:
-        """Returns the mean of the paired differences, with 1.96 standard errors either side."""
-        extra = difference(self.mean(way), self.mean(over))
-        first = self._first_moments[way] - self._first_moments[over]
-        moments = self._second_moments
-        second = moments[way, way] - 2 * moments[way, over] + moments[over, over]
-        return estimate(extra, self._cases, self._weight, (self._squared_weight, first, second))
-
-
-def estimate(mean: float, cases: int, weight: float, moments: Sequence[float]) -> Estimate:
-    """Returns a weighted mean of x with its interval, given the sums of w², w²x and w²x²."""
-    if cases < 2:
-        return Estimate(mean, None)
-    zeroth, first, second = moments
-    spread = max(0.0, second - 2 * mean * first + mean**2 * zeroth)
-    reach = NORMAL_95 * math.sqrt(spread * cases / (cases - 1)) / weight
-    return Estimate(mean, (mean - reach, mean + reach))
-
-
-def difference(mean: float, other: float) -> float:
-    """Returns one mean less another, or 0 where that is only rounding."""
-    slack = ties.rounding_bound(abs(mean) + abs(other), _TERMS_IN_A_TOTAL)
-    return 0.0 if ties.tied(mean - other, slack) else mean - other
-
-
-# Whether what happened is further from what the probabilities promised than chance explains.
-
-# How often a calibrated model is accused: for its cost, for any count, and for any bin.
-_CHANCE_OF_A_COST = 0.01
-_CHANCE_OF_ANY_COUNT = 0.002
-_CHANCE_OF_ANY_BIN = 0.05
-# Below this, a count is too far from normal to be judged so.
-_LEAST_VARIANCE = 5.0
-
-
-@dataclass(frozen=True)
-class CountSurprise:
-    """The cases of one truth among those given one action."""
-
-    part: int
-    truth: int
-    action: int
-    promised: float
-    found: int
-
-
-def is_cost_surprising(expected: float, realised: float, variance: float, among: int = 1) -> bool:
-    """`variance` is that of the realised cost. `among` is how many such costs are judged."""
-    rounding = 1e-9 * (abs(expected) + abs(realised))
-    reach = _standard_errors(_CHANCE_OF_A_COST / among) * math.sqrt(max(variance, 0.0))
-    return bool(abs(realised - expected) > reach + rounding)
-
-
-def is_share_surprising(promised: float, found: float, cases: float, among: int) -> bool:
-    """Judges how often an event happened. A single case is never enough to accuse a model."""
-    spread = math.sqrt(max(cases * promised * (1 - promised), 0.0))
-    return cases * abs(found - promised) - 1 > _standard_errors(_CHANCE_OF_ANY_BIN / among) * spread
-
-
-def _standard_errors(chance: float) -> float:
-    return -NormalDist().inv_cdf(chance / 2)
-
-
-def most_surprising_count(promised: Floats, found: Integers) -> CountSurprise | None:
-    """Returns the count that chance explains least, or None if it explains them all.
-
-    Both are by part, truth and action. Counts show what a few large costs would hide.
-    """
-    decided = np.maximum(found.sum(axis=1, keepdims=True), 1)
-    # The binomial's variance, which is the most that cases with this mean probability can have.
-    variances = promised * (1 - promised / decided)
-    can_be_judged = variances >= _LEAST_VARIANCE
-    if not can_be_judged.any():
-        return None
-    excess = found - promised
-    errors = np.where(can_be_judged, np.abs(excess) - 1, 0) / np.sqrt(np.maximum(variances, 1))
-    if errors.max() <= _standard_errors(_CHANCE_OF_ANY_COUNT / int(can_be_judged.sum())):
-        return None
-    # With two truths, one's excess is the other's shortfall. The rarer one is the news.
-    is_worst = errors >= errors.max() * (1 - 1e-9)
-    place = np.unravel_index(np.where(is_worst, promised, np.inf).argmin(), promised.shape)
-    part, truth, action = map(int, place)
-    return CountSurprise(part, truth, action, float(promised[place]), int(found[place]))
-
-
-# What a policy costs over some cases, beside two plainer ways of deciding them.
-
 # Is shown every block with its decisions, so that further figures need no pass of their own.
 Observer = Callable[[PricedBatch, Decisions], None]
-_POLICY, _MOST_PROBABLE, _CONSTANT = range(3)
+
+# At most how often a sound model is accused, for its cost and for any of its counts. The bins and
+# the groups have their own shares, and all together stay under 5%.
+CHANCE_OF_A_COST, CHANCE_OF_ANY_COUNT = 0.01, 0.005
+
+_POLICY, _ARGMAX, _CONSTANT, _CONSTANT_WITHIN_LIMIT, _BASELINE = range(5)
 
 
 class Cases(Protocol):
@@ -169,6 +50,38 @@ class Costs:
     saving: Estimate | None
     # The rows given each action, by part and action.
     workload: Integers
+    accuracy: Accuracy | None
+    is_over_limit: bool
+    # If every case gets the same decision, that one, by part.
+    choices: Sequence[int] = ()
+
+    @property
+    def risk(self) -> float:
+        """The realised cost where it is known, and otherwise the expected."""
+        return self.expected if self.realised is None else self.realised
+
+
+@dataclass(frozen=True)
+class CountSurprise:
+    """The weight of the rows of one truth: among those given one action, or among all."""
+
+    part: int
+    truth: int
+    action: int | None
+    promised: float
+    found: float
+
+
+@dataclass(frozen=True)
+class Surprises:
+    """What happened, where it is further from the probabilities than chance explains."""
+
+    # The mean cost that they promised.
+    cost: float | None = None
+    count: CountSurprise | None = None
+
+    def __bool__(self) -> bool:
+        return self.cost is not None or self.count is not None
 
 
 @dataclass(frozen=True)
@@ -176,12 +89,16 @@ class Evaluation:
     policy: Policy
     cases: int
     rows: int
+    weight: float
     costs: Costs
-    # Of acting on the most probable truth, and of the best decision to give every case. Neither
-    # heeds a capacity. The second is None where the rules allow no such decision.
+    # Acting on the most probable truth, whatever the rules and the limit.
     most_probable: Costs
+    # The best decision to give every case, if the rules allow one; and if that is the limited
+    # action, the best of the others.
     constant: Costs | None
-    constant_choices: Sequence[int]
+    constant_within_limit: Costs | None
+    # What was done with the cases, if the file says.
+    baseline: Costs | None
     # Realised cost over the constant decision's, both measured above each truth's least cost.
     normalised: float | None = None
     # Rows, by part, truth and action.
@@ -190,13 +107,39 @@ class Evaluation:
     cost_by_outcome: Floats | None = None
     # For a loss summed over labels: each label's mean expected cost, and then its realised cost.
     cost_by_label: Floats | None = None
-    is_cost_surprising: bool = False
-    count_surprise: CountSurprise | None = None
+    surprises: Surprises = Surprises()
+    # The class or label of interest.
+    positive: str = ""
+    # If a recalibration was fitted on half of these cases, the same figures for the other half.
+    held_out: "Evaluation | None" = None
     # Under a what-if, the cases that are decided otherwise than without it.
     flipped: int | None = None
 
 
-def evaluate(policy: Policy, cases: Cases, observers: Sequence[Observer] = ()) -> Evaluation:
+def evaluate_model(
+    policy: Policy, predictions: Predictions, observers: Sequence[Observer] = ()
+) -> Evaluation:
+    """Returns the figures for a model's file, with what its settings add to them."""
+    baseline = None
+    if predictions.link.baseline:
+        baseline = partial(predictions.baseline, actions=policy.decider.actions)
+    found = replace(
+        evaluate(policy, predictions, observers, baseline), positive=predictions.positive
+    )
+    if not (predictions.link.recalibrated_here and predictions.has_truths):
+        return found
+    # The places are shared out over the whole file, so a half has about half of them.
+    cutoff = policy.cutoff and replace(policy.cutoff, limits=policy.cutoff.limits / 2)
+    held_out = evaluate(replace(policy, cutoff=cutoff), HeldOut(predictions), (), baseline)
+    return replace(found, held_out=replace(held_out, policy=policy, positive=found.positive))
+
+
+def evaluate(
+    policy: Policy,
+    cases: Cases,
+    observers: Sequence[Observer] = (),
+    baseline: Callable[[Batch], Integers] | None = None,
+) -> Evaluation:
     """Returns the policy's figures, mostly after one pass over the cases."""
     decider = policy.decider
     search = decider.constant_search()
@@ -213,22 +156,32 @@ def evaluate(policy: Policy, cases: Cases, observers: Sequence[Observer] = ()) -
         else:
             search.add(batch)
             # The first block's best constant decision is nearly always the whole file's.
-            tally = tally or _Tally(decider, search.best())
+            tally = tally or _Tally(policy, _constants(policy, search), baseline)
             tally.add(priced, decisions)
     if merger:
         merged = merger.merged()
         search.add(merged.batch)
-        tally = _Tally(decider, search.best())
+        tally = _Tally(policy, _constants(policy, search), None)
         tally.add_merged(merged)
-    assert tally is not None
-    constant = search.best()
-    if constant is None:
-        tally.constant = None
-    elif tally.constant is None or (constant != tally.constant).any():
-        tally = _Tally(decider, constant)
+    if tally is None:
+        raise InputError("There are no cases to evaluate.")
+    if (constants := _constants(policy, search)) != tally.constants:
+        tally = _Tally(policy, constants, baseline)
         for priced in map(decider.priced, cases.blocks(decider.width)):
             tally.add(priced, policy.decide(priced))
-    return tally.evaluation(policy)
+    return tally.evaluation()
+
+
+def _constants(policy: Policy, search: ConstantSearch) -> dict[int, list[int]]:
+    """Returns the choices of each way that gives every case the same."""
+    best = search.best()
+    if best is None:
+        return {}
+    constants = {_CONSTANT: best.tolist()}
+    is_limited = policy.cutoff and best[0] == policy.cutoff.action
+    if is_limited and (next_best := search.next_best()) is not None:
+        constants[_CONSTANT_WITHIN_LIMIT] = next_best.tolist()
+    return constants
 
 
 def require_weight(weight: float) -> None:
@@ -237,24 +190,34 @@ def require_weight(weight: float) -> None:
 
 
 class _Tally:
-    """Running totals for the policy, for acting on the most probable truth, and for a constant."""
+    """Running totals for the policy and for each plainer way of deciding."""
 
-    def __init__(self, decider: Decider, constant: Integers | None) -> None:
-        self._decider, self.constant = decider, constant
-        parts = max(1, len(decider.labels))
-        shape = parts, len(decider.truths), len(decider.actions)
+    def __init__(
+        self,
+        policy: Policy,
+        constants: dict[int, list[int]],
+        baseline: Callable[[Batch], Integers] | None,
+    ) -> None:
+        self._policy, self.constants, self._baseline = policy, constants, baseline
+        decider = self._decider = policy.decider
+        self._ways = [_POLICY, _ARGMAX, *constants, *([_BASELINE] if baseline else [])]
+        ways, parts = len(self._ways), max(1, len(decider.labels))
         self._cases = self._rows = 0
-        self._weight = self._least_realised = self._variance = 0.0
-        self._has_truths = self._has_weights = False
-        self._expected, self._realised = np.zeros(3), PairedCosts(3)
-        self._workload = np.zeros((2, parts, len(decider.actions)))
-        self._confusion, self._promised = np.zeros(shape), np.zeros(shape)
+        self._weight = self._least_realised = 0.0
+        self._has_truths = False
+        self._expected, self._realised = PairedCosts(ways), PairedCosts(ways)
+        # By way: the sum of w² times the variance of each case's gap to the policy.
+        self._gap_variances = np.zeros(ways)
+        self._workload = np.zeros((ways, parts, len(decider.actions)))
+        self._taken = np.zeros((ways, len(policy.cutoff.limits) if policy.cutoff else 0))
+        self._accuracies = [AccuracyTally(decider) for _ in self._ways]
+        self._confusion = np.zeros((parts, len(decider.truths), len(decider.actions)))
+        self._promises = [_Promises(decider), _Promises(decider)]
         self._cost_by_outcome: Floats | None = None
         self._cost_by_label: Floats | None = None
 
     def add(self, priced: PricedBatch, decisions: Decisions) -> None:
-        self._has_weights = priced.batch.weights is not None
-        self._add(priced, decisions, priced.most_probable(), repeats=None)
+        self._add(priced, decisions, priced.argmax(), repeats=None)
 
     def add_merged(self, merged: table_decider.Merged) -> None:
         priced = self._decider.priced(merged.batch)
@@ -262,41 +225,46 @@ class _Tally:
         self._add(
             priced, Decisions(merged.choices, risk), merged.most_probable, merged.batch.weights
         )
-        self._variance -= merged.squared_risks - merged.batch.total(risk**2)
+        # The spread of the risks within each set is lost in its mean, and is put back here.
+        lost = merged.squared_risks - merged.batch.total(risk**2)
+        self._promises[0].cost += [0.0, 0.0, -lost, lost]
 
     def _add(
-        self,
-        priced: PricedBatch,
-        decisions: Decisions,
-        most_probable: Integers,
-        repeats: Floats | None,
+        self, priced: PricedBatch, decisions: Decisions, argmax: Integers, repeats: Floats | None
     ) -> None:
-        batch, choices = priced.batch, decisions.choices
-        constant = choices
-        if self.constant is not None:
-            constant = np.repeat(self.constant.astype(choices.dtype)[:, None], len(batch), axis=1)
-        self._cases += batch.case_count if repeats is None else round(batch.weight)
-        self._rows += len(batch) if repeats is None else round(batch.weight)
+        """With `repeats`, each row stands for that many like cases, which have no weights."""
+        batch, choices, are_repeats = priced.batch, decisions.choices, repeats is not None
+        ways = [choices, argmax]
+        for constant in self.constants.values():
+            ways.append(np.repeat(np.array(constant, choices.dtype)[:, None], len(batch), axis=1))
+        if self._baseline:
+            ways.append(self._baseline(batch).astype(choices.dtype))
+        self._cases += round(batch.weight) if are_repeats else batch.case_count
+        self._rows += round(batch.weight) if are_repeats else len(batch)
         self._weight += batch.weight
-        risks = decisions.risk, priced.expected(most_probable), priced.expected(constant)
-        self._expected += [batch.total(risk) for risk in risks]
-        for workload, way in zip(self._workload, (choices, most_probable), strict=True):
-            workload += [np.bincount(part, repeats, workload.shape[1]) for part in way]
+        risks = np.array([decisions.risk, *map(priced.expected, ways[1:])])
+        self._expected.add(risks, batch.case_weights, are_repeats)
+        for at, way in enumerate(ways):
+            self._workload[at] += _workload(way, repeats, len(self._decider.actions))
+            if self._policy.cutoff and at != _POLICY:
+                self._taken[at] += self._policy.cutoff.taken(batch, way)
         if by_label := priced.totals_by_label(choices):
             totals = np.array([each for each in by_label if each is not None])
             self._cost_by_label = _plus(self._cost_by_label, totals)
         if batch.truths is None:
             return
+
         self._has_truths = True
-        realised = np.array([priced.realised(way) for way in (choices, most_probable, constant)])
-        self._realised.add(realised, batch.case_weights, are_repeats=repeats is not None)
+        realised = np.array([priced.realised(way) for way in ways])
+        self._realised.add(realised, batch.case_weights, are_repeats)
         self._least_realised += batch.total(priced.least_realised())
-        variance = priced.variance(decisions)
-        if variance is None:
-            variance = (realised[_POLICY] - decisions.risk) ** 2
-        if batch.case_weights is not None and repeats is None:
-            variance = variance * batch.case_weights
-        self._variance += batch.total(variance)
+        weights = 1.0 if are_repeats or batch.case_weights is None else batch.case_weights
+        for at, way in enumerate(ways):
+            self._accuracies[at].add(batch, way)
+            if at != _POLICY and (variance := priced.gap_variance(way, choices)) is not None:
+                self._gap_variances[at] += batch.total(variance * weights)
+        for promises, reading in zip(self._promises, priced.readings(), strict=False):
+            promises.add(reading, choices, realised[_POLICY], repeats)
         self._count_outcomes(batch, choices, realised[_POLICY], repeats)
 
     def _count_outcomes(
@@ -304,45 +272,54 @@ class _Tally:
     ) -> None:
         assert batch.truths is not None
         _, truths, actions = self._confusion.shape
-        for part, chosen in enumerate(choices.astype(np.intp)):
+        for part, chosen in enumerate(choices):
             outcomes = batch.truths[part] * np.intp(actions) + chosen
             counts = np.bincount(outcomes, repeats, truths * actions)
             self._confusion[part] += counts.reshape(truths, actions)
-            shares = batch.probabilities[part] * (1.0 if repeats is None else repeats)
-            self._promised[part] += [np.bincount(chosen, share, actions) for share in shares]
         if not self._decider.labels and batch.starts is None:
             weighted = realised if batch.weights is None else realised * batch.weights
             totals = np.bincount(outcomes, weighted, truths * actions).reshape(truths, actions)
             self._cost_by_outcome = _plus(self._cost_by_outcome, totals.astype(float))
 
-    def _costs(self, way: int, workload: Floats) -> Costs:
-        expected, counts = float(self._expected[way] / self._weight), workload.astype(np.int64)
-        if not self._has_truths:
-            return Costs(expected, None, None, counts)
-        saving = None if way == _POLICY else self._realised.extra(way, over=_POLICY)
-        return Costs(expected, self._realised.mean(way), saving, counts)
+    def _costs(self, way: int) -> Costs | None:
+        if way not in self._ways:
+            return None
+        at, cutoff, saving = self._ways.index(way), self._policy.cutoff, None
+        if self._has_truths and way != _POLICY:
+            implied = self._gap_variances[at] + self._expected.spread(at, _POLICY)
+            saving = self._realised.extra(at, _POLICY, implied)
+        return Costs(
+            self._expected.mean(at),
+            self._realised.mean(at) if self._has_truths else None,
+            saving,
+            self._workload[at].astype(np.int64),
+            self._accuracies[at].result() if self._has_truths else None,
+            cutoff is not None and cutoff.is_exceeded_by(self._taken[at]),
+            self.constants.get(way, ()),
+        )
 
-    def evaluation(self, policy: Policy) -> Evaluation:
+    def evaluation(self) -> Evaluation:
         require_weight(self._weight)
-        costs, constant = self._costs(_POLICY, self._workload[_POLICY]), None
-        if self.constant is not None:
-            workload = self._rows * np.eye(len(self._decider.actions))[self.constant]
-            constant = self._costs(_CONSTANT, workload)
-        confusion = self._confusion.astype(np.int64) if self._has_truths else None
+        costs, argmax, constant, within_limit, baseline = map(self._costs, range(_BASELINE + 1))
+        assert costs is not None
+        assert argmax is not None
+        # Probabilities may be meant before the rules or after them. Only both together accuse.
+        verdicts = [p.surprises(self._confusion, self._weight) for p in self._promises if p.is_used]
         return Evaluation(
-            policy,
+            self._policy,
             self._cases,
             self._rows,
+            self._weight,
             costs,
-            self._costs(_MOST_PROBABLE, self._workload[_MOST_PROBABLE]),
+            argmax,
             constant,
-            [] if self.constant is None else self.constant.tolist(),
+            within_limit if constant and constant.is_over_limit else None,
+            baseline,
             self._normalised(costs, constant),
-            confusion,
+            self._confusion.astype(np.int64) if self._has_truths else None,
             None if self._cost_by_outcome is None else self._cost_by_outcome / self._weight,
             None if self._cost_by_label is None else self._cost_by_label / self._weight,
-            self._is_cost_surprising(costs),
-            self._count_surprise(confusion),
+            verdicts[-1] if verdicts and all(verdicts) else Surprises(),
         )
 
     def _normalised(self, costs: Costs, constant: Costs | None) -> float | None:
@@ -352,18 +329,93 @@ class _Tally:
         scale = difference(constant.realised, floor)
         return (costs.realised - floor) / scale if scale else None
 
-    def _is_cost_surprising(self, costs: Costs) -> bool:
-        if costs.realised is None:
-            return False
-        variance = self._variance / self._weight**2
-        return is_cost_surprising(costs.expected, costs.realised, variance)
 
-    def _count_surprise(self, confusion: Integers | None) -> CountSurprise | None:
-        # Weights often undo a sampling by truth, after which the plain counts mean nothing.
-        if confusion is None or self._has_weights:
-            return None
-        return most_surprising_count(self._promised, confusion)
+def _workload(choices: Integers, repeats: Floats | None, actions: int) -> Floats:
+    """Returns the rows given each action, by part and action."""
+    if actions == 2 and repeats is None:
+        present = np.count_nonzero(choices, axis=1)
+        return np.column_stack([choices.shape[1] - present, present])
+    return np.array([np.bincount(part, repeats, actions) for part in choices])
 
 
 def _plus(total: Floats | None, more: Floats) -> Floats:
     return more if total is None else total + more
+
+
+def cost_terms(
+    reading: PricedBatch, choices: Integers, realised: Floats, weights: Floats | None
+) -> list[Floats] | None:
+    """Returns `promise_terms` for the cost of these choices, if its variance is known."""
+    promised = reading.mean_cost(choices)
+    variance = reading.variance(Decisions(choices, promised))
+    return None if variance is None else promise_terms(promised, realised, variance, weights)
+
+
+class _Promises:
+    """What one reading of the probabilities promised: the cost, and how many of each truth.
+
+    Counts show what a few large costs would hide.
+    """
+
+    def __init__(self, decider: Decider) -> None:
+        self._shape = max(1, len(decider.labels)), len(decider.truths), len(decider.actions)
+        self.is_used = False
+        self.cost = np.zeros(4)
+        # Where rows are independent and count equally: the promised rows by part, truth and action.
+        self._rows: Floats | None = None
+        # Otherwise: the totals of `promise_terms`, each by part and truth.
+        self._truths: Floats | None = None
+
+    def add(
+        self, reading: PricedBatch, choices: Integers, realised: Floats, repeats: Floats | None
+    ) -> None:
+        batch, shares, self.is_used = reading.batch, reading.marginals, True
+        weights = batch.case_weights if repeats is None else None
+        if terms := cost_terms(reading, choices, realised, weights):
+            self.cost += [(term if repeats is None else term * repeats).sum() for term in terms]
+        if weights is None and batch.starts is None:
+            rows = [
+                [np.bincount(chosen, share, self._shape[2]) for share in of_part]
+                for chosen, of_part in zip(
+                    choices.astype(np.intp),
+                    shares if repeats is None else shares * repeats,
+                    strict=True,
+                )
+            ]
+            self._rows = _plus(self._rows, np.array(rows))
+            return
+        assert batch.truths is not None
+        is_true = batch.truths[:, None] == np.arange(shares.shape[1])[:, None]
+        by_row = shares, is_true.astype(float), shares * (1 - shares)
+        promised, found, variance = map(batch.summed_by_case, by_row)
+        terms = promise_terms(promised, found, variance, weights)
+        self._truths = _plus(self._truths, np.array([term.sum(axis=-1) for term in terms]))
+
+    def surprises(self, confusion: Floats, weight: float) -> Surprises:
+        is_cost_off = chance_of_gap(*self.cost) < CHANCE_OF_A_COST
+        return Surprises(self.cost[0] / weight if is_cost_off else None, self._count(confusion))
+
+    def _count(self, confusion: Floats) -> CountSurprise | None:
+        """Returns the count that chance explains least, or None if it explains them all."""
+        if self._rows is not None:
+            promised, found = self._rows, confusion
+            trials = np.broadcast_to(confusion.sum(axis=1, keepdims=True), confusion.shape)
+            judged = np.count_nonzero(trials)
+            # Only a count well away from its promise is worth the exact sum.
+            deviations = np.sqrt(np.abs(promised * (1 - promised / np.maximum(trials, 1))))
+            places = map(tuple, np.argwhere(np.abs(found - promised) > 1 + deviations).tolist())
+            chances = {at: chance_of_count(promised[at], found[at], trials[at]) for at in places}
+        else:
+            assert self._truths is not None
+            promised, found, judged = self._truths[0], self._truths[1], self._truths[0].size
+            chances = {
+                at: chance_of_gap(*self._truths[:, at[0], at[1]]) for at in np.ndindex(found.shape)
+            }
+        # With two truths, one's excess is the other's shortfall: one test, whose news is the rarer.
+        judged //= 2 if self._shape[1] == 2 else 1
+        least = min(chances.values(), default=1.0)
+        if least >= CHANCE_OF_ANY_COUNT / judged:
+            return None
+        worst = min((at for at in chances if chances[at] <= least * 1.001), key=promised.item)
+        action = worst[2] if len(worst) == 3 else None
+        return CountSurprise(worst[0], worst[1], action, promised.item(worst), found.item(worst))

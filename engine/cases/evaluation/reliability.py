@@ -1,27 +1,30 @@
-"""Whether the probabilities mean what they say, and what a recalibration would gain."""
+"""Whether the probabilities mean what they say: log loss, Brier score and reliability bins."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.cases.batch import Batch, Wanted, picked
-from engine.cases.evaluation.policy_cost import NORMAL_95, Evaluation, evaluate, is_share_surprising
-from engine.cases.policy.calibration import adjustment_of, floored_logs, log_softmax
-from engine.cases.policy.capacity import Policy
-from engine.cases.policy.decider import Decider
-from engine.core.arrays import Flags, Floats, Integers
-from engine.core.findings import InputError, Remedy, error
-from engine.core.progress import checkpoint
-from engine.document.cases_link import CasesLink, Scaling
-
-# Whether the probabilities mean what they say: log loss, Brier score and reliability bins.
+from engine.cases.evaluation.chance import (
+    NORMAL_95,
+    add_by_cell,
+    chance_of_count,
+    chance_of_gap,
+    promise_terms,
+)
+from engine.cases.evaluation.policy_cost import require_weight
+from engine.cases.policy.decider import PricedBatch
+from engine.core.arrays import Flags, Floats
 
 _MOST_BINS, _FEWEST_IN_A_BIN = 10, 10
 # Forecasts are counted in narrow slots of log-odds, which are then joined into bins of about equal
 # count. So a stream needs no sorting, and rare events are told apart as finely as common ones.
 _SLOTS, _LARGEST_LOG_ODDS = 8192, 28.0
+# At most how often a sound model has a bin that is called off.
+_CHANCE_OF_ANY_BIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -46,21 +49,31 @@ class Reliability:
     positive: str
     bins: Sequence[Bin]
 
+    @property
+    def bins_off(self) -> list[Bin]:
+        return [each for each in self.bins if each.is_off]
 
-def forecasts(batch: Batch, wanted: Wanted, positive: str) -> Iterator[tuple[Floats, Flags]]:
-    """Yields the probability of an event in each row, and whether it happened.
+
+def forecasts(reading: Batch, wanted: Wanted, positive: str) -> tuple[Floats, Flags]:
+    """Returns the probability of each event, and whether it happened, by event and row.
 
     The event is the positive class. Without one, it is the most probable class, or each label.
     """
-    assert batch.truths is not None
+    shares, truths = reading.probabilities, reading.truths
+    assert truths is not None
     if wanted.are_labels:
-        for part in [wanted.names.index(positive)] if positive else range(len(wanted.names)):
-            yield batch.probabilities[part, 1], batch.truths[part] == 1
-    elif positive:
+        parts = [wanted.names.index(positive)] if positive else slice(None)
+        return shares[parts, 1], truths[parts] == 1
+    if positive:
         at = wanted.names.index(positive)
-        yield batch.probabilities[0, at], batch.truths[0] == at
-    else:
-        yield batch.probabilities[0].max(axis=0), batch.truths[0] == batch.likeliest[0]
+        return shares[:, at], truths == at
+    return shares.max(axis=1), truths == reading.likeliest
+
+
+def with_marginals(reading: PricedBatch) -> Batch:
+    """Returns the cases with the probabilities that this reading gives them."""
+    batch, marginals = reading.batch, reading.marginals
+    return batch if marginals is batch.probabilities else replace(batch, probabilities=marginals)
 
 
 def row_scores(batch: Batch, wanted: Wanted) -> tuple[Floats, Floats]:
@@ -82,37 +95,73 @@ class ReliabilityTally:
     def __init__(self, wanted: Wanted, positive: str) -> None:
         self._wanted, self._positive = wanted, positive
         self._weight = self._log_loss = self._brier = 0.0
-        # By slot: the count, and the sums of weight, squared weight, forecast and outcome.
-        self._slots = np.zeros((5, _SLOTS))
+        self._readings: dict[int, _BinTally] = defaultdict(_BinTally)
 
-    def add(self, batch: Batch) -> None:
-        """The batch must have truths."""
+    def add(self, priced: PricedBatch) -> None:
+        """The cases must have truths."""
+        batch = priced.batch
         weights = np.ones(len(batch)) if batch.weights is None else batch.weights
         log_loss, brier = row_scores(batch, self._wanted)
         self._weight += float(weights.sum())
         self._log_loss += float((log_loss * weights).sum())
         self._brier += float((brier * weights).sum())
-        for forecast, happened in forecasts(batch, self._wanted, self._positive):
-            slots = _slots_of(forecast)
-            sums = (weights > 0, weights, weights**2, weights * forecast, weights * happened)
-            self._slots += [np.bincount(slots, values, _SLOTS) for values in sums]
+        for at, reading in enumerate(map(with_marginals, priced.readings())):
+            self._readings[at].add(batch, *forecasts(reading, self._wanted, self._positive))
 
     def result(self) -> Reliability:
+        """The bins are those under the rules, unless only the plain probabilities fit."""
+        require_weight(self._weight)
+        log_loss, brier = self._log_loss / self._weight, self._brier / self._weight
+        found = [
+            Reliability(self._wanted, log_loss, brier, self._positive, tally.bins())
+            for tally in reversed(self._readings.values())
+        ]
+        return next((each for each in found if not each.bins_off), found[0])
+
+
+class _BinTally:
+    def __init__(self) -> None:
+        # By slot: the count, the weight, the squared weight, and the totals of `promise_terms`.
+        self._slots = np.zeros((7, _SLOTS))
+        self._are_plain_counts = True
+        # The squared gaps of whole cases. It exceeds that of single events if they err together.
+        self._gaps_by_case = 0.0
+
+    def add(self, batch: Batch, forecast: Floats, happened: Flags) -> None:
+        weights = np.ones(len(batch)) if batch.weights is None else batch.weights
+        weights = np.broadcast_to(weights, forecast.shape).ravel()
+        shares, outcomes = forecast.ravel(), happened.ravel()
+        terms = promise_terms(shares, outcomes, shares * (1 - shares), weights)
+        sums = (weights > 0, weights, weights**2, *terms)
+        self._slots = add_by_cell(self._slots, _slots_of(shares), sums)
+        self._are_plain_counts = are_plain_counts(batch, forecast)
+        gaps = (terms[1] - terms[0]).reshape(forecast.shape).sum(axis=0)
+        self._gaps_by_case += float((batch.summed_by_case(gaps) ** 2).sum())
+
+    def bins(self) -> list[Bin]:
         slots = self._slots[:, self._slots[0] > 0]
         counts = slots[0]
         wanted_bins = np.clip(counts.sum() // _FEWEST_IN_A_BIN, 2, _MOST_BINS)
         middles = counts.cumsum() - counts / 2
         bin_of_slot = (middles * wanted_bins / counts.sum()).astype(int)
         totals = np.add.reduceat(slots, np.unique(bin_of_slot, return_index=True)[1], axis=1)
+        dependence = max(1.0, self._gaps_by_case / (slots[-1].sum() or 1.0))
         bins = []
-        for count, weight, squared_weight, forecast, happened in totals.T.tolist():
-            promised, share = forecast / weight, happened / weight
+        for count, weight, squared_weight, promised, found, implied, observed in totals.T.tolist():
+            if self._are_plain_counts:
+                chance = chance_of_count(promised, found, count)
+            else:
+                chance = chance_of_gap(promised, found, dependence * implied, dependence * observed)
             # Unequal weights tell as much as this many equal ones.
-            effective = weight**2 / squared_weight
-            is_off = is_share_surprising(promised, share, effective, among=totals.shape[1])
-            bins.append(Bin(round(count), promised, share, _wilson(share, effective), is_off))
-        log_loss, brier = self._log_loss / self._weight, self._brier / self._weight
-        return Reliability(self._wanted, log_loss, brier, self._positive, bins)
+            interval = _wilson(found / weight, weight**2 / squared_weight)
+            is_off = chance < _CHANCE_OF_ANY_BIN / totals.shape[1]
+            bins.append(Bin(round(count), promised / weight, found / weight, interval, is_off))
+        return bins
+
+
+def are_plain_counts(batch: Batch, forecast: Floats) -> bool:
+    """Returns whether each case has one event and no weight, so that exact tails apply."""
+    return batch.weights is None and batch.starts is None and len(forecast) == 1
 
 
 def _slots_of(forecast: Floats) -> np.ndarray:
@@ -127,124 +176,3 @@ def _wilson(share: float, count: float) -> tuple[float, float]:
     centre = (share + shrink / 2) / (1 + shrink)
     reach = math.sqrt(max(0.0, shrink * share * (1 - share) + shrink**2 / 4)) / (1 + shrink)
     return (0.0 if share <= 0 else centre - reach), (1.0 if share >= 1 else centre + reach)
-
-
-# Fits a temperature and biases on half of the cases, and measures the gain on the other half.
-
-_FEWEST_CASES = 20
-# A larger file is sampled, so that memory does not grow with its length.
-_MOST_ROWS, _MOST_PROBABILITIES = 400_000, 4_000_000
-# A slight pull towards no change keeps the fit finite when the classes are perfectly separated.
-_PULL = 0.05
-_NEWTON_STEPS, _HALVINGS = 100, 30
-
-
-@dataclass(frozen=True)
-class Recalibration:
-    scalings: tuple[Scaling, ...]
-    fitted_on: int
-    # On the cases held out, without any capacity.
-    before: tuple[Evaluation, Reliability]
-    after: tuple[Evaluation, Reliability]
-
-
-def recalibration(decider: Decider, wanted: Wanted, raw: Iterable[Batch]) -> Recalibration:
-    """`raw` has the file's own probabilities."""
-    fitting, held_out = _halves(_sampled(raw))
-    scalings = fitted(fitting, wanted)
-    adjustment = adjustment_of(CasesLink("", recalibration=scalings), wanted)
-
-    def measured(batch: Batch) -> tuple[Evaluation, Reliability]:
-        reliability = ReliabilityTally(wanted, "")
-        reliability.add(batch)
-        return evaluate(Policy(decider), batch), reliability.result()
-
-    before, after = measured(held_out), measured(adjustment.applied(held_out))
-    return Recalibration(scalings, fitting.case_count, before, after)
-
-
-def _cases_of(batch: Batch, is_kept: Flags) -> Batch:
-    return batch[batch.repeated_by_row(is_kept)]
-
-
-def _sampled(batches: Iterable[Batch]) -> Batch:
-    """Returns every case; or, of too many, a fixed random half, quarter or eighth."""
-    random, share = np.random.default_rng(1), 1.0
-    # Each case draws a number, and stays while that is below the share.
-    kept: list[tuple[Batch, Floats]] = []
-
-    def thinned(batch: Batch, draws: Floats) -> tuple[Batch, Floats]:
-        return _cases_of(batch, draws < share), draws[draws < share]
-
-    for batch in batches:
-        if batch.truths is None:
-            message = "A recalibration needs the truths of the cases."
-            raise InputError(error(message, remedy=Remedy("truth")))
-        parts, truths, _ = batch.probabilities.shape
-        most_rows = min(_MOST_ROWS, _MOST_PROBABILITIES // (parts * truths))
-        kept.append(thinned(batch, random.random(batch.case_count)))
-        while sum(len(each) for each, _ in kept) > most_rows:
-            share /= 2
-            kept = [thinned(*entry) for entry in kept]
-    return Batch.joined([batch for batch, _ in kept])
-
-
-def _halves(batch: Batch) -> tuple[Batch, Batch]:
-    """Returns a fixed random split: cases to fit on, and cases to measure on."""
-    if batch.case_count < _FEWEST_CASES:
-        raise InputError(f"Recalibration needs the truths of at least {_FEWEST_CASES} cases.")
-    is_fitted = np.zeros(batch.case_count, dtype=bool)
-    is_fitted[np.random.default_rng(0).permutation(batch.case_count)[::2]] = True
-    return _cases_of(batch, is_fitted), _cases_of(batch, ~is_fitted)
-
-
-def fitted(batch: Batch, wanted: Wanted) -> tuple[Scaling, ...]:
-    """Returns the scalings of least log loss: one temperature for classes, one each for labels."""
-    assert batch.truths is not None
-    weights = np.ones(len(batch)) if batch.weights is None else batch.weights
-    if not weights.any():
-        raise InputError("Every weight in the fitted half is zero.")
-    fits = [
-        _newton(floored_logs(shares), truths, weights / weights.mean()).tolist()
-        for shares, truths in zip(batch.probabilities, batch.truths, strict=True)
-    ]
-    if wanted.are_labels:
-        return tuple(
-            Scaling(label, 1 / slope, present - absent)
-            for label, (slope, absent, present) in zip(wanted.names, fits, strict=True)
-        )
-    slope, *biases = fits[0]
-    pairs = zip(wanted.names, biases, strict=True)
-    return tuple(Scaling(name, 1 / slope, bias) for name, bias in pairs)
-
-
-def _newton(logs: Floats, truths: Integers, weights: Floats) -> Floats:
-    """Returns 1 / temperature, then each truth's bias. `logs` is by truth and row."""
-    no_change: Floats = np.r_[1.0, np.zeros(len(logs))]
-    is_true = truths == np.arange(len(logs))[:, None]
-
-    def loss_and_shares(fit: Floats) -> tuple[float, Floats]:
-        new_logs = log_softmax(fit[0] * logs + fit[1:, None])
-        penalty = _PULL / 2 * ((fit - no_change) ** 2).sum()
-        return float(penalty - picked(new_logs, truths) @ weights), np.exp(new_logs)
-
-    fit = no_change
-    loss, shares = loss_and_shares(fit)
-    for _ in range(_NEWTON_STEPS):
-        checkpoint()
-        errors, weighted = (shares - is_true) * weights, shares * weights
-        gradient = np.r_[(errors * logs).sum(), errors.sum(axis=1)] + _PULL * (fit - no_change)
-        centred = logs - (shares * logs).sum(axis=0)
-        hessian = _PULL * np.eye(len(fit))
-        hessian[1:, 1:] += np.diag(weighted.sum(axis=1)) - weighted @ shares.T
-        hessian[0, 1:] = hessian[1:, 0] = (weighted * centred).sum(axis=1)
-        hessian[0, 0] += (weighted * centred**2).sum()
-        step = np.linalg.solve(hessian, gradient)
-        for size in 0.5 ** np.arange(_HALVINGS):
-            trial = fit - size * step
-            if trial[0] > 1e-3 and (found := loss_and_shares(trial))[0] < loss - 1e-10:
-                fit, (loss, shares) = trial, found
-                break
-        else:
-            break
-    return fit

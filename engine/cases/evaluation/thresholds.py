@@ -11,14 +11,13 @@ from engine.cases import batch
 from engine.cases.batch import Batch, Wanted
 from engine.cases.evaluation.policy_cost import require_weight
 from engine.cases.evaluation.reliability import forecasts
+from engine.cases.policy.capacity import Policy
 from engine.cases.policy.decider import Decider
 from engine.cases.policy.table_decider import PricedTable, TableDecider
 from engine.core import ties
 from engine.core.arrays import Flags, Floats
 from engine.core.findings import InputError, Remedy, error
 from engine.core.wording import listed
-
-# With two classes, a policy as thresholds on the probability of the positive one.
 
 
 @dataclass(frozen=True)
@@ -45,15 +44,17 @@ class BorderCurve:
 
 @dataclass(frozen=True)
 class Thresholds:
-    """Costs are means per case, with payoffs negated. No capacity is heeded."""
+    """Costs are means per case, with payoffs negated. Every threshold keeps any limit."""
 
     decider: Decider
     positive: str
     # If costs differ by case, these are for a case with each column at its mean.
     bands: Sequence[ActionBand]
     has_own_costs: bool
+    is_limited: bool
     realised: float
-    # The thresholds, one per border, that would have cost least, and that cost.
+    # The thresholds, one per border, that would have cost least, and that cost. Under a limit,
+    # only one of them is moved.
     hindsight: Sequence[float]
     hindsight_cost: float
     curves: Sequence[BorderCurve]
@@ -83,8 +84,26 @@ def action_bands(costs: Floats, positive: int) -> list[ActionBand]:
     return bands
 
 
-def thresholds(decider: Decider, batch: Batch, positive: str) -> Thresholds:
+def policy_bands(policy: Policy, positive: str, has_own_costs: bool) -> list[ActionBand] | None:
+    """Returns the bands that give the policy's decisions, or None if no one set of bands does.
+
+    A limit acts as a surcharge on its action: the saving that a case needs to get a place.
+    """
+    decider, cutoff = policy.decider, policy.cutoff
+    if not isinstance(decider, TableDecider) or len(decider.truths) != 2 or has_own_costs:
+        return None
+    costs = decider.costs.copy()
+    if cutoff and cutoff.left_out:
+        if cutoff.per:
+            return None
+        needed = min(cutoff.least_saving, 2 * float(np.ptp(costs)))
+        costs[:, cutoff.action] += (cutoff.price + needed) / 2 if cutoff.used else needed
+    return action_bands(costs, decider.truths.index(positive))
+
+
+def thresholds(policy: Policy, batch: Batch, positive: str) -> Thresholds:
     """Returns each action's band, and the realised cost as each threshold moves."""
+    decider, cutoff = policy.decider, policy.cutoff
     if not isinstance(decider, TableDecider) or len(decider.truths) != 2:
         raise InputError("Thresholds need a table with two truths.")
     if batch.truths is None:
@@ -92,7 +111,14 @@ def thresholds(decider: Decider, batch: Batch, positive: str) -> Thresholds:
         raise InputError(error(message, remedy=Remedy("truth")))
     require_weight(batch.weight)
     at, priced = decider.truths.index(positive), decider.priced(batch)
-    bands, choices = action_bands(decider.costs, at), priced.decide().choices
+    if cutoff and (cutoff.per or priced.own):
+        each = cutoff.per or "case"
+        raise InputError(
+            f"The places for {decider.actions[cutoff.action]} go to the cases that save most, so "
+            f"each {each} has its own threshold. See what the limit costs under Capacity."
+        )
+    bands, choices = policy_bands(policy, positive, False), policy.decide(priced).choices
+    assert bands is not None
     workload = np.bincount(choices[0], minlength=len(decider.actions))
     # An action without a band may still win a tie, or suit a case with unusual costs.
     in_use = {*(band.action for band in bands), *np.flatnonzero(workload).tolist()}
@@ -101,18 +127,27 @@ def thresholds(decider: Decider, batch: Batch, positive: str) -> Thresholds:
         name = decider.actions[actions[0]]
         raise InputError(f"{name} is best at every probability, so there is no threshold.")
     scores, totals = _running_totals(priced, at, actions)
-    best_splits = _best_splits(totals)
-    held = best_splits
+    totals, weights = totals[:-1], totals[-1]
+    held = best_splits = _best_splits(totals)
     if not priced.own:
         cases_below = workload[actions].cumsum()
         held = _splits_at(batch.probabilities[0, at], scores, cases_below[:-1].tolist())
+    best_splits = held if cutoff else best_splits
     # Above the highest probability stands a threshold that no case reaches.
     candidates = np.r_[scores, np.nextafter(scores[-1], 2)]
     curves = []
     for border, (below, above) in enumerate(pairwise(actions)):
         lowest, split, highest = [0, *held, len(scores)][border : border + 3]
+        if cutoff and cutoff.action == below:
+            furthest = np.searchsorted(weights, weights[lowest] + cutoff.limit, side="right") - 1
+            highest = int(np.clip(furthest, split, highest))
+        elif cutoff and cutoff.action == above:
+            furthest = np.searchsorted(weights, weights[highest] - cutoff.limit)
+            lowest = int(np.clip(furthest, lowest, split))
         change = totals[border] - totals[border + 1]
         costs = _total(totals, held) + change[lowest : highest + 1] - change[split]
+        if cutoff and costs.min() < _total(totals, best_splits):
+            best_splits = [*held[:border], lowest + int(costs.argmin()), *held[border + 1 :]]
         curves.append(
             BorderCurve(below, above, candidates[lowest : highest + 1], costs / batch.weight)
         )
@@ -121,6 +156,7 @@ def thresholds(decider: Decider, batch: Batch, positive: str) -> Thresholds:
         positive,
         bands,
         bool(priced.own),
+        cutoff is not None,
         float(batch.total(priced.realised(choices)) / batch.weight),
         candidates[best_splits].tolist(),
         _total(totals, best_splits) / batch.weight,
@@ -149,18 +185,22 @@ def _at_distinct(ordered: Floats, running: Floats) -> tuple[Floats, Floats]:
 def _running_totals(
     priced: PricedTable, positive: int, actions: list[int]
 ) -> tuple[Floats, Floats]:
-    """Returns the distinct scores, and by action the cost of the cases with the lowest n."""
+    """Returns the distinct scores, and running totals over the cases with the lowest n of them.
+
+    There is a row for the cost of each action, and then one for the weight.
+    """
     batch = priced.batch
     assert batch.truths is not None
     scores = batch.probabilities[0, positive]
     if priced.own or batch.weights is not None:
         order = np.argsort(scores)
-        costs = priced.outcomes[actions] * (1.0 if batch.weights is None else batch.weights)
+        costs = np.vstack([priced.outcomes[actions], np.ones(len(batch))])
+        costs *= 1.0 if batch.weights is None else batch.weights
         distinct, totals = _at_distinct(scores[order], costs[:, order].cumsum(axis=1))
     else:
         distinct, counts = counts_below(scores, batch.truths[0] == positive)
-        totals = priced.shared[[1 - positive, positive]][:, actions].T @ counts
-    return distinct, np.hstack([np.zeros((len(actions), 1)), totals])
+        totals = np.c_[priced.shared[[1 - positive, positive]][:, actions], [1, 1]].T @ counts
+    return distinct, np.hstack([np.zeros((len(totals), 1)), totals])
 
 
 def _splits_at(scores: Floats, distinct: Floats, cases_below: list[int]) -> list[int]:
@@ -221,7 +261,7 @@ class NetBenefitTally:
         if batch.truths is None:
             message = "Net benefit needs the truths of the cases."
             raise InputError(error(message, remedy=Remedy("truth")))
-        ((forecast, happened),) = forecasts(batch, self._wanted, self._positive)
+        (forecast,), (happened,) = forecasts(batch, self._wanted, self._positive)
         lowest = THRESHOLDS - ties.rounding_bound(THRESHOLDS, 1)
         slots = np.searchsorted(lowest, forecast, side="right") + happened * self._weights.shape[1]
         self._weights += np.bincount(slots, batch.weights, self._weights.size).reshape(2, -1)

@@ -1,177 +1,299 @@
-"""A policy: the action of least risk for each case, within any limit on one action."""
+"""A policy: the action of least risk for each case, within any limit on one action.
+
+Each case that wants the action saves something over its next best. The places go to the largest
+savings, and among equal savings to the earlier rows, until a row does not fit. A row takes as many
+places as it weighs. The cases wait in one queue, or in one for each value of a column.
+"""
 
 import math
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from engine.cases.batch import Batch
 from engine.cases.policy.decider import Decider, Decisions, PricedBatch
-from engine.cases.policy.table_decider import TableDecider
 from engine.core import limits, numbers
 from engine.core.arrays import Flags, Floats, Integers
 from engine.core.findings import InputError
-from engine.core.wording import listed
+from engine.core.progress import checkpoint
 from engine.document.cases_link import Capacity
 
-# A limit on how many cases may get one action.
-#
-# Each case that wants the action saves something over its next best. The places go to the largest
-# savings, and among equal savings to the earlier rows. So a first pass over the cases finds a
-# cut-off, and a second applies it.
+# Weights such as 0.1 fill a limit exactly, though their sum in floats is a little over it.
+_ROOM_FOR_ROUNDING = 1 + 1e-12
+_MOST_QUEUES = 100_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cutoff:
-    action: int
-    # The number of places, and how many are taken.
-    limit: int
-    used: int
-    # The saving of the first case left out: what one more place would save. 0 if all fit.
-    price: float = 0.0
-    # The saving of the last case let in: -inf if all fit, and inf if there are no places.
-    least_saving: float = -math.inf
-    # Savings this near to `least_saving` equal it, and get a place only up to `last_row`.
-    tolerance: float = 0.0
-    last_row: int = 0
+    """Which cases get the limited action."""
 
-    def admits(self, savings: Floats, rows: Integers) -> Flags:
-        is_above = savings > self.least_saving + self.tolerance
-        return is_above | (savings >= self.least_saving - self.tolerance) & (rows <= self.last_row)
+    action: int
+    # The column that has a limit for each of its values, or nothing.
+    per: str
+    # By queue: its key, ascending, and its number of places.
+    queues: Integers
+    limits: Floats
+    # The rows that are let in, ascending; the places that they take; and how many are not.
+    admitted: Integers
+    used: float
+    left_out: int
+    # The largest saving of a case left out: what one more place would save. 0 if all fit.
+    price: float
+    # The least saving of a case let in: -inf if all fit, and inf if none does.
+    least_saving: float
+    # Savings this near to each other are equal.
+    tolerance: float
+
+    @property
+    def limit(self) -> float:
+        """The places in a queue; under a percentage, in the largest."""
+        return _whole_if_it_is(self.limits.max())
+
+    @property
+    def places(self) -> float:
+        return _whole_if_it_is(self.limits.sum())
 
     def applied(self, free: Decisions, rows: Integers) -> Decisions:
         """Returns the decisions in which each case left out takes its next best.
 
         Its runner-up is then the action that it wanted, and its margin is negative.
         """
-        assert free.runner_up is not None
-        assert free.margin is not None
-        is_left_out = (free.choices[0] == self.action) & ~self.admits(free.margin, rows)
-        return Decisions(
-            np.where(is_left_out, free.runner_up, free.choices),
-            np.where(is_left_out, free.risk + free.margin, free.risk),
-            np.where(is_left_out, free.choices, free.runner_up),
-            np.where(is_left_out, 0.0 - free.margin, free.margin),
-        )
+        bounds = np.array([rows[0], rows[-1] + 1], dtype=self.admitted.dtype)
+        is_admitted = np.isin(rows, self.admitted[slice(*np.searchsorted(self.admitted, bounds))])
+        return _with_next_best(free, (free.choices[0] == self.action) & ~is_admitted)
+
+    def taken(self, batch: Batch, choices: Integers) -> Floats:
+        """Returns the places that any choices would take, by queue."""
+        places = (choices[0] == self.action) * (1.0 if batch.weights is None else batch.weights)
+        if batch.queues is None:
+            return np.array([places.sum()])
+        queues = np.searchsorted(self.queues, batch.queues)
+        return np.bincount(queues, places, len(self.queues)).astype(float)
+
+    def is_exceeded_by(self, taken: Floats) -> bool:
+        return bool((taken > self.limits * _ROOM_FOR_ROUNDING).any())
 
 
-def limited_action(decider: Decider, name: str) -> int:
-    """Returns the action's index. Raises InputError if it cannot be limited."""
-    if not isinstance(decider, TableDecider):
-        raise InputError("A capacity limits one action of a table, not labels or sequences.")
-    if name not in decider.actions:
-        known = listed(decider.actions, "or", most=12)
-        raise InputError(f"The capacity is for “{name}”, which is not on offer; expected {known}.")
-    if len(decider.actions) == 1:
-        raise InputError(
-            f"{name} is the only action, so the cases over its capacity would have none left."
-        )
-    return decider.actions.index(name)
+def _whole_if_it_is(count: float) -> float:
+    return int(count) if float(count).is_integer() else float(count)
 
 
-def places(capacity: Capacity, cases: int) -> int:
-    """Returns the number of places among so many cases. A percentage is rounded down."""
+def _with_next_best(free: Decisions, is_left_out: Flags) -> Decisions:
+    assert free.runner_up is not None
+    assert free.margin is not None
+    return Decisions(
+        np.where(is_left_out, free.runner_up, free.choices),
+        np.where(is_left_out, free.risk + free.margin, free.risk),
+        np.where(is_left_out, free.choices, free.runner_up),
+        np.where(is_left_out, 0.0 - free.margin, free.margin),
+    )
+
+
+def parse_limit(capacity: Capacity, is_weighted: bool) -> tuple[float, bool]:
+    """Returns the limit's number, and whether that is a percentage."""
     text = capacity.limit.strip()
     digits = text.removesuffix("%")
+    is_percentage = digits != text
     if numbers.is_number(digits) and (value := numbers.parse(digits)) >= 0:
-        if digits == text and value.is_integer():
-            return int(value)
-        if digits != text and value <= 100:
-            # In floats, 29% of 100 would round down to 28.
-            return math.floor(Fraction(repr(value)) * cases / 100)
+        is_valid = value <= 100 if is_percentage else is_weighted or value.is_integer()
+        if is_valid:
+            return value, is_percentage
     raise InputError(
         f"The capacity of {capacity.action} is “{numbers.shortened(text)}”; expected a whole "
         "number of cases, or a percentage from 0% to 100%."
     )
 
 
-class Queue:
+def places(capacity: Capacity, total: float, is_weighted: bool = False) -> float:
+    """Returns the places among cases of this total weight, rounded down if they have no weights."""
+    value, is_percentage = parse_limit(capacity, is_weighted)
+    # In floats, 29% of 100 would round down to 28.
+    exact = Fraction(repr(value)) * Fraction(total) / 100 if is_percentage else value
+    return float(exact) if is_weighted else math.floor(exact)
+
+
+class WaitingList:
     """The cases that want the limited action, in the file's order."""
 
     def __init__(self, decider: Decider, capacity: Capacity) -> None:
-        self._action = limited_action(decider, capacity.action)
-        # A malformed limit is refused before a long file is read.
-        places(capacity, 0)
-        assert isinstance(decider, TableDecider)
-        self._decider, self._capacity, self._cases = decider, capacity, 0
+        self.action = decider.action_to_limit(capacity.action)
+        self._decider, self._capacity, self._is_weighted = decider, capacity, False
+        # The weight of all the cases of each queue, whether or not they want a place.
+        self.totals: dict[int, float] = defaultdict(float)
         # These grow in place, where joining numpy arrays would need room for two copies.
-        self._savings, self._slacks, self._rows = array("d"), array("f"), array("I")
+        self._savings, self._roundings, self._rows = array("d"), array("f"), array("I")
+        self._weights, self._queues = array("d"), array("Q")
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Batch) -> tuple[PricedBatch, Decisions]:
+        """Returns the cases priced, and their decisions if there were no limit."""
+        # A malformed limit is refused before the rest of a long file is read.
+        parse_limit(self._capacity, batch.weights is not None)
         priced = self._decider.priced(batch)
         free = priced.decide(with_runner_up=True)
         assert free.margin is not None
-        wanting = np.flatnonzero(free.choices[0] == self._action)
-        self._cases += len(batch)
+        priced.require_only_first(self.action, free)
+        wanting = np.flatnonzero(free.choices[0] == self.action)
         self._savings.frombytes(free.margin[wanting].tobytes())
         with np.errstate(over="ignore"):
-            self._slacks.frombytes(priced.margin_slacks(free)[wanting].astype(np.float32).tobytes())
+            roundings = priced.margin_roundings(free)[wanting].astype(np.float32)
+        self._roundings.frombytes(roundings.tobytes())
         self._rows.frombytes(batch.rows[wanting].astype(np.uintc).tobytes())
+        if batch.weights is not None:
+            self._is_weighted = True
+            self._weights.frombytes(batch.weights[wanting].tobytes())
+        if batch.queues is None:
+            self.totals[0] += batch.weight
+        else:
+            self._queues.frombytes(batch.queues[wanting].tobytes())
+            keys, queue_of_row = np.unique(batch.queues, return_inverse=True)
+            totals = np.bincount(queue_of_row, batch.weights)
+            for key, total in zip(keys.tolist(), totals.tolist(), strict=True):
+                self.totals[key] += total
+        limits.require_at_most(len(self.totals), _MOST_QUEUES, f"values of {self._capacity.per}")
         what = f"cases that want {self._capacity.action}"
         limits.require_at_most(len(self._savings), limits.CAPACITY_CASES, what)
+        return priced, free
+
+    @property
+    def savings(self) -> Floats:
+        return np.asarray(self._savings)
+
+    @property
+    def weights(self) -> Floats | None:
+        return np.asarray(self._weights) if self._is_weighted else None
+
+    def members(self) -> dict[int, Any]:
+        """Returns, for each queue's key in ascending order, an index of the cases waiting in it."""
+        keys = sorted(self.totals)
+        if len(keys) == 1:
+            return {keys[0]: slice(None)}
+        order = np.argsort(self._queues, kind="stable")
+        starts = np.searchsorted(np.asarray(self._queues)[order], np.array(keys, dtype=np.uint64))
+        runs = pairwise([*starts.tolist(), len(order)])
+        return {key: order[start:end] for key, (start, end) in zip(keys, runs, strict=True)}
 
     def cutoff(self) -> Cutoff:
-        limit, savings = places(self._capacity, self._cases), np.asarray(self._savings)
-        left_out = len(savings) - limit
-        if left_out <= 0:
-            return Cutoff(self._action, limit, len(savings))
-        if limit == 0:
-            return Cutoff(self._action, 0, 0, float(savings.max()), math.inf)
-        border = [left_out - 1, left_out]
-        price, least = np.partition(savings, border)[border].tolist()
-        tolerance = 2 * float(np.asarray(self._slacks)[savings == least].max())
-        tolerance = tolerance if math.isfinite(tolerance) else 0.0
-        is_above = savings > least + tolerance
-        equal_rows = np.asarray(self._rows)[(savings >= least - tolerance) & ~is_above]
-        last_row = int(equal_rows[limit - np.count_nonzero(is_above) - 1])
-        return Cutoff(self._action, limit, limit, price, least, tolerance, last_row)
+        savings, weights, roundings = self.savings, self.weights, np.asarray(self._roundings)
+        members, is_admitted, tolerance = self.members(), np.ones(len(savings), dtype=bool), 0.0
+        sizes = [places(self._capacity, self.totals[key], self._is_weighted) for key in members]
+        for own, size in zip(members.values(), sizes, strict=True):
+            checkpoint()
+            own_weights = None if weights is None else weights[own]
+            is_admitted[own], reach = _admitted(savings[own], roundings[own], own_weights, size)
+            tolerance = max(tolerance, reach)
+        left_out = len(savings) - int(np.count_nonzero(is_admitted))
+        used = len(savings) - left_out if weights is None else weights[is_admitted].sum()
+        return Cutoff(
+            self.action,
+            self._capacity.per,
+            np.array([*members], dtype=np.uint64),
+            np.array(sizes, dtype=float),
+            np.asarray(self._rows)[is_admitted],
+            _whole_if_it_is(used),
+            left_out,
+            float(savings[~is_admitted].max(initial=0.0)),
+            float(savings[is_admitted].min(initial=math.inf)) if left_out else -math.inf,
+            tolerance,
+        )
+
+
+def _admitted(
+    savings: Floats, roundings: Floats, weights: Floats | None, size: float
+) -> tuple[Flags, float]:
+    """Returns which cases of one queue get its places, and how near savings had to be to tie."""
+    room = size * _ROOM_FOR_ROUNDING
+    if weights is None:
+        fitting, weights = int(size), np.broadcast_to(1.0, len(savings))
+        descending = -np.partition(-savings, fitting) if fitting < len(savings) else savings
+    else:
+        order = np.argsort(-savings)
+        fitting = int(np.searchsorted(weights[order].cumsum(), room, side="right"))
+        descending = savings[order]
+    if fitting >= len(savings):
+        return np.ones(len(savings), dtype=bool), 0.0
+    first_out = descending[fitting]
+    tolerance = 2 * float(roundings[savings == first_out].max())
+    tolerance = tolerance if math.isfinite(tolerance) else 0.0
+    is_in = savings > first_out + tolerance
+    equals = np.flatnonzero(~is_in & (savings >= first_out - tolerance))
+    is_in[equals] = weights[is_in].sum() + weights[equals].cumsum() <= room
+    return is_in, tolerance
 
 
 @dataclass(frozen=True)
 class CapacityCurve:
-    """Mean cost per case with 0, 1, 2... places, up to as many as are wanted."""
+    """Mean cost per case as the limit rises, with an entry for 0, 1, 2... cases let in."""
 
     decider: Decider
     action: int
+    per: str
+    # Whether the limits are percentages. Only for several queues, where no one number is the same.
+    is_in_percent: bool
     cases: int
-    # Descending. Entry n is what one more place saves when there are n.
-    savings: Floats
+    weight: float
+    # The least limit that lets so many in, the places that they take, and what the next would save.
+    limits: Floats
+    taken: Floats
+    prices: Floats
     expected: Floats
     realised: Floats | None
+    # The limit as it is set, if one is.
+    limit: float | None
+
+    def admitted_at(self, limit: float) -> int:
+        return int(np.searchsorted(self.limits, limit * _ROOM_FOR_ROUNDING, side="right")) - 1
 
 
-def capacity_curve(decider: Decider, action_name: str, blocks: Iterable[Batch]) -> CapacityCurve:
-    """Returns the cost at every capacity. It holds three numbers for each case that wants one."""
-    action = limited_action(decider, action_name)
-    cases, weight, has_truths = 0, 0.0, False
+def capacity_curve(decider: Decider, capacity: Capacity, blocks: Iterable[Batch]) -> CapacityCurve:
+    """Returns the cost at every limit. `capacity.limit` may be blank."""
+    stated = capacity._replace(limit=capacity.limit or "0")
+    waiting, cases, has_truths = WaitingList(decider, stated), 0, False
     # Expected and realised cost: in total with no places, and as saved by each case's place.
-    without_places, savings, gains = np.zeros(2), [], []
+    without_places, gains = np.zeros(2), []
     for batch in blocks:
-        priced = decider.priced(batch)
-        free = priced.decide(with_runner_up=True)
-        closed = Cutoff(action, 0, 0, least_saving=math.inf).applied(free, batch.rows)
-        has_truths = batch.truths is not None
+        priced, free = waiting.add(batch)
+        is_wanting, has_truths = free.choices[0] == waiting.action, batch.truths is not None
         when_free, when_closed = (
             np.array([each.risk, priced.realised(each.choices) if has_truths else each.risk])
-            for each in (free, closed)
+            for each in (free, _with_next_best(free, is_wanting))
         )
-        wanting = free.choices[0] == action
         weights = 1.0 if batch.weights is None else batch.weights
-        assert free.margin is not None
-        savings.append(free.margin[wanting])
-        gains.append(((when_closed - when_free) * weights)[:, wanting])
+        gains.append(((when_closed - when_free) * weights)[:, is_wanting])
         without_places += batch.total(when_closed)
-        cases, weight = cases + len(batch), weight + batch.weight
-    queue = np.concatenate(savings)
-    order = np.argsort(-_without_rounding_error(queue), kind="stable")
+        cases += len(batch)
+
+    value, is_percentage = parse_limit(stated, waiting.weights is not None)
+    is_in_percent, weight = is_percentage and bool(capacity.per), sum(waiting.totals.values())
+    sizes = np.ones(len(waiting.savings)) if waiting.weights is None else waiting.weights
+    ranks, needed = -_without_rounding_error(waiting.savings), np.empty(len(sizes))
+    for key, own in waiting.members().items():
+        queue = np.arange(len(sizes)) if isinstance(own, slice) else own
+        queue = queue[np.argsort(ranks[queue], kind="stable")]
+        unit = (waiting.totals[key] or 1.0) / 100 if is_in_percent else 1.0
+        needed[queue] = sizes[queue].cumsum() / unit
+    order = np.argsort(needed, kind="stable")
     saved = np.hstack([np.zeros((2, 1)), np.hstack(gains)[:, order].cumsum(axis=1)])
     expected, realised = (without_places[:, None] - saved) / (weight or math.nan)
+    limit = value if is_in_percent else places(stated, weight, waiting.weights is not None)
     return CapacityCurve(
-        decider, action, cases, queue[order], expected, realised if has_truths else None
+        decider,
+        waiting.action,
+        capacity.per,
+        is_in_percent,
+        cases,
+        weight,
+        np.r_[0.0, needed[order]],
+        np.r_[0.0, sizes[order].cumsum()],
+        np.maximum.accumulate(np.r_[waiting.savings[order], 0.0][::-1])[::-1],
+        expected,
+        realised if has_truths else None,
+        limit if capacity.limit else None,
     )
 
 
@@ -181,11 +303,10 @@ def _without_rounding_error(savings: Floats) -> Floats:
     return np.asarray(np.ldexp(np.round(fractions * 2.0**40), exponents - 40))
 
 
-# A policy turns each case's probabilities into a decision: least risk, within any capacity.
-
-
 @dataclass(frozen=True)
 class Policy:
+    """Turns each case's probabilities into a decision: least risk, within any limit."""
+
     decider: Decider
     cutoff: Cutoff | None = None
 
@@ -225,7 +346,7 @@ def policy_for(decider: Decider, capacity: Capacity | None, blocks: Iterable[Bat
     """Returns the policy. The blocks are read only if there is a capacity to share out."""
     if capacity is None:
         return Policy(decider)
-    queue = Queue(decider, capacity)
+    waiting = WaitingList(decider, capacity)
     for batch in blocks:
-        queue.add(batch)
-    return Policy(decider, queue.cutoff())
+        waiting.add(batch)
+    return Policy(decider, waiting.cutoff())

@@ -1,8 +1,14 @@
-"""What a kind of problem provides to decide cases, and the costs that differ by case."""
+"""What a kind of problem provides to decide cases, and the costs that differ by case.
+
+*Choices* are indices into `Decider.actions`, by part and row of a batch. Costs are one number for
+each case, with payoffs negated, so that less is always better.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from engine.cases.batch import Batch
 from engine.core.arrays import Floats, Integers
@@ -10,11 +16,6 @@ from engine.core.findings import Cell, Finding, InputError
 from engine.core.wording import Measure
 from engine.model.evaluation import Changes
 from engine.model.study import Study
-
-# What the rest of `engine.cases` needs from a kind of problem.
-#
-# *Choices* are indices into `Decider.actions`, by part and row of a batch. Costs are one number
-# for each case, with payoffs negated, so that less is always better.
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,23 @@ class PricedBatch(ABC):
         """Returns the same cases, given that their truths keep the rules. Itself, without rules."""
         return self
 
+    def readings(self) -> list["PricedBatch"]:
+        """Returns what the probabilities may mean: as they are, and then under any rules."""
+        ruled = self.under_rules()
+        return [self] if ruled is self else [self, ruled]
+
+    def mean_cost(self, choices: Integers) -> Floats:
+        """Returns what `expected` does, without any premium for risk."""
+        return self.expected(choices)
+
+    def margin_roundings(self, decisions: Decisions) -> Floats:
+        """Returns a bound on the rounding error in each case's margin."""
+        return np.zeros(len(self.batch))
+
+    def require_only_first(self, action: int, decisions: Decisions) -> None:
+        """Raises InputError if a case could come to this action later than as its decision."""
+        return
+
     def totals_by_label(self, choices: Integers) -> tuple[Floats, Floats | None] | None:
         """Returns each label's weighted total of expected and of realised cost.
 
@@ -91,6 +109,10 @@ class ConstantSearch(ABC):
     def best(self) -> Integers | None:
         """Returns one choice for each part, given the batches so far. None if none is allowed."""
 
+    def next_best(self) -> Integers | None:
+        """Returns the best of the others. It is asked for only where an action can be limited."""
+        return None
+
 
 class Decider(ABC):
     """Decides batches under one set of costs. Several threads may use it at once."""
@@ -106,6 +128,8 @@ class Decider(ABC):
     truth_noun: str = "truth"
     # The name of the loss, such as "F1 loss", if it is not the user's own costs.
     criterion: str = ""
+    # Whether a risk is a certainty equivalent, and not a mean.
+    is_risk_averse: bool = False
     # What the decisions assume, or leave out of account.
     notes: Sequence[Finding] = ()
 
@@ -121,6 +145,15 @@ class Decider(ABC):
         """About how many numbers deciding holds for each row. Batches are cut to suit."""
         return max(1, len(self.labels)) * max(len(self.truths), len(self.actions))
 
+    @property
+    def action_for_each_truth(self) -> Integers:
+        """The action that would be best if each truth were certain."""
+        return np.arange(len(self.truths))
+
+    def action_to_limit(self, name: str) -> int:
+        """Returns the action's index. Raises InputError if it cannot be limited."""
+        raise InputError("A capacity limits one action of a table, not labels or sequences.")
+
     def colour(self, action: int) -> int:
         """Returns the action's place in the palette."""
         return action
@@ -128,9 +161,6 @@ class Decider(ABC):
     def name(self, choices: Sequence[int]) -> str:
         """Returns one row's decision as it is written."""
         return self.separator.join(self.actions[choice] for choice in choices)
-
-
-# Costs that differ from case to case, because their formulas use a column of the file.
 
 
 def costs_by_case(study: Study, changes: Changes, batch: Batch) -> dict[Cell, Floats]:

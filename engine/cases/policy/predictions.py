@@ -1,7 +1,7 @@
 """Joins a problem to a file of cases."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -110,6 +110,18 @@ class Predictions:
         scrambled = (places // 2 + 1) * _SCRAMBLER
         scrambled = (scrambled ^ (scrambled >> 32)) * _SCRAMBLER
         return np.asarray(scrambled >> 63 == places % 2)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The half of a model's cases that no recalibration is fitted on."""
+
+    predictions: Predictions
+
+    def blocks(self, width: int) -> Iterator[Batch]:
+        for block in self.predictions.blocks(width):
+            if (is_held_out := self.predictions.is_held_out(block)).any():
+                yield block.of_cases(is_held_out)
 
 
 def _baseline_columns(columns: Sequence[str], wanted: Wanted, link: CasesLink) -> list[int]:

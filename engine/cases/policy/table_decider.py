@@ -19,7 +19,7 @@ from engine.cases.policy.decider import (
 )
 from engine.core import ties
 from engine.core.arrays import Floats, Integers
-from engine.core.findings import Cell, Finding
+from engine.core.findings import Cell, Finding, InputError
 from engine.core.formulas.operations import without_cancellation_noise
 from engine.core.wording import listed
 from engine.kinds.table.document import TableDocument
@@ -86,6 +86,22 @@ class TableDecider(Decider):
 
     def constant_search(self) -> ConstantSearch:
         return _BestConstantAction(self)
+
+    @property
+    def action_for_each_truth(self) -> Integers:
+        return batch.choose(np.eye(len(self.costs)), self.costs).action
+
+    def action_to_limit(self, name: str) -> int:
+        if name not in self.actions:
+            known = listed(self.actions, "or", most=12)
+            raise InputError(
+                f"The capacity is for “{name}”, which is not on offer; expected {known}."
+            )
+        if len(self.actions) == 1:
+            raise InputError(
+                f"{name} is the only action, so the cases over its capacity would have none left."
+            )
+        return self.actions.index(name)
 
     def colour(self, action: int) -> int:
         return self.columns[action]
@@ -154,7 +170,7 @@ class PricedTable(PricedBatch):
             np.copyto(table[action], values, where=truths == truth)
         return table
 
-    def margin_slacks(self, decisions: Decisions) -> Floats:
+    def margin_roundings(self, decisions: Decisions) -> Floats:
         """Returns a bound on the rounding error in each case's margin."""
         assert decisions.runner_up is not None
         weights, costs = self.terms(self.batch.probabilities[0])
@@ -185,12 +201,23 @@ class PricedTable(PricedBatch):
     def least_realised(self) -> Floats:
         return np.asarray(self.outcomes.min(axis=0))
 
-    def variance(self, decisions: Decisions) -> Floats:
-        shares = self.batch.probabilities[0]
-        mean_squares = (self.shared**2).T @ shares
+    def by_truth(self, choices: Integers) -> Floats:
+        """Returns what these choices would cost, by truth and case."""
+        costs: Floats = self.shared.take(choices[0], axis=1)
         for (truth, action), values in self.own.items():
-            mean_squares[action] += shares[truth] * values**2
-        return batch.picked(mean_squares, decisions.choices[0]) - decisions.risk**2
+            np.copyto(costs[truth], values, where=choices[0] == action)
+        return costs
+
+    def variance(self, decisions: Decisions) -> Floats:
+        return self._variance_of(self.by_truth(decisions.choices))
+
+    def gap_variance(self, choices: Integers, others: Integers) -> Floats:
+        return self._variance_of(self.by_truth(choices) - self.by_truth(others))
+
+    def _variance_of(self, by_truth: Floats) -> Floats:
+        shares = self.batch.probabilities[0]
+        deviations = by_truth - np.einsum("tc,tc->c", shares, by_truth)
+        return np.asarray(np.einsum("tc,tc,tc->c", shares, deviations, deviations))
 
 
 class _BestConstantAction(ConstantSearch):
@@ -204,8 +231,16 @@ class _BestConstantAction(ConstantSearch):
         self._cases += len(batch)
 
     def best(self) -> Integers:
-        slacks = ties.rounding_bound(np.abs(self._totals), self._cases.bit_length())
-        return np.array(ties.tied_with_least(self._totals, slacks)[:1])
+        return self._best_of(np.arange(len(self._totals)))
+
+    def next_best(self) -> Integers | None:
+        others = np.delete(np.arange(len(self._totals)), self.best())
+        return self._best_of(others) if len(others) else None
+
+    def _best_of(self, actions: Integers) -> Integers:
+        totals = self._totals[actions]
+        bounds = ties.rounding_bound(np.abs(totals), self._cases.bit_length())
+        return actions[ties.tied_with_least(totals, bounds)[:1]]
 
 
 # A shortcut that keeps a million cases live under the slider.
@@ -229,7 +264,8 @@ class Merged:
 def can_merge(decider: Decider, batch: Batch) -> bool:
     """Returns whether cases that are decided alike can be summed before they are priced."""
     is_small = len(decider.truths) ** 2 * len(decider.actions) <= _MOST_SETS
-    is_plain = batch.weights is None and not batch.variables
+    further = batch.weights, batch.queues, batch.done
+    is_plain = all(each is None for each in further) and not batch.variables
     return isinstance(decider, TableDecider) and is_small and is_plain
 
 

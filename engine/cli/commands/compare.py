@@ -5,20 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.cases.evaluation.model_comparison import compare, require_comparable
-from engine.cases.evaluation.reliability import recalibration
+from engine.cases.evaluation.recalibration import recalibrate
 from engine.cases.policy import case_files, predictions
 from engine.cases.policy.decider import Decider
 from engine.cases.policy.deciders import decider_for
 from engine.cases.policy.predictions import Predictions
 from engine.cli import case_flags, model_flags
-from engine.core.findings import Finding, InputError
+from engine.core.findings import InputError
 from engine.document.document import Document
 from engine.reporting.cases import model_ranking
 from engine.reporting.report import Report
-
-_RECALIBRATED = Finding(
-    "adjusted", "Each model was recalibrated on half of the cases, and is judged on them all."
-)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +22,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     case_flags.add_model_flags(parser)
     case_flags.add_case_flags(parser)
     case_flags.add_net_benefit(parser)
-    parser.add_argument("--recalibrate", action="store_true", help="recalibrate each model first")
+    parser.add_argument(
+        "--recalibrate",
+        action="store_true",
+        help="fit each on half the cases, and judge on the rest",
+    )
     model_flags.add_save(parser, "these models, and the best in use")
 
 
@@ -55,7 +55,4 @@ def run(document: Document, options: Namespace) -> Report:
 
 
 def _recalibrated(decider: Decider, model: Predictions) -> Predictions:
-    fit = recalibration(decider, model.wanted, model.raw_batches())
-    link = replace(model.link, recalibration=fit.scalings, priors=())
-    notes = [note for note in model.own_notes if note.code != _RECALIBRATED.code]
-    return Predictions(link, model.reader, [*notes, _RECALIBRATED])
+    return Predictions(recalibrate(decider, model).link, model.reader, model.own_notes)

@@ -1,13 +1,15 @@
 """Whether the probabilities mean what they say, and the figures of each group of cases."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from engine.cases.batch import Wanted
 from engine.cases.evaluation.assessment import Group, Groups
-from engine.cases.evaluation.reliability import Recalibration, Reliability
+from engine.cases.evaluation.recalibration import Recalibration
+from engine.cases.evaluation.reliability import Reliability
 from engine.core.findings import Finding
 from engine.core.tables import Row, Table
 from engine.core.wording import listed, number, share
@@ -15,16 +17,14 @@ from engine.reporting.cases.phrases import ends, money, per_case, signed, signed
 from engine.reporting.chart import Bar, Category, Chart, Line, Point
 from engine.reporting.report import Block, Report
 
-# Whether the probabilities mean what they say, and what a recalibration would gain.
-
 
 def event_name(wanted: Wanted, positive: str) -> str:
     """Returns what the probabilities in the reliability plot are of."""
     return positive or ("a label" if wanted.are_labels else "the likeliest class")
 
 
-def report_calibration(reliability: Reliability | None) -> Report:
-    """Returns the probabilities against how often they came true."""
+def report_calibration(reliability: Reliability | None, warnings: Sequence[Finding]) -> Report:
+    """Returns the probabilities against how often they came true, in line with the `warnings`."""
     if reliability is None:
         return Report([], {"brier": None, "log_loss": None})
     event = event_name(reliability.wanted, reliability.positive)
@@ -45,12 +45,16 @@ def report_calibration(reliability: Reliability | None) -> Report:
         _scores(reliability),
         table,
     ]
-    return Report(blocks, data, headline=_verdict(reliability, event))
+    return Report(
+        blocks, data, headline=_verdict(reliability, event, {each.code for each in warnings})
+    )
 
 
-def _verdict(reliability: Reliability, event: str) -> str:
-    bins = reliability.bins
-    off = [each for each in bins if each.is_off]
+def _verdict(reliability: Reliability, event: str, warnings: set[str]) -> str:
+    bins, off = reliability.bins, reliability.bins_off
+    if not off and warnings & {"miscalibrated", "group_miscalibrated"}:
+        where = "over the cases together" if "miscalibrated" in warnings else "within some groups"
+        return f"The probabilities of {event} are off {where}, though no one bin here shows it."
     if not off:
         return (
             f"The probabilities of {event} match how often it is true, as far as these cases show."
@@ -109,21 +113,21 @@ def recalibration_report(fit: Recalibration) -> Report:
     }
     rows: list[Row] = [(key.capitalize(), *values.values()) for key, values in figures.items()]
     columns = ("", f"Expected {measure.noun}", f"Realised {measure.noun}", "Log loss", "Brier")
-    title = f"Recalibration fitted on {fit.fitted_on:,} cases, measured on {held_out:,} others"
+    has_biases = any(scaling.bias for scaling in fit.link.recalibration)
+    what = "A temperature and biases" if has_biases else "A temperature alone"
+    title = f"{what}, fitted on {fit.fitted_on:,} cases and measured on {held_out:,} others"
     data = {**_parameters(fit), **figures, "held_out": held_out}
     return Report([Table("recalibration", title, columns, rows)], {"recalibration": data})
 
 
 def _parameters(fit: Recalibration) -> dict[str, Any]:
     """Returns a temperature and a row of biases for the table, or for each label."""
-    names, temperatures, biases = zip(*fit.scalings, strict=True)
+    names, temperatures, biases = zip(*fit.link.recalibration, strict=True)
     if fit.before[1].wanted.are_labels:
         rows = [(-bias / 2, bias / 2) for bias in biases]
         return {"names": names, "temperatures": temperatures, "biases": rows}
     return {"names": names, "temperatures": temperatures[:1], "biases": [biases]}
 
-
-# Cost, workload and calibration by the values of a column.
 
 _BARS_DRAWN = 40
 
@@ -137,18 +141,25 @@ def report_groups(found: Groups) -> Report:
     ranked = sorted(
         (g for g in found.groups if not math.isnan(g.expected)), key=_risk, reverse=True
     )
-    surprising = [g.name for g in ranked if g.outcome and g.outcome.is_cost_surprising]
-    notes = []
-    if surprising:
-        message = (
-            f"Where {found.column} is {listed(surprising, 'or')}, the realised "
-            f"{found.decider.measure.noun} is further from the expected than chance explains."
-        )
-        notes.append(Finding("group_miscalibrated", message))
     data = {"groups": {group.name: _entry(found, group) for group in found.groups}}
     return Report(
-        [_groups_chart(found, ranked), _table(found)], data, notes, _headline(found, ranked)
+        [_groups_chart(found, ranked), _table(found)],
+        data,
+        group_warnings(found),
+        _headline(found, ranked),
     )
+
+
+def group_warnings(found: Groups) -> list[Finding]:
+    """Returns a note that names the miscalibrated groups, the dearest first, if there are any."""
+    names = [group.name for group in sorted(found.miscalibrated, key=_risk, reverse=True)]
+    if not names:
+        return []
+    message = (
+        f"Where {found.column} is {listed(names, 'or')}, what happened is further from the "
+        "probabilities than chance explains."
+    )
+    return [Finding("group_miscalibrated", message)]
 
 
 def _headline(found: Groups, ranked: list[Group]) -> str:
@@ -225,5 +236,5 @@ def _entry(found: Groups, group: Group) -> dict[str, Any]:
         "share": outcome.share_true,
         "log_loss": outcome.log_loss,
         "brier": outcome.brier,
-        "miscalibrated": outcome.is_cost_surprising,
+        "miscalibrated": outcome.is_miscalibrated,
     }

@@ -1,12 +1,13 @@
 """What a limit on an action costs, each action's band of probabilities, and decision curves."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 
-from engine.cases.evaluation.policy_cost import difference
+from engine.cases.evaluation.chance import difference
 from engine.cases.evaluation.thresholds import (
     PERCENTS,
     THRESHOLDS,
@@ -20,22 +21,30 @@ from engine.cases.policy.decider import Decider
 from engine.core.arrays import Flags
 from engine.core.tables import Computed, Row, Table
 from engine.core.ties import without_noise
-from engine.core.wording import counted, listed, number
-from engine.reporting.cases.phrases import model_colour, money, per_case, signed
+from engine.core.wording import listed, number
+from engine.reporting.cases.phrases import Amounts, model_colour, money, per_case
 from engine.reporting.chart import Band, Category, Chart, Line, Mark
 from engine.reporting.report import Report
-
-# What a limit on one action costs, and what one more place would save.
 
 _LIMITS_DRAWN, _ROWS_LISTED = 400, 5
 
 
 def sentence(decider: Decider, cutoff: Cutoff) -> str:
     """Returns what the limit is, and what one more place would save."""
-    name = decider.actions[cutoff.action]
-    if cutoff.least_saving == -np.inf:
-        return f"{name} uses {cutoff.used:,} of its {counted(cutoff.limit, 'place')}."
-    return f"{name} is held to {counted(cutoff.limit, 'case')}; {_price(decider, cutoff.price)}."
+    name, used = decider.actions[cutoff.action], number(cutoff.used)
+    if cutoff.per:
+        most = "at most " if cutoff.limits.min() < cutoff.limit else ""
+        each = f"{most}{_cases(cutoff.limit)} for each {cutoff.per}"
+        if not cutoff.left_out:
+            return f"{name} never fills its limit of {each}."
+        return f"{name} is held to {each}; {_price(decider, cutoff.price)} at most."
+    if not cutoff.left_out:
+        return f"{name} uses {used} of its {_cases(cutoff.limit, 'place')}."
+    return f"{name} is held to {_cases(cutoff.limit)}; {_price(decider, cutoff.price)}."
+
+
+def _cases(weight: float, noun: str = "case") -> str:
+    return f"{number(weight)} {noun}{'' if weight == 1 else 's'}"
 
 
 def _price(decider: Decider, price: float) -> str:
@@ -47,79 +56,95 @@ def capacity_data(policy: Policy) -> dict[str, Any]:
     """Returns the JSON of the policy's capacity, which is empty if it has none."""
     if (cutoff := policy.cutoff) is None:
         return {}
-    entry = {"limit": cutoff.limit, "used": cutoff.used, "price": without_noise(cutoff.price)}
+    entry: dict[str, Any] = {
+        "limit": cutoff.limit,
+        "used": cutoff.used,
+        "price": without_noise(cutoff.price),
+    }
+    if cutoff.per:
+        entry |= {"per": cutoff.per, "places": cutoff.places}
     return {"capacity": {policy.decider.actions[cutoff.action]: entry}}
 
 
-def report_capacity(curve: CapacityCurve, limit: int | None) -> Report:
-    """Returns cost against capacity, with `limit` as the present value if there is one."""
-    decider, wanted = curve.decider, len(curve.savings)
+def report_capacity(curve: CapacityCurve) -> Report:
+    """Returns cost against the limit, with the present one marked if there is one."""
+    decider, wanted = curve.decider, len(curve.limits) - 1
     measure, name = decider.measure, decider.actions[curve.action]
+    amounts = Amounts(decider, curve.weight)
     risks = curve.expected if curve.realised is None else curve.realised
     verb = f"are expected to {measure.verb}" if curve.realised is None else measure.verb
-    free = money(measure, risks[wanted])
+    admitted = wanted if curve.limit is None else curve.admitted_at(curve.limit)
+    free, wanting = amounts.text(risks[wanted]), _cases(curve.taken[wanted])
     if not wanted:
         headline = f"No case wants {name}, so a limit on it changes nothing."
-    elif limit is None or limit >= wanted:
+    elif admitted == wanted:
         headline = (
-            f"{name} is wanted in {counted(wanted, 'case')}. With room for them all, the decisions "
-            f"{verb} {free} a case; with none, {money(measure, risks[0])}."
+            f"{name} is wanted in {wanting}. With room for them all, the decisions {verb} {free}; "
+            f"with none, {amounts.text(risks[0])}."
         )
     else:
+        at_most = " at most" if curve.per else ""
         headline = (
-            f"With {name} held to {limit:,} of the {wanted:,} cases that want it, the decisions "
-            f"{verb} {money(measure, risks[limit])} a case, against {free} with no limit, and "
-            f"{_price(decider, float(curve.savings[limit]))}."
+            f"With {name} held to {number(curve.taken[admitted])} of the {wanting} that want it, "
+            f"the decisions {verb} {amounts.text(risks[admitted])}, against {free} with no limit, "
+            f"and {_price(decider, float(curve.prices[admitted]))}{at_most}."
         )
-    return Report([_capacity_chart(curve, limit), _table(curve, limit)], headline=headline)
+    return Report([_capacity_chart(curve), _capacity_table(curve)], headline=headline)
 
 
-def _some_places(curve: CapacityCurve, count: int, limit: int | None) -> list[int]:
-    wanted = len(curve.savings)
-    places = {*np.linspace(0, wanted, count).round().astype(int).tolist()}
-    return sorted(places if limit is None else places | {min(limit, wanted)})
+def _some_limits(curve: CapacityCurve, count: int) -> list[float]:
+    """Returns whole limits from 0 to the least that leaves no case out, and the present one."""
+    enough = math.ceil(curve.limits[-1])
+    limits = {*np.linspace(0, enough, count).round().tolist()}
+    return sorted(limits if curve.limit is None else limits | {min(curve.limit, enough)})
 
 
-def _capacity_chart(curve: CapacityCurve, limit: int | None) -> Chart:
+def _limit_heading(curve: CapacityCurve) -> str:
+    if curve.is_in_percent:
+        return f"% of each {curve.per}'s cases"
+    return f"Places for each {curve.per}" if curve.per else "Places"
+
+
+def _capacity_chart(curve: CapacityCurve) -> Chart:
     measure, name = curve.decider.measure, curve.decider.actions[curve.action]
-    places = _some_places(curve, _LIMITS_DRAWN, limit)
-    reach = float(max(1, places[-1], min(limit or 0, curve.cases)))
+    amounts, limits = Amounts(curve.decider, curve.weight), _some_limits(curve, _LIMITS_DRAWN)
     # Beyond the places that are wanted, the cost stays level.
-    xs, places = np.array([*places, reach]), [*places, places[-1]]
-    lines = [Line("expected", Category(1), xs, measure.sign * curve.expected[places])]
+    reach = float(max(1, limits[-1], min(curve.limit or 0, curve.weight)))
+    xs = np.array([*limits, reach])
+    admitted, factor = [*map(curve.admitted_at, xs)], measure.sign * amounts.factor
+    lines = [Line("expected", Category(1), xs, factor * curve.expected[admitted])]
     if curve.realised is not None:
-        realised = measure.sign * curve.realised[places]
-        lines.append(Line("realised", Category(0), xs, realised, bold=True))
+        lines.append(
+            Line("realised", Category(0), xs, factor * curve.realised[admitted], bold=True)
+        )
     return Chart(
-        f"Mean {measure.noun} against the capacity of {name}",
-        f"Places for {name}, among {curve.cases:,} cases",
-        per_case(measure),
+        f"Total {measure.noun} against the capacity of {name}",
+        _limit_heading(curve) if curve.per else f"Places for {name}, among {_cases(curve.weight)}",
+        measure.heading(f"Total {measure.noun}"),
         (0.0, reach),
         caption="The places go to the cases in which they are expected to save most.",
         lines=lines,
-        now=() if limit is None else (min(float(limit), reach),),
+        now=() if curve.limit is None else (min(float(curve.limit), reach),),
         now_label="limit",
     )
 
 
-def _table(curve: CapacityCurve, limit: int | None) -> Table:
-    measure, places = curve.decider.measure, _some_places(curve, _ROWS_LISTED, limit)
-    rows: list[Row] = [
-        (
-            count,
-            100 * count / curve.cases,
-            signed(measure, curve.expected[count]),
-            None if curve.realised is None else signed(measure, curve.realised[count]),
-            float(curve.savings[count]) if count < len(curve.savings) else 0.0,
+def _capacity_table(curve: CapacityCurve) -> Table:
+    measure, amounts = curve.decider.measure, Amounts(curve.decider, curve.weight)
+    rows: list[Row] = []
+    for limit in _some_limits(curve, _ROWS_LISTED):
+        at = curve.admitted_at(limit)
+        realised = None if curve.realised is None else amounts.value(curve.realised[at])
+        percent = 100 * float(curve.taken[at]) / curve.weight
+        rows.append(
+            (limit, percent, amounts.value(curve.expected[at]), realised, float(curve.prices[at]))
         )
-        for count in places
-    ]
     worth = measure.heading("Worth of one more")
-    columns = ("Places", "% of cases", "Expected", "Realised", worth)
-    return Table("capacity", f"{per_case(measure)} by capacity", columns, rows)
+    columns = (_limit_heading(curve), "% of cases", "Expected", "Realised", worth)
+    return Table(
+        "capacity", f"{measure.heading(f'Total {measure.noun}')} by capacity", columns, rows
+    )
 
-
-# Each action's band of probabilities, and what other thresholds would have cost.
 
 _THRESHOLDS_DRAWN = 330
 
@@ -144,7 +169,7 @@ def bands_in_words(
     return ", ".join(parts)
 
 
-def report_thresholds(found: Thresholds, has_capacity: bool = False) -> Report:
+def report_thresholds(found: Thresholds) -> Report:
     """Returns the cost at each threshold, with each action's band."""
     measure = found.decider.measure
     cost, best = money(measure, found.realised), money(measure, found.hindsight_cost)
@@ -162,8 +187,8 @@ def report_thresholds(found: Thresholds, has_capacity: bool = False) -> Report:
         ]
     else:
         sentences = [f"{rule(found)}: that comes to {cost} a case, and hindsight does no better."]
-    if has_capacity:
-        sentences.append("These figures leave out the capacity.")
+    if found.is_limited:
+        sentences.append("Only thresholds that keep the limit are tried.")
     return Report(
         [_thresholds_chart(found), _borders(found), _every_point(found)],
         headline=" ".join(sentences),

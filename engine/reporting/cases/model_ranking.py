@@ -8,21 +8,20 @@ import numpy as np
 from engine.cases.evaluation.model_comparison import Comparison, CostSweep, ModelCosts
 from engine.cases.policy.capacity import Policy
 from engine.core.tables import Row, Table
-from engine.core.wording import counted, listed, number
+from engine.core.wording import listed, number
 from engine.reporting.cases import limits_and_thresholds
 from engine.reporting.cases.phrases import (
+    Amounts,
+    cases_judged,
     ends,
     likely_range,
     model_colour,
     money,
     per_case,
     signed,
-    signed_interval,
 )
 from engine.reporting.chart import Band, Bar, Category, Chart, Line, Mark
 from engine.reporting.report import Block, Report
-
-# Which model's decisions cost least, and whether the cases can tell.
 
 
 def report_models(comparison: Comparison) -> Report:
@@ -39,6 +38,7 @@ def report_models(comparison: Comparison) -> Report:
         blocks += [benefit.headline, *benefit.blocks]
     data = {
         "cases": comparison.cases,
+        "held_out": comparison.is_held_out,
         "best": [model.name for model in comparison.best],
         "not_told_apart": [model.name for model in comparison.not_told_apart],
         "models": {model.name: _entry(comparison, model) for model in comparison.ranking},
@@ -49,31 +49,36 @@ def report_models(comparison: Comparison) -> Report:
 
 def _verdict(comparison: Comparison) -> str:
     measure, (best, *others) = comparison.decider.measure, comparison.ranking
-    cost, cases = money(measure, best.realised), counted(comparison.cases, "case")
+    amounts = Amounts(comparison.decider, comparison.weight)
+    cost = amounts.text(best.realised)
+    cases = cases_judged(comparison.cases, comparison.weight, comparison.is_held_out)
     does = f"{measure.verb}s"
     if len(comparison.best) > 1:
         names = listed([model.name for model in comparison.best])
-        return f"{names} {measure.verb} the same, {cost} a case, over these {cases}."
+        return f"{names} {measure.verb} the same, {cost}, over {cases}."
     close = comparison.not_told_apart
     rival = close[0] if close else others[0]
-    lead = f"{measure.amount(rival.extra.value)} {measure.better}"
-    gap = f"{does} {cost} a case, {lead} than {rival.name}"
-    gap += likely_range(measure, rival.extra)
+    lead = f"{amounts.gap(rival.extra.value)} {measure.better}"
+    gap = f"{does} {cost}, {lead} than {rival.name}"
+    gap += likely_range(measure, rival.extra, amounts.factor)
     if close:
         names = listed([best.name, *(model.name for model in close)])
-        return f"These {cases} cannot tell {names} apart: {best.name} {gap}, which could be chance."
-    return f"{best.name} is clearly best over these {cases}: it {gap}."
+        return (
+            f"{names} cannot be told apart over {cases}: {best.name} {gap}, which could be chance."
+        )
+    return f"{best.name} is clearly best over {cases}: it {gap}."
 
 
 def _chart(comparison: Comparison) -> Chart:
     measure, best = comparison.decider.measure, comparison.ranking[0]
+    amounts = Amounts(comparison.decider, comparison.weight)
     bars = [
         Bar.plain(
             model.name,
             model_colour(model.name, (each.name for each in comparison.ranking)),
-            measure.sign * model.realised,
-            money(measure, model.realised),
-            None if model is best else signed_interval(measure, model.extra, best.realised),
+            amounts.value(model.realised),
+            amounts.text(model.realised),
+            None if model is best else amounts.interval(model.extra, best.realised),
             is_best=model.extra.value == 0,
         )
         for model in comparison.ranking
@@ -83,8 +88,8 @@ def _chart(comparison: Comparison) -> Chart:
         "upright line, the gap could be chance."
     )
     title = f"Realised {measure.noun} of each model's decisions"
-    marks = [Mark("", measure.sign * best.realised)]
-    return Chart.of_bars(title, per_case(measure, "Realised"), bars, caption, marks)
+    marks = [Mark("", amounts.value(best.realised))]
+    return Chart.of_bars(title, amounts.heading("Realised"), bars, caption, marks)
 
 
 def _models_table(comparison: Comparison) -> Table:
@@ -112,6 +117,7 @@ def _entry(comparison: Comparison, model: ModelCosts) -> dict[str, Any]:
     return {
         "expected": signed(measure, model.expected),
         "realised": signed(measure, model.realised),
+        "realised_total": signed(measure, model.realised * comparison.weight),
         "extra": model.extra.value,
         "extra_low": low,
         "extra_high": high,
@@ -121,8 +127,6 @@ def _entry(comparison: Comparison, model: ModelCosts) -> dict[str, Any]:
         **(limits_and_thresholds.net_benefit_data(model.net_benefit) if model.net_benefit else {}),
     }
 
-
-# Cost, workload and the cheapest model as one cost moves.
 
 _SHARES_DRAWN, _STRETCHES_TOLD = 8, 4
 
@@ -154,6 +158,7 @@ def _sentence(found: CostSweep) -> str:
     if not steps:
         return f"The problem is invalid wherever {phrase} lies in this range."
     low, high = (number(found.values[step]) for step in (steps[0], steps[-1]))
+    phrase = f"the mean of {phrase}" if found.is_scaled else phrase
     moving = f"As {phrase} goes from {low} to {high}"
     if len(found.models) == 1:
         risks = (found.expected if found.realised is None else found.realised)[0]
@@ -185,6 +190,8 @@ def _sentence(found: CostSweep) -> str:
 def _cost_chart(found: CostSweep) -> Chart:
     measure, xs = found.decider.measure, found.values
     caption = f"Every case is decided at each of {len(xs)} values; the lines join those."
+    if found.is_scaled:
+        caption += " It differs by case, and is scaled so that its mean is each value."
     bands: list[Band] = []
     lines = [Line("expected", Category(1), xs, measure.sign * found.expected[0])]
     if found.realised is not None and len(found.models) == 1:

@@ -8,11 +8,10 @@ from engine.cases.evaluation import model_comparison
 from engine.cases.evaluation.assessment import Assessment
 from engine.cases.evaluation.in_memory import Field, HeldCases, ListedColumn, Listing
 from engine.cases.evaluation.model_comparison import compare
-from engine.cases.evaluation.policy_cost import require_weight
+from engine.cases.evaluation.policy_cost import evaluate_model, require_weight
 from engine.cases.evaluation.reliability import ReliabilityTally
 from engine.cases.evaluation.thresholds import NetBenefitTally, thresholds
-from engine.cases.policy.capacity import capacity_curve, places
-from engine.cases.policy.deciders import decider_for
+from engine.cases.policy.capacity import capacity_curve
 from engine.cases.policy.table_decider import PricedTable
 from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.tables import Computed, Row, Table, Value
@@ -27,14 +26,12 @@ from engine.reporting.cases import (
 )
 from engine.reporting.report import Block, Report
 
-# The report of each view of a problem's cases, for the window and the memo alike.
-
 
 def models_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
     link = held.in_use.link
-    comparison = compare(decider_for(study, what_if), link.capacity, held.models())
+    comparison = compare(held.in_use.decider(study, what_if), link.capacity, held.models())
     found, remarks = model_ranking.report_models(comparison), []
-    if comparison.cases < held.in_use.batch.case_count:
+    if any(model.contents.bad for model in held.rivals):
         remarks.append("A row that is bad for any model is left out here for all of them.")
     if link.model_name not in [model.name for model in comparison.best]:
         remarks.append(f"The model in use for all other results is {link.model_name}.")
@@ -42,11 +39,11 @@ def models_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
 
 
 def capacity_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
-    cases, decider = held.in_use, decider_for(study, what_if)
+    cases, decider = held.in_use, held.in_use.decider(study, what_if)
     limit = cases.link.capacity
     assert limit is not None
-    curve = capacity_curve(decider, limit.action, cases.blocks(decider.width))
-    return limits_and_thresholds.report_capacity(curve, places(limit, curve.cases))
+    curve = capacity_curve(decider, limit, cases.blocks(decider.width))
+    return limits_and_thresholds.report_capacity(curve)
 
 
 def groups_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
@@ -58,10 +55,16 @@ def groups_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
 
 def threshold_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
     cases = held.in_use
-    found = thresholds(decider_for(study, what_if), cases.batch, cases.positive)
-    return limits_and_thresholds.report_thresholds(
-        found, has_capacity=cases.link.capacity is not None
-    )
+    found = thresholds(cases.policy(study, what_if), cases.batch, cases.positive)
+    return limits_and_thresholds.report_thresholds(found)
+
+
+def group_warnings(study: Study, held: HeldCases) -> list[Finding]:
+    """Returns the Groups view's warning, which belongs wherever calibration is judged."""
+    cases = held.in_use
+    if not (cases.has_truths and cases.link.group in cases.other_columns):
+        return []
+    return [*groups_report(study, held, {}).notes]
 
 
 def net_benefit_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
@@ -82,12 +85,14 @@ def calibration_report(study: Study, held: HeldCases, what_if: Changes) -> Repor
         message = "Calibration is judged against the truths of the cases."
         raise InputError(error(message, remedy=Remedy("truth")))
     require_weight(cases.batch.weight)
-    tally = ReliabilityTally(cases.wanted, cases.positive)
-    for block in cases.blocks(len(cases.wanted.names)):
-        tally.add(block)
-    found, adjustments = calibration_and_groups.report_calibration(tally.result()), []
-    if cases.link.recalibration:
-        adjustments.append("a recalibration, which was fitted on half of its own cases")
+    tally, policy = ReliabilityTally(cases.wanted, cases.positive), cases.policy(study, {})
+    evaluation = evaluate_model(policy, cases, [lambda priced, _: tally.add(priced)])
+    warnings = [*summary.notes(evaluation), *group_warnings(study, held)]
+    found, adjustments = calibration_and_groups.report_calibration(tally.result(), warnings), []
+    if cases.link.recalibrated_here:
+        adjustments.append("a recalibration, which was fitted on half of these cases")
+    elif cases.link.recalibration:
+        adjustments.append("a recalibration")
     if cases.link.priors:
         adjustments.append("new priors")
     if not adjustments:
@@ -96,15 +101,13 @@ def calibration_report(study: Study, held: HeldCases, what_if: Changes) -> Repor
     return replace(found, notes=[note])
 
 
-# The report that `evaluate` prints.
-
-
 def assessment_report(found: Assessment) -> Report:
     """Returns the summary, followed by every further part that was asked for."""
     parts = [summary.report(found.evaluation), Report([], {"skipped": found.skipped})]
     if found.groups:
         parts.append(calibration_and_groups.report_groups(found.groups))
-    parts.append(calibration_and_groups.report_calibration(found.reliability))
+    warnings = [note for part in parts for note in part.notes]
+    parts.append(calibration_and_groups.report_calibration(found.reliability, warnings))
     if curve := found.net_benefit:
         parts.append(limits_and_thresholds.report_net_benefit({found.link.model_name: curve}))
         parts.append(Report([], limits_and_thresholds.net_benefit_data(curve)))

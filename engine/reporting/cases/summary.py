@@ -1,313 +1,181 @@
-"""What a policy costs over a file, against what, and how its cases and its cost divide."""
+"""The answer over a file: what its decisions cost, against what, and how accurate they are."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from engine.cases.evaluation.accuracy import Accuracy
+from engine.cases.evaluation.chance import difference
 from engine.cases.evaluation.policy_cost import Costs, CountSurprise, Evaluation
-from engine.cases.policy.decider import Decider
 from engine.core.findings import Finding, Remedy
 from engine.core.numbers import shortened
-from engine.core.tables import Computed, Row, Table
-from engine.core.wording import capitalised, counted, listed, number, share
-from engine.reporting.cases import limits_and_thresholds
-from engine.reporting.cases.phrases import (
-    count_and_share,
-    ends,
-    money,
-    per_case,
-    signed,
-    signed_interval,
-)
-from engine.reporting.chart import Bar, Category, Chart, Colour
+from engine.core.tables import Row, Table
+from engine.core.wording import capitalised, counted, number, share
+from engine.reporting.answer import Answer
+from engine.reporting.cases import breakdown, limits_and_thresholds
+from engine.reporting.cases.phrases import Amounts, cases_judged, ends, per_case, signed
+from engine.reporting.chart import Bar, Category, Chart
 from engine.reporting.report import Block, Report
 
-# How a policy's cases, and its cost, divide among the actions or the labels.
-
-_BARS_DRAWN, _TRUTHS_DRAWN = 30, 8
-_LABEL_HEADINGS = {
-    "present": "Called present",
-    "expected": "Expected",
-    "realised": "Realised",
-    "tn": "Rightly absent",
-    "fp": "False alarms",
-    "fn": "Missed",
-    "tp": "Rightly present",
-}
+# These say how the file was read and what is assumed. They are in the Summary, not in the answer.
+_BACKGROUND = ("columns_used", "adjusted", "rescaled", "net_of_effects", "independence_assumed")
 
 
-def counts(decider: Decider, costs: Costs) -> dict[str, int]:
-    """Returns the rows given each action, or in which each label is called present."""
-    if decider.labels:
-        return dict(zip(decider.labels, costs.workload[:, 1].tolist(), strict=True))
-    return dict(zip(decider.actions, costs.workload[0].tolist(), strict=True))
+class _Way(NamedTuple):
+    """A plainer way to decide: as a table heads it, and as it follows "less than"."""
+
+    name: str
+    phrase: str
+    costs: Costs
 
 
-def sentence(evaluation: Evaluation) -> str:
-    """Returns how the decisions are shared among the actions."""
-    decider, by_outcome = evaluation.policy.decider, evaluation.cost_by_outcome
-    measure = decider.measure
-    if by_outcome is not None and by_outcome.any():
-        truth, action = divmod(int(np.abs(by_outcome).argmax()), len(decider.actions))
-        return (
-            f"The largest part of the {measure.noun}, {money(measure, by_outcome[truth, action])} "
-            f"a case, comes from {decider.actions[action]} when the {decider.truth_noun} is "
-            f"{decider.truths[truth]}."
-        )
-    if evaluation.cost_by_label is not None and evaluation.cost_by_label[-1].any():
-        by_label = evaluation.cost_by_label[-1]
-        dearest = int(by_label.argmax())
-        return (
-            f"The largest part of the {measure.noun}, {money(measure, by_label[dearest])} a case, "
-            f"comes from {decider.labels[dearest]}."
-        )
-    busiest = sorted(counts(decider, evaluation.costs).items(), key=lambda entry: -entry[1])
-    parts = [f"{name} ({share(count / evaluation.rows)})" for name, count in busiest[:3] if count]
-    if not parts:
-        return "No label is ever called present."
-    what = "labels called most often" if decider.labels else "commonest decisions"
-    return f"The {what}: {listed(parts)}."
-
-
-def chart(evaluation: Evaluation) -> Chart:
-    """Returns where the money goes; or, where that is not known, where the cases go."""
-    decider, by_label = evaluation.policy.decider, evaluation.cost_by_label
-    measure = decider.measure
-    if evaluation.cost_by_outcome is not None:
-        bars = _outcome_bars(evaluation)
-        title = f"Realised {measure.noun} by decision and {decider.truth_noun}"
-        return Chart.of_bars(title, per_case(measure, "Part of the"), bars)
-    if by_label is not None:
-        risks = by_label[-1].tolist()
-        dearest = sorted(range(len(risks)), key=lambda at: -risks[at])[:_BARS_DRAWN]
-        bars = [
-            Bar.plain(decider.labels[at], Category(0), risks[at], money(measure, risks[at]))
-            for at in dearest
-        ]
-        which = "Expected" if evaluation.costs.realised is None else "Realised"
-        return Chart.of_bars(f"{which} {measure.noun} by label", per_case(measure, which), bars)
-    entries = [*counts(decider, evaluation.costs).items()]
-    busiest = sorted(range(len(entries)), key=lambda at: -entries[at][1])[:_BARS_DRAWN]
-    bars = []
-    for at in sorted(busiest):
-        name, count = entries[at]
-        colour = Category(0) if decider.labels else decider.colour(at)
-        label = count_and_share(count, evaluation.rows)
-        bars.append(Bar.plain(name, colour, count / evaluation.rows, label))
-    return Chart.of_bars("How often each is decided", "Share of the rows", bars, percent_x=True)
-
-
-def _outcome_bars(evaluation: Evaluation) -> list[Bar]:
-    decider, by_outcome = evaluation.policy.decider, evaluation.cost_by_outcome
-    assert by_outcome is not None
-    amounts, sizes = decider.measure.sign * by_outcome, np.abs(by_outcome)
-    actions = np.sort(np.argsort(-sizes.sum(axis=0), kind="stable")[:_BARS_DRAWN])
-    truths = np.sort(np.argsort(-sizes.sum(axis=1), kind="stable")[:_TRUTHS_DRAWN]).tolist()
-    bars = []
-    for action in actions.tolist():
-        parts: list[tuple[str, Colour, float]] = [
-            (
-                f"{capitalised(decider.truth_noun)}: {decider.truths[truth]}",
-                Category(at),
-                float(amounts[truth, action]),
-            )
-            for at, truth in enumerate(truths)
-        ]
-        if len(truths) < len(decider.truths):
-            parts.append(("Others", None, float(np.delete(amounts[:, action], truths).sum())))
-        label = money(decider.measure, by_outcome[:, action].sum())
-        bars.append(Bar.stacked(decider.actions[action], parts, label))
-    return bars
-
-
-def table(evaluation: Evaluation) -> Table:
-    """Returns how many cases get each decision."""
-    decider, confusion = evaluation.policy.decider, evaluation.confusion
-    if decider.labels:
-        entries = _label_entries(evaluation)
-        headings = [_LABEL_HEADINGS[key] for key in entries[decider.labels[0]]]
-        rows: list[Row] = [(label, *entry.values()) for label, entry in entries.items()]
-        return Table("labels", "Counts and mean cost per label", ("Label", *headings), rows)
-    own, plain = evaluation.costs.workload[0], evaluation.most_probable.workload[0]
-
-    def row(action: int) -> Row:
-        by_truth = [] if confusion is None else confusion[0, :, action].tolist()
-        count = int(own[action])
-        percent = 100 * count / evaluation.rows
-        return decider.actions[action], count, percent, *by_truth, int(plain[action])
-
-    unit = "Cases" if evaluation.rows == evaluation.cases else "Rows"
-    noun = decider.truth_noun
-    truths = (
-        [] if confusion is None else [f"{capitalised(noun)} {truth}" for truth in decider.truths]
-    )
-    columns = ("Action", unit, "%", *truths, "By most probable")
-    title = f"{unit} given each action, by {noun}" if truths else f"{unit} given each action"
-    return Table("workload", title, columns, Computed(len(own), row))
-
-
-def data(evaluation: Evaluation) -> dict[str, Any]:
-    decider = evaluation.policy.decider
-    if decider.labels:
-        return {"labels": _label_entries(evaluation)}
-    if evaluation.confusion is None:
-        return {}
-    rows = zip(decider.truths, evaluation.confusion[0].tolist(), strict=True)
-    return {"confusion": {name: dict(zip(decider.actions, row, strict=True)) for name, row in rows}}
-
-
-def _label_entries(evaluation: Evaluation) -> dict[str, dict[str, float]]:
-    entries = {}
-    for at, label in enumerate(evaluation.policy.decider.labels):
-        entry = {"present": evaluation.costs.workload[at, 1].item()}
-        if evaluation.cost_by_label is not None:
-            costs = evaluation.cost_by_label[:, at].tolist()
-            entry.update(zip(("expected", "realised"), costs, strict=False))
-        if evaluation.confusion is not None:
-            calls = evaluation.confusion[at].ravel().tolist()
-            entry.update(zip(("tn", "fp", "fn", "tp"), calls, strict=True))
-        entries[label] = entry
-    return entries
-
-
-# What a policy costs over a file, against what, and where the money goes.
-
-SUBJECT = "The recommended decisions"
-
-
-def claim(evaluation: Evaluation) -> str:
-    """Returns the rest of the sentence that SUBJECT begins."""
-    decider, costs = evaluation.policy.decider, evaluation.costs
-    measure, expected = decider.measure, money(decider.measure, costs.expected)
-    cases = counted(evaluation.cases, "case")
-    if evaluation.rows != evaluation.cases:
-        cases = f"{counted(evaluation.cases, 'sequence')} of {evaluation.rows:,} rows in all"
-    if costs.realised is None:
-        if decider.criterion:
-            return f"have an expected {decider.criterion} of {expected} a case over {cases}."
-        return f"are expected to {measure.verb} {expected} a case over {cases}."
-    verb = f"have a mean {decider.criterion} of" if decider.criterion else measure.verb
-    return f"{verb} {money(measure, costs.realised)} a case over {cases} ({expected} expected)."
-
-
-def remarks(evaluation: Evaluation) -> list[str]:
-    """Returns the sentences that follow the claim."""
+def answer(evaluation: Evaluation, reading_notes: Sequence[Finding] = ()) -> Answer:
+    """Returns the total and the saving, what to do, and any warning that bears on them."""
     decider, cutoff = evaluation.policy.decider, evaluation.policy.cutoff
-    measure, saving, sentences = decider.measure, evaluation.most_probable.saving, []
-    if saving is not None:
-        word = measure.better if saving.value > 0 else measure.worse
-        versus = (
-            f"{measure.amount(abs(saving.value))} {word} than" if saving.value else "the same as"
-        )
-        doubt = ", though that could be chance" if saving.value and saving.may_be_zero else ""
-        sentences.append(
-            f"That is {versus} acting on the most probable {decider.truth_noun}{doubt}."
-        )
+    remarks = [breakdown.workload_sentence(evaluation)]
     if cutoff:
-        sentences.append(limits_and_thresholds.sentence(decider, cutoff))
+        remarks.append(limits_and_thresholds.sentence(decider, cutoff))
     if evaluation.flipped is not None:
-        sentences.append(f"The what-if flips {counted(evaluation.flipped, 'case')}.")
-    return sentences
+        remarks.append(f"The what-if flips {counted(evaluation.flipped, 'case')}.")
+    warnings = [n for n in (*notes(evaluation), *reading_notes) if n.code not in _BACKGROUND]
+    claim = _claim(evaluation.held_out or evaluation, evaluation.held_out is not None)
+    return Answer("These decisions", claim, remarks=remarks, notes=warnings)
+
+
+def _claim(evaluation: Evaluation, is_held_out: bool) -> str:
+    decider, costs = evaluation.policy.decider, evaluation.costs
+    measure, amounts = decider.measure, Amounts(decider, evaluation.weight)
+    is_expected = costs.realised is None
+    if decider.criterion:
+        verb = f"have {'an expected' if is_expected else 'a mean'} {decider.criterion} of"
+    elif is_expected and decider.is_risk_averse:
+        verb = "have a certainty equivalent of"
+    else:
+        verb = f"are expected to {measure.verb}" if is_expected else measure.verb
+    noun = "case" if evaluation.rows == evaluation.cases else "sequence"
+    cases = cases_judged(evaluation.cases, evaluation.weight, is_held_out, noun)
+    text = f"{verb} {amounts.text(costs.risk)} over {cases}"
+    rival = _rival(evaluation)
+    if rival is None:
+        return f"{text}."
+    saving, estimate = difference(rival.costs.risk, costs.risk), rival.costs.saving
+    if not saving:
+        return f"{text}, the same as {rival.phrase}."
+    word = measure.better if saving > 0 else measure.worse
+    doubt = ", though that could be chance" if estimate and estimate.may_be_zero else ""
+    return f"{text}, {amounts.gap(saving)} {word} than {rival.phrase}{doubt}."
+
+
+def _plainer_ways(evaluation: Evaluation) -> list[_Way]:
+    """Returns what was done, and each plainer way that keeps any limit."""
+    decider, ways = evaluation.policy.decider, []
+    if done := evaluation.baseline:
+        over = " (over the limit)" if done.is_over_limit else ""
+        ways.append(_Way(f"What was done{over}", f"what was done{over}", done))
+    if not evaluation.most_probable.is_over_limit:
+        name = f"most probable {decider.truth_noun}"
+        ways.append(_Way(capitalised(name), f"acting on the {name}", evaluation.most_probable))
+    constant = evaluation.constant_within_limit or evaluation.constant
+    if constant and not constant.is_over_limit:
+        always = shortened(decider.name(constant.choices))
+        ways.append(_Way(f"Always {always}", f"always choosing {always}", constant))
+    return ways
+
+
+def _rival(evaluation: Evaluation) -> _Way | None:
+    """Returns what was done; or else the best of the plainer ways, which flatters least."""
+    ways = _plainer_ways(evaluation)
+    return ways[0] if evaluation.baseline else min(ways, key=lambda w: w.costs.risk, default=None)
 
 
 def notes(evaluation: Evaluation) -> list[Finding]:
     """Returns what a reader of these figures must be told."""
-    decider, costs, signs = evaluation.policy.decider, evaluation.costs, []
-    if evaluation.is_cost_surprising and costs.realised is not None:
-        promised, found = (money(decider.measure, x) for x in (costs.expected, costs.realised))
-        signs.append(
-            f"The probabilities promise {promised} a case, but the decisions come to {found}"
-        )
-    if surprise := evaluation.count_surprise:
-        signs.append(_count_surprise(evaluation, surprise))
-    if not signs:
+    decider, surprises, signs = evaluation.policy.decider, evaluation.surprises, []
+    if not surprises:
         return [*decider.notes]
+    if surprises.cost is not None:
+        amounts = Amounts(decider, evaluation.weight)
+        promised, found = amounts.text(surprises.cost), amounts.text(evaluation.costs.risk)
+        signs.append(f"The probabilities promise {promised}, but the decisions come to {found}")
+    if surprises.count:
+        signs.append(_count_surprise(evaluation, surprises.count))
     message = f"{'. '.join(signs)}: more than chance explains. The model looks miscalibrated here."
     return [*decider.notes, Finding("miscalibrated", message, remedy=Remedy("recalibrate"))]
 
 
 def _count_surprise(evaluation: Evaluation, surprise: CountSurprise) -> str:
-    decider = evaluation.policy.decider
-    truth, action = decider.truths[surprise.truth], decider.actions[surprise.action]
-    outcome = f"the decision is {action}, the {decider.truth_noun} is {truth}"
+    decider, states = evaluation.policy.decider, ("absent", "present")
     if decider.labels:
-        states = ("absent", "present")
         label = decider.labels[surprise.part]
-        outcome = f"{label} is called {states[surprise.action]}, it is {states[surprise.truth]}"
-    found = counted(surprise.found, "case" if evaluation.rows == evaluation.cases else "row")
-    promised = number(surprise.promised, 2)
-    return f"Where {outcome} in {found}, but the probabilities promise {promised}"
+        outcome = f"{label} is {states[surprise.truth]}"
+        if surprise.action is not None:
+            outcome = (
+                f"Where {label} is called {states[surprise.action]}, it is {states[surprise.truth]}"
+            )
+    else:
+        outcome = f"the {decider.truth_noun} is {decider.truths[surprise.truth]}"
+        if surprise.action is None:
+            outcome = capitalised(outcome)
+        else:
+            outcome = f"Where the decision is {decider.actions[surprise.action]}, {outcome}"
+    found = counted(round(surprise.found), "case" if evaluation.rows == evaluation.cases else "row")
+    return f"{outcome} in {found}, but the probabilities promise {number(surprise.promised, 2)}"
 
 
 def report(evaluation: Evaluation) -> Report:
     """Returns the whole summary, which opens with the answer."""
-    rest = details(evaluation)
-    blocks = [*remarks(evaluation), rest.headline, *rest.blocks]
-    return Report(blocks, _data(evaluation), rest.notes, f"{SUBJECT} {claim(evaluation)}")
+    found, rest = answer(evaluation), details(evaluation)
+    blocks = [*found.remarks, *rest.shown]
+    return Report(blocks, _data(evaluation), rest.notes, found.headline)
 
 
 def details(evaluation: Evaluation) -> Report:
     """Returns what follows the answer: where the money goes, the pictures and the numbers."""
+    ways = [_Way("Recommended", "", evaluation.costs), *_plainer_ways(evaluation)]
     blocks: list[Block] = [
-        chart(evaluation),
-        _plainer_ways(evaluation),
-        _chart(evaluation),
-        _table(evaluation),
-        table(evaluation),
+        breakdown.breakdown_chart(evaluation),
+        *_scope(evaluation),
+        _ways_chart(evaluation, ways),
+        _ways_table(evaluation, ways),
+        *_accuracy_blocks(evaluation, ways),
+        breakdown.workload_table(evaluation),
     ]
-    return Report(blocks, notes=notes(evaluation), headline=sentence(evaluation))
+    return Report(blocks, notes=notes(evaluation), headline=breakdown.largest_part(evaluation))
 
 
-def _ways(evaluation: Evaluation) -> dict[str, Costs]:
-    """Returns each way of deciding under its name, the policy first."""
-    decider, cutoff = evaluation.policy.decider, evaluation.policy.cutoff
-    plainer = {f"Most probable {decider.truth_noun}": evaluation.most_probable}
-    if evaluation.constant:
-        plainer[f"Always {decider.name(evaluation.constant_choices)}"] = evaluation.constant
-    ways = {"Recommended": evaluation.costs}
-    for name, costs in plainer.items():
-        is_over = cutoff is not None and costs.workload[0, cutoff.action] > cutoff.limit
-        ways[f"{name} (over the limit)" if is_over else name] = costs
-    return ways
+def _scope(evaluation: Evaluation) -> list[str]:
+    if evaluation.held_out is None:
+        return []
+    return [
+        f"The figures here are for all {evaluation.cases:,} cases. The recalibration was fitted on "
+        "half of them, so they may flatter it."
+    ]
 
 
-def _plainer_ways(evaluation: Evaluation) -> str:
-    decider = evaluation.policy.decider
-    verb = "come to" if evaluation.costs.realised is not None else "be expected to come to"
-
-    def mean(costs: Costs) -> str:
-        return money(decider.measure, costs.expected if costs.realised is None else costs.realised)
-
-    text = (
-        f"Acting on the most probable {decider.truth_noun} would {verb} "
-        f"{mean(evaluation.most_probable)} a case"
-    )
-    if evaluation.constant is None:
-        return f"{text}."
-    always = shortened(decider.name(evaluation.constant_choices))
-    return f"{text}, and always choosing {always} to {mean(evaluation.constant)}."
-
-
-def _chart(evaluation: Evaluation) -> Chart:
-    measure, policy = evaluation.policy.decider.measure, evaluation.costs
-    bars = []
-    for name, costs in _ways(evaluation).items():
-        risk = costs.expected if costs.realised is None else costs.realised
-        interval = signed_interval(measure, costs.saving, added_to=policy.realised or 0.0)
-        colour = Category(0) if costs is policy else None
-        label = money(measure, risk)
-        bars.append(Bar.plain(name, colour, measure.sign * risk, label, interval, costs is policy))
-    which = "Expected" if policy.realised is None else "Realised"
-    caption = "A line is the 95% interval of the gap to the recommended decisions."
-    return Chart.of_bars(
-        f"{which} {measure.noun} beside plainer ways to decide",
-        per_case(measure, which),
-        bars,
-        "" if policy.realised is None else caption,
-    )
+def _ways_chart(evaluation: Evaluation, ways: Sequence[_Way]) -> Chart:
+    decider, policy = evaluation.policy.decider, evaluation.costs
+    amounts, which = Amounts(decider, evaluation.weight), "Expected"
+    bars = [
+        Bar.plain(
+            name,
+            Category(0) if costs is policy else None,
+            amounts.value(costs.risk),
+            amounts.text(costs.risk),
+            amounts.interval(costs.saving, added_to=policy.risk),
+            costs is policy,
+        )
+        for name, _, costs in ways
+    ]
+    captions = []
+    if policy.realised is not None:
+        which = "Realised"
+        captions.append("A line is the 95% interval of the gap to the recommended decisions.")
+    if any(way and way.is_over_limit for way in (evaluation.most_probable, evaluation.constant)):
+        captions.append("Plainer ways that would break the limit are left out.")
+    title = f"{which} {decider.measure.noun} beside plainer ways to decide"
+    return Chart.of_bars(title, amounts.heading(which), bars, " ".join(captions))
 
 
-def _table(evaluation: Evaluation) -> Table:
+def _ways_table(evaluation: Evaluation, ways: Sequence[_Way]) -> Table:
     measure = evaluation.policy.decider.measure
     rows: list[Row] = [
         (
@@ -317,7 +185,7 @@ def _table(evaluation: Evaluation) -> Table:
             costs.saving.value if costs.saving else None,
             *ends(costs.saving),
         )
-        for name, costs in _ways(evaluation).items()
+        for name, _, costs in ways
     ]
     columns = ("Decisions", "Expected", "Realised", "Worse by", "At least (95%)", "At most (95%)")
     width = 2 if evaluation.costs.realised is None else len(columns)
@@ -325,30 +193,101 @@ def _table(evaluation: Evaluation) -> Table:
     return Table("policies", per_case(measure), columns[:width], shown, {(0, 0)})
 
 
-def _data(evaluation: Evaluation) -> dict[str, Any]:
-    decider = evaluation.policy.decider
+def _accuracy_figures(evaluation: Evaluation, accuracy: Accuracy | None) -> dict[str, Any]:
+    """Returns the figures that people report for this kind of problem, under their JSON keys."""
+    decider, figures = evaluation.policy.decider, {}
+    if accuracy is None:
+        return {}
+    if evaluation.positive:
+        figures.update(accuracy.by_name[evaluation.positive]._asdict())
+    calls_each_class = len({*decider.action_for_each_truth.tolist()}) == len(decider.truths) > 2
+    if decider.labels or calls_each_class:
+        figures.update(micro_f1=accuracy.micro_f1, macro_f1=accuracy.macro_f1)
+    return figures | ({"entities": accuracy.entities._asdict()} if accuracy.entities else {})
 
-    def means(costs: Costs) -> dict[str, Any]:
+
+def _accuracy_blocks(evaluation: Evaluation, ways: Sequence[_Way]) -> list[Block]:
+    positive = evaluation.positive
+    headings = {
+        "precision": f"Precision for {positive}",
+        "recall": f"Recall for {positive}",
+        "f1": f"F1 for {positive}",
+        "micro_f1": "Micro F1",
+        "macro_f1": "Macro F1",
+    }
+    of_entities = {"precision": "Entity precision", "recall": "Entity recall", "f1": "Entity F1"}
+    rows = []
+    for way in ways:
+        figures = _accuracy_figures(evaluation, way.costs.accuracy)
+        row = {of_entities[key]: value for key, value in figures.pop("entities", {}).items()}
+        rows.append(row | {headings[key]: value for key, value in figures.items()})
+    if not rows[0]:
+        return []
+    cells: list[Row] = [(way.name, *row.values()) for way, row in zip(ways, rows, strict=True)]
+    table = Table("accuracy", "Precision and recall", ("Decisions", *rows[0]), cells)
+    return [*_flagging(evaluation), table]
+
+
+def _flagging(evaluation: Evaluation) -> list[str]:
+    """Says what precision and recall mean for a table's class of interest."""
+    decider, accuracy, positive = (
+        evaluation.policy.decider,
+        evaluation.costs.accuracy,
+        evaluation.positive,
+    )
+    if decider.labels or not positive or accuracy is None:
+        return []
+    best, at = decider.action_for_each_truth, decider.truths.index(positive)
+    flagged = decider.actions[best[at]]
+    if len(decider.truths) == 2 and len(decider.actions) > 2:
+        flagged = f"anything but {decider.actions[best[1 - at]]}"
+    precision, recall, _ = accuracy.by_name[positive]
+    return [
+        f"Of the cases given {flagged}, {share(precision)} are {positive} (precision), and they "
+        f"are {share(recall)} of all that are (recall)."
+    ]
+
+
+def _data(evaluation: Evaluation) -> dict[str, Any]:
+    data = {
+        **_ways_data(evaluation),
+        **breakdown.breakdown_data(evaluation),
+        **limits_and_thresholds.capacity_data(evaluation.policy),
+    }
+    return data | ({"held_out": _ways_data(evaluation.held_out)} if evaluation.held_out else {})
+
+
+def _ways_data(evaluation: Evaluation) -> dict[str, Any]:
+    decider, weight = evaluation.policy.decider, evaluation.weight
+
+    def entry(costs: Costs) -> dict[str, Any]:
+        realised_total = None if costs.realised is None else costs.realised * weight
         return {
             "expected": signed(decider.measure, costs.expected),
             "realised": signed(decider.measure, costs.realised),
-            "counts": counts(decider, costs),
+            "expected_total": signed(decider.measure, costs.expected * weight),
+            "realised_total": signed(decider.measure, realised_total),
+            "counts": breakdown.counts(decider, costs),
+            **_accuracy_figures(evaluation, costs.accuracy),
         }
 
     def beside_policy(costs: Costs) -> dict[str, Any]:
         low, high = ends(costs.saving)
         saving = costs.saving.value if costs.saving else None
-        return {**means(costs), "saving": saving, "saving_low": low, "saving_high": high}
+        found = {**entry(costs), "saving": saving, "saving_low": low, "saving_high": high}
+        if costs.choices:
+            found["action"] = decider.name(costs.choices)
+        return found | ({"over_limit": costs.is_over_limit} if evaluation.policy.cutoff else {})
 
-    constant = None
-    if evaluation.constant:
-        action = decider.name(evaluation.constant_choices)
-        constant = {**beside_policy(evaluation.constant), "action": action}
+    further = {
+        "constant_within_limit": evaluation.constant_within_limit,
+        "baseline": evaluation.baseline,
+    }
     return {
         "cases": evaluation.cases,
-        "bayes": {**means(evaluation.costs), "normalised": evaluation.normalised},
+        "weight": weight,
+        "bayes": {**entry(evaluation.costs), "normalised": evaluation.normalised},
         "argmax": beside_policy(evaluation.most_probable),
-        "constant": constant,
-        **data(evaluation),
-        **limits_and_thresholds.capacity_data(evaluation.policy),
+        "constant": evaluation.constant and beside_policy(evaluation.constant),
+        **{key: beside_policy(costs) for key, costs in further.items() if costs},
     }

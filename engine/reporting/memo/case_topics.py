@@ -7,11 +7,8 @@ from functools import partial
 from engine.cases.evaluation.in_memory import HeldCases
 from engine.cases.evaluation.model_comparison import cost_sweep, is_cost
 from engine.cases.evaluation.policy_cost import Evaluation
-from engine.cases.evaluation.thresholds import action_bands
-from engine.cases.policy.table_decider import TableDecider
-from engine.core.findings import Cell, Finding
-from engine.core.wording import listed, share
-from engine.kinds.table.document import TableDocument
+from engine.cases.evaluation.thresholds import policy_bands
+from engine.core.findings import Cell
 from engine.model.evaluation import Changes
 from engine.model.inputs import Input
 from engine.model.study import Study
@@ -26,30 +23,36 @@ _THRESHOLD = "Where to draw the line"
 
 def answer(study: Study, evaluation: Evaluation, held: HeldCases) -> Answer:
     """Returns what the answer bar says of the file, with the rule that gives those decisions."""
-    notes = [*summary.notes(evaluation), *held.in_use.notes]
-    name = held.in_use.reader.source.name
-    if not any(note.code == "columns_used" for note in notes):
-        notes.append(Finding("cases_file", f"The cases are those in {name}."))
-    remarks = [*summary.remarks(evaluation), *_rule(study, evaluation, held)]
-    return Answer(summary.SUBJECT, summary.claim(evaluation), remarks=remarks, notes=notes)
+    found = summary.answer(evaluation, held.in_use.notes)
+    remarks = [*found.remarks, *_rule(study, evaluation, held)]
+    return replace(
+        found, remarks=remarks, notes=[*found.notes, *overview.group_warnings(study, held)]
+    )
 
 
 def _rule(study: Study, evaluation: Evaluation, held: HeldCases) -> Iterator[str]:
-    decider, positive = evaluation.policy.decider, held.in_use.positive
-    if not isinstance(decider, TableDecider):
+    policy, positive = evaluation.policy, held.in_use.positive
+    decider, cutoff, measure = policy.decider, policy.cutoff, policy.decider.measure
+    if decider.labels or held.in_use.link.sequence:
         return
-    is_limited = evaluation.policy.cutoff is not None
-    if len(decider.truths) == 2 and not study.model.column_names and not is_limited:
-        bands = action_bands(decider.costs, decider.truths.index(positive))
-        yield f"The rule: {bands_in_words(decider.actions, bands, f'P({positive})')}."
+    if bands := policy_bands(policy, positive, bool(study.model.column_names)):
+        rule = bands_in_words(decider.actions, bands, f"P({positive})")
     else:
-        best = "highest" if decider.measure.sign < 0 else "least"
-        limit = ", within the limit" if is_limited else ""
-        criterion = f"{best} expected {decider.measure.noun}"
-        yield f"The rule: give each case the action of {criterion}{limit}."
-    counts = summary.counts(decider, evaluation.costs).items()
-    shares = [f"{name} to {share(count / evaluation.rows)}" for name, count in counts if count]
-    yield f"It gives {listed(shares, most=8)} of the cases."
+        criterion = "certainty equivalent" if decider.is_risk_averse else f"expected {measure.noun}"
+        rule = (
+            f"give each case the action of {'highest' if measure.sign < 0 else 'least'} {criterion}"
+        )
+    yield f"The rule: {rule}."
+    if cutoff and cutoff.left_out:
+        name, among = decider.actions[cutoff.action], f" of each {cutoff.per}" if cutoff.per else ""
+        yield f"The places for {name} go to the cases{among} where it should do most good."
+
+
+def _summary(evaluation: Evaluation, held: HeldCases) -> Report:
+    """The warnings stand with the answer, so this adds only how the file was read."""
+    found, told = summary.details(evaluation), summary.answer(evaluation, held.in_use.notes).notes
+    notes = [note for note in (*found.notes, *held.in_use.notes) if note not in told]
+    return replace(found, blocks=[*found.blocks, *(note.message for note in notes)], notes=())
 
 
 def topics(
@@ -61,7 +64,7 @@ def topics(
         return partial(report, study, held, {})
 
     document, link, has_truths = study.document, held.in_use.link, held.in_use.has_truths
-    details = partial(summary.details, evaluation)
+    details = partial(_summary, evaluation, held)
     yield Topic("summary", "Summary", "What the decisions come to", details, usual_charts=EVERY)
     if link.rivals:
         yield Topic("models", "Models", "The models compared", of(overview.models_report))
@@ -70,8 +73,9 @@ def topics(
         yield Topic("capacity", "Capacity", "What the limit costs", work_out, usual_tables=0)
     if link.group:
         yield Topic("groups", "Groups", "By group", of(overview.groups_report))
-    if has_truths and isinstance(document, TableDocument) and len(document.truths) == 2:
-        yield Topic("threshold", "Threshold", _THRESHOLD, of(overview.threshold_report))
+    if has_truths and held.in_use.wanted.has_two_classes and not link.sequence:
+        if not (link.capacity and (link.capacity.per or study.model.column_names)):
+            yield Topic("threshold", "Threshold", _THRESHOLD, of(overview.threshold_report))
         work_out = of(overview.net_benefit_report)
         yield Topic("net-benefit", "Net benefit", _THRESHOLD, work_out, False, usual_tables=0)
     other_fields = {*document.numeric_fields} - {*document.cost_fields}

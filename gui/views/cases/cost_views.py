@@ -23,13 +23,12 @@ from engine.model.study import Study
 from engine.reporting.cases import model_ranking, overview, summary
 from engine.reporting.report import Report
 from gui import prompts
+from gui.prompts import Form
 from gui.session.session import Session
 from gui.tables.result_table import ResultTable
 from gui.views.cases.case_panel import CasePanel, CaseReportPanel, explain_or_reload, is_current
 from gui.views.panel import Request, Work
 from gui.widgets import Combo, Item, Label, button, column, pop_up, row, tooltip
-
-# The Summary view: what the decisions cost, against what, and where the money goes.
 
 
 class SummaryPanel(CaseReportPanel):
@@ -85,6 +84,19 @@ class SummaryPanel(CaseReportPanel):
     def _remove(self) -> None:
         self.session.edit("Remove the cases", lambda document: replace(document, cases=None))
 
+    def _ask_baseline(self) -> None:
+        loaded = self.session.cases.loaded
+        if loaded is None:
+            return
+        form = Form(self, "What was done", "Compare", 420)
+        columns = [*dict.fromkeys(["", *loaded.baseline_candidates, loaded.link.baseline])]
+        picker = Combo("What was done", "The column that names what was done with each case.")
+        texts = [shortened(name) or "(no comparison)" for name in columns]
+        picker.offer(texts, columns.index(loaded.link.baseline))
+        form.add("Column", picker)
+        if form.run():
+            self.set_in_link("Compare with what was done", baseline=columns[picker.currentIndex()])
+
     def _offer(self) -> None:
         def view(text: str, tip: str, key: str) -> Item:
             return Item(text, tip, lambda: self.view_requested.emit(key))
@@ -92,6 +104,7 @@ class SummaryPanel(CaseReportPanel):
         items = [
             view("Compare with another &model", "Find whose decisions cost least.", "models"),
             view("Break down by &group", "See the figures for each value of a column.", "groups"),
+            Item("Compare with what was &done…", "A column must name it.", self._ask_baseline),
         ]
         if isinstance(self.session.document, TableDocument):
             items.insert(1, view("&Limit an action", "Give an action a capacity.", "capacity"))
@@ -113,14 +126,9 @@ class SummaryPanel(CaseReportPanel):
 
 
 def _report(evaluation: Evaluation, reading_notes: Sequence[Finding]) -> Report:
-    """What the decisions assume stands above the pictures; the other notes come last."""
-    found, assumed = summary.details(evaluation), evaluation.policy.decider.notes
-    blocks = [*(note.message for note in assumed), *found.blocks]
-    notes = [note for note in (*found.notes, *reading_notes) if note not in assumed]
-    return replace(found, blocks=blocks, notes=notes)
+    found = summary.details(evaluation)
+    return replace(found, notes=[*found.notes, *reading_notes])
 
-
-# Each case's decision, in a table that sorts, filters and exports.
 
 _FILTERS = {
     "All cases": Show.ALL,

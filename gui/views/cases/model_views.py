@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QFormLayout, QScrollArea, QWidget
 
 from engine.cases.evaluation.in_memory import HeldCases, Loaded
-from engine.cases.evaluation.reliability import Recalibration, recalibration
+from engine.cases.evaluation.recalibration import Recalibration, recalibrate
 from engine.cases.policy import calibration, settings
 from engine.cases.policy.deciders import decider_for
 from engine.cases.sources import column_roles
@@ -214,13 +214,13 @@ class CalibrationPanel(CaseReportPanel):
         )
         self.recalibrate = button(
             "Recalibrate…",
-            "Fit a temperature and biases, and see the gain on held-out rows.",
+            "Fit on half of the cases, and see the gain on the other half.",
             self._fit,
         )
         self.undo = button(
             "Use the file's own",
             "Drop the new priors and the recalibration.",
-            partial(self.set_in_link, "Use the file's probabilities", priors=(), recalibration=()),
+            partial(self.edit_link, "Use the file's probabilities", CasesLink.uncalibrated),
         )
         controls = row("About", self.positive, None, self.priors, self.recalibrate, self.undo)
         super().__init__(session, controls)
@@ -248,7 +248,7 @@ class CalibrationPanel(CaseReportPanel):
         study, loaded = self.session.study, self.session.cases.loaded
         if study and loaded:
             self._fitting.run(
-                lambda: recalibration(decider_for(study), loaded.wanted, loaded.raw_batches()),
+                lambda: recalibrate(decider_for(study), loaded),
                 partial(self._offer, loaded.link),
                 partial(prompts.explain, self),
             )
@@ -257,4 +257,4 @@ class CalibrationPanel(CaseReportPanel):
         gain = calibration_and_groups.recalibration_report(fit).tables[0]
         # A fit that comes late must not land on another model.
         if self.session.document.cases == fitted_for and accepts_recalibration(self, gain):
-            self.set_in_link("Recalibrate", recalibration=fit.scalings, priors=())
+            self.edit_link("Recalibrate", lambda _: fit.link)

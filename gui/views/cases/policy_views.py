@@ -1,16 +1,18 @@
 """The views of how cases are decided: Capacity and Threshold."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QLineEdit, QSlider
 
 from engine.cases.evaluation.in_memory import HeldCases
-from engine.cases.policy.capacity import CapacityCurve, capacity_curve, limited_action, places
+from engine.cases.policy.capacity import CapacityCurve, capacity_curve, parse_limit
 from engine.cases.policy.deciders import decider_for
 from engine.core import numbers
 from engine.core.findings import InputError
+from engine.core.numbers import shortened
 from engine.core.wording import DISPLAY
 from engine.document.cases_link import Capacity
 from engine.model.study import Study
@@ -21,15 +23,12 @@ from gui.views.cases.case_panel import CaseReportPanel, PositivePicker
 from gui.views.panel import Work
 from gui.widgets import Combo, button, described, row
 
-# The Capacity view: a limit on one action, and cost against that limit.
-
 _SLIDER_KEY_STEPS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
 class _CurveReport(Report):
     curve: CapacityCurve
-    limit: int | None
 
 
 class CapacityPanel(CaseReportPanel):
@@ -45,23 +44,36 @@ class CapacityPanel(CaseReportPanel):
             "A number of cases, or a share of them such as 5%.",
         )
         self.limit.setFixedWidth(self.limit.fontMetrics().horizontalAdvance("0") * 11)
+        tip = "The limit may hold for each value of a column, such as each day."
+        self.per = Combo("Limit for each", tip, characters=12)
+        self._columns = [""]
         self.slider = described(
             QSlider(Qt.Orientation.Horizontal), "Places", "Drag to set the limit."
         )
         self.slider.setTracking(False)
         self.clear = button("No limit", "Take the limit away.", lambda: self._set_limit(""))
-        controls = row("Limit", self.action, "to", self.limit, self.slider, self.clear)
+        controls = row("Limit", self.action, "to", self.limit, self.per, self.slider, self.clear)
         super().__init__(session, controls)
         self.action.activated.connect(self._choose_action)
+        self.per.activated.connect(self._choose_action)
         self.limit.editingFinished.connect(self._type_limit)
         self.slider.sliderMoved.connect(self._preview)
-        self.slider.valueChanged.connect(lambda count: self._set_limit(str(count)))
+        self.slider.valueChanged.connect(lambda count: self._set_limit(self._typed(count)))
         self.slider.sliderReleased.connect(self._release)
 
     @property
     def _saved(self) -> Capacity | None:
         link = self.session.document.cases
         return link.capacity if link else None
+
+    @property
+    def _per(self) -> str:
+        return self._columns[max(0, self.per.currentIndex())]
+
+    def _typed(self, limit: int) -> str:
+        """Returns a place on the slider as it would be typed."""
+        is_in_percent = isinstance(self.report, _CurveReport) and self.report.curve.is_in_percent
+        return f"{limit}%" if is_in_percent else str(limit)
 
     def _choose_action(self) -> None:
         if saved := self._saved:
@@ -80,13 +92,13 @@ class CapacityPanel(CaseReportPanel):
             self.invalidate()
 
     def _set_limit(self, text: str) -> None:
-        limit, study = None, self.session.study
+        limit, study, link = None, self.session.study, self.session.document.cases
         if text:
-            limit = Capacity(self.action.currentText(), text)
+            limit = Capacity(self.action.currentText(), text, self._per)
             try:
-                places(limit, 0)
+                parse_limit(limit, is_weighted=bool(link and link.weight))
                 if study and study.problem:
-                    limited_action(decider_for(study), limit.action)
+                    decider_for(study).action_to_limit(limit.action)
             except InputError as refusal:
                 self.session.said.emit(str(refusal), True)
                 return
@@ -96,13 +108,12 @@ class CapacityPanel(CaseReportPanel):
 
     def _preview(self, count: int) -> None:
         if isinstance(self.report, _CurveReport):
-            self.limit.setText(str(count))
-            self.body.show_blocks(
-                limits_and_thresholds.report_capacity(self.report.curve, count).shown
-            )
+            self.limit.setText(self._typed(count))
+            curve = replace(self.report.curve, limit=count)
+            self.body.show_blocks(limits_and_thresholds.report_capacity(curve).shown)
 
     def work_on(self, study: Study, held: HeldCases) -> Work | None:
-        saved, decider = self._saved, decider_for(study, self.session.what_if)
+        saved, decider = self._saved, held.in_use.decider(study, self.session.what_if)
         action = saved.action if saved else self.action.currentText()
         if not saved and action not in decider.actions:
             # Of three actions, the middle one is usually the review that is in short supply.
@@ -111,24 +122,28 @@ class CapacityPanel(CaseReportPanel):
         self.action.offer(actions, actions.index(action))
         self.limit.setText(numbers.to_locale(saved.limit, DISPLAY.decimal) if saved else "")
         self.clear.setEnabled(saved is not None)
+        per = saved.per if saved else self._per if self._per in held.in_use.other_columns else ""
+        self._columns = [*dict.fromkeys(["", *held.in_use.other_columns, per])]
+        texts = [f"for each {shortened(name)}" if name else "in all" for name in self._columns]
+        self.per.offer(texts, self._columns.index(per))
 
         def work() -> Report:
-            curve = capacity_curve(decider, action, held.in_use.blocks(decider.width))
-            limit = places(saved, curve.cases) if saved else None
-            found = limits_and_thresholds.report_capacity(curve, limit)
-            return _CurveReport(found.blocks, headline=found.headline, curve=curve, limit=limit)
+            blocks = held.in_use.blocks(decider.width)
+            curve = capacity_curve(decider, saved or Capacity(action, ""), blocks)
+            found = limits_and_thresholds.report_capacity(curve)
+            return _CurveReport(found.blocks, headline=found.headline, curve=curve)
 
         return work
 
     def present(self, report: Report) -> None:
         assert isinstance(report, _CurveReport)
         super().present(report)
-        wanted = len(report.curve.savings)
+        wanted, limit = math.ceil(report.curve.limits[-1]), report.curve.limit
         with QSignalBlocker(self.slider):
             self.slider.setRange(0, wanted)
             self.slider.setSingleStep(max(1, wanted // _SLIDER_KEY_STEPS))
             self.slider.setPageStep(max(1, wanted // 10))
-            self.slider.setValue(wanted if report.limit is None else min(wanted, report.limit))
+            self.slider.setValue(wanted if limit is None else int(min(wanted, limit)))
 
 
 # The Threshold view, for two classes: each action's band, or the decision curves.

@@ -4,7 +4,7 @@ import csv
 import io
 import math
 from fractions import Fraction as F
-from statistics import mean, stdev
+from statistics import mean, variance
 
 import numpy as np
 
@@ -37,11 +37,11 @@ def written(path):
         return [*csv.DictReader(file)]
 
 
-def simulated(temperature=1.0, cases=4000):
+def simulated(temperature=1.0, cases=4000, shift=0.0):
     random = np.random.default_rng(1)
     logits = random.normal(0, 1.5, cases)
     truths = np.where(random.random(cases) < 1 / (1 + np.exp(-logits)), "cat", "dog")
-    shares = (1 / (1 + np.exp(-logits * temperature))).round(9)
+    shares = (1 / (1 + np.exp(-logits * temperature - shift))).round(9)
     return as_csv([{"p_cat": p, "y": y} for p, y in zip(shares, truths, strict=True)])
 
 
@@ -88,6 +88,22 @@ def payment_outcomes(rows, decisions, review=6):
     return [F(payment_costs(row, row["y"], review)[decision]) for row, decision in pairs]
 
 
-def interval(values):
-    reach = 1.959964 * stdev(values) / math.sqrt(len(values))
+def interval(values, *implied):
+    """Each of `implied` has, for each case, what its value may be, as (probability, value)."""
+    variances = [float(variance(values))]
+    for cases in implied:
+        centre = mean(sum(p * x for p, x in case) for case in cases)
+        variances.append(float(mean(sum(p * (x - centre) ** 2 for p, x in case) for case in cases)))
+    reach = 1.959964 * math.sqrt(max(variances) / len(values))
     return float(mean(values)) - reach, float(mean(values)) + reach
+
+
+def possible_gaps(rows, decisions, others=None, model="p"):
+    """Returns what each decision may cost, less what the other's then would, for `interval`."""
+
+    def gap(at, truth):
+        costs = payment_costs(rows[at], truth)
+        return costs[decisions[at]] - (costs[others[at]] if others else 0)
+
+    shares = (row[f"{model}_Fraud"] for row in rows)
+    return [[(p, gap(at, "Fraud")), (1 - p, gap(at, "Genuine"))] for at, p in enumerate(shares)]

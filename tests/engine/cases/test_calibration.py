@@ -1,14 +1,10 @@
+import json
+
 import numpy as np
 import pytest
 from sklearn import metrics
 
-from engine.cases.batch import Batch
-from engine.cases.evaluation import reliability
-from engine.cases.evaluation.policy_cost import evaluate
-from engine.cases.policy.capacity import Policy
-from engine.cases.policy.deciders import decider_for
-from engine.kinds.registry import study_of
-from tests import samples
+from engine.cases.evaluation import recalibration
 from tests.engine.cases.examples import PAYMENTS, PETS, as_csv, simulated
 
 
@@ -23,7 +19,7 @@ def test_only_a_miscalibrated_model_is_flagged_and_recalibration_mends_it(run):
 
 
 def test_a_long_file_is_sampled_for_its_fit(run, monkeypatch, small_pieces):
-    monkeypatch.setattr(reliability, "_MOST_ROWS", 1500)
+    monkeypatch.setattr(recalibration, "_MOST_ROWS", 1500)
     ran = run("evaluate", PETS, simulated(2.5), "--truth", "y", "--recalibrate")
     fit = ran.json["recalibration"]
     assert 375 < fit["held_out"] <= 750
@@ -45,21 +41,43 @@ def test_too_many_frauds_are_noticed_behind_a_few_large_amounts(run):
     assert "Fraud in 144 cases, but the probabilities promise 93" in message
 
 
-@pytest.mark.parametrize("has_amounts", [False, True])
-def test_a_sound_model_is_seldom_accused(has_amounts):
-    problem = PAYMENTS if has_amounts else PAYMENTS | {"matrix": [[100, 6, 0], [0, 6, 20]]}
-    policy = Policy(decider_for(study_of(samples.document(problem), {"amount": 100})))
-    random, accused = np.random.default_rng(0), 0
-    for _ in range(300):
-        shares = random.beta(0.4, 4, 2000)
-        truths = (random.random(2000) >= shares).astype(np.int16)
-        amounts = {"amount": random.lognormal(4, 1, 2000)} if has_amounts else {}
-        batch = Batch(
-            np.array([[shares, 1 - shares]]), np.arange(2000), truths[None], None, amounts
-        )
-        found = evaluate(policy, batch)
-        accused += found.is_cost_surprising or found.count_surprise is not None
-    assert accused <= 9
+def test_biases_are_fitted_only_where_they_earn_their_place(run):
+    def biases(content):
+        found = run("evaluate", PETS, content, "--truth", "y", "--recalibrate")
+        return found.json["recalibration"]["biases"][0]
+
+    assert biases(simulated(2.5)) == [0, 0]
+    cat, dog = biases(simulated(shift=1.0))
+    assert cat - dog == pytest.approx(-1, abs=0.2)
+
+
+def test_a_prior_is_kept_with_a_recalibration_and_does_not_enter_its_fit(run, tmp_path):
+    arguments = "evaluate", PETS, simulated(2.5), "--truth", "y", "--recalibrate"
+    plain = run(*arguments).json["recalibration"]
+    shifted = run(*arguments, "--prior", "cat=0.5:0.1", "--save", "p.json").json["recalibration"]
+    assert shifted["temperatures"] == plain["temperatures"]
+    assert shifted["after"]["log_loss"] > plain["after"]["log_loss"] + 0.1
+    assert json.loads((tmp_path / "p.json").read_text())["cases"]["priors"] == {"cat": [0.5, 0.1]}
+
+
+def test_after_a_recalibration_the_answer_is_about_the_cases_held_out(run, minrisk):
+    flags = "--truth", "y", "--recalibrate", "--save", "p.json"
+    after = run("evaluate", PETS, simulated(2.5), *flags).json["recalibration"]["after"]
+    said = minrisk("evaluate", "p.json", "c.csv", form="text").out
+    total = round(2000 * after["realised"])
+    assert f"cost {total:,} over the 2,000 cases held out from the recalibration" in said
+    assert "held_out" not in run("evaluate", "p.json", simulated(2.5), name="next.csv").json
+
+
+def test_no_page_both_warns_of_a_model_and_clears_it(run):
+    # The wards err in opposite directions, so over all of them the probabilities are exact.
+    rows = [("A", "cat")] * 80 + [("A", "dog")] * 20 + [("B", "cat")] * 20 + [("B", "dog")] * 80
+    content = "cat,ward,y\n" + "".join(f"0.5,{ward},{truth}\n" for ward, truth in rows)
+    arguments = "evaluate", PETS, content, "--truth", "y"
+    assert "match how often" in run(*arguments, form="text").out
+    said = run(*arguments, "--by", "ward", form="text").out
+    assert "are off within some groups" in said
+    assert "match how often" not in said
 
 
 def test_bins_of_a_rare_event_have_equal_counts_and_scores_match_scikit_learn(run):

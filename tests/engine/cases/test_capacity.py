@@ -1,3 +1,5 @@
+from fractions import Fraction as F
+from operator import mul
 from random import Random
 from statistics import mean
 
@@ -7,8 +9,8 @@ from engine.cases.evaluation import in_memory
 from engine.cases.policy.capacity import capacity_curve, places
 from engine.cases.policy.deciders import decider_for
 from engine.document.cases_link import Capacity
+from engine.files import problem_file
 from engine.kinds.registry import study_of
-from tests import samples
 from tests.engine.cases.examples import (
     PAYMENTS,
     PETS,
@@ -57,17 +59,66 @@ def test_savings_equal_on_paper_go_to_the_earlier_row(run, tmp_path):
     assert (second["runner_up"], float(second["margin"])) == ("Review", pytest.approx(-1))
 
 
-def test_the_curve_passes_through_every_capped_policy(tmp_path):
-    rows = payments(Random(5))
-    (tmp_path / "c.csv").write_text(as_csv(rows))
-    link = {"path": str(tmp_path / "c.csv"), "truth": "y"}
-    document = samples.document(PAYMENTS | {"cases": link})
+def shared_out(rows, limit, weight, per):
+    """Returns each row's decision, filling each queue in fractions until a row does not fit."""
+    decisions, others = (payment_decisions(rows, places=room)[0] for room in (None, 0))
+    for value in {row.get(per) for row in rows}:
+        queue = [at for at, row in enumerate(rows) if row.get(per) == value]
+        room = F(limit.removesuffix("%"))
+        if limit.endswith("%"):
+            room *= F(sum(rows[at].get(weight, 1) for at in queue)) / 100
+        risks = {at: payment_risks(rows[at]) for at in queue if decisions[at] == "Review"}
+        for at in sorted(risks, key=lambda at: -risks[at][others[at]]):
+            room -= rows[at].get(weight, 1)
+            decisions[at] = "Review" if room >= 0 else others[at]
+    return decisions
+
+
+@pytest.mark.parametrize("per", ["", "region"])
+@pytest.mark.parametrize("weight", ["", "w"])
+@pytest.mark.parametrize("limit", ["0", "3", "10", "7%", "500"])
+def test_each_queue_is_filled_by_weight_and_the_curve_agrees(
+    limit, weight, per, run, tmp_path, small_pieces
+):
+    random = Random(limit)
+    rows = [row | {"w": F(random.randint(0, 30), 10)} for row in payments(random)]
+    decisions, weights = shared_out(rows, limit, weight, per), [r.get(weight, 1) for r in rows]
+    flags = "--capacity", f"Review={limit}", "--capacity-per", per, "--weight", weight
+    found = run("evaluate", PAYMENTS, as_csv(rows), "--truth", "y", *flags, "--save", "p.json").json
+    run("decide", "p.json", as_csv(rows), "-o", "out.csv", name="next.csv")
+    assert [row["decision"] for row in written(tmp_path / "out.csv")] == decisions
+    used = sum(w for w, decision in zip(weights, decisions, strict=True) if decision == "Review")
+    assert found["capacity"]["Review"]["used"] == pytest.approx(float(used))
+    total = float(sum(map(mul, weights, payment_outcomes(rows, decisions))))
+    assert found["bayes"]["realised_total"] == pytest.approx(total)
+    document = problem_file.load(tmp_path / "p.json")
     cases = in_memory.held(document).in_use
-    curve = capacity_curve(decider_for(study_of(document, cases.means)), "Review", [cases.batch])
-    assert len(curve.savings) == payment_decisions(rows)[0].count("Review")
-    for limit, realised in enumerate(curve.realised):
-        decisions = payment_decisions(rows, places=limit)[0]
-        assert realised == pytest.approx(float(mean(payment_outcomes(rows, decisions))))
+    decider = decider_for(study_of(document, cases.means))
+    curve = capacity_curve(decider, document.cases.capacity, cases.blocks(3))
+    at = curve.admitted_at(curve.limit)
+    assert curve.realised[at] * curve.weight == pytest.approx(total)
+    assert curve.prices[at] == pytest.approx(found["capacity"]["Review"]["price"])
+
+
+def test_a_daily_limit_needs_its_column_and_a_limit(run):
+    link = {"path": "old.csv", "capacity": {"dog": 1}, "capacity_per": "day"}
+    assert (
+        "no column “day” for the limit" in run("evaluate", PETS | {"cases": link}, THREE_PETS).error
+    )
+    assert "no limit to hold" in run("evaluate", PETS, THREE_PETS, "--capacity-per", "id").error
+
+
+def test_under_a_limit_the_saving_is_over_something_that_keeps_it(run):
+    content = "p_Fraud,amount,day,y\n" + "0.6,100,Mon,Fraud\n0.6,100,Mon,Genuine\n0,9,Tue,Genuine\n"
+    problem = PAYMENTS | {"actions": ["Approve", "Review"], "matrix": [["=amount", 6], [0, 6]]}
+    arguments = "evaluate", problem, content, "--truth", "y", "--capacity", "Review=1"
+    found = run(*arguments, "--capacity-per", "day").json
+    # Two reviews fit in the two days' places, but not on one day.
+    assert [found[way]["over_limit"] for way in ("argmax", "constant")] == [True, True]
+    assert found["constant_within_limit"]["action"] == "Approve"
+    said = run(*arguments, "--capacity-per", "day", form="text").out
+    assert "cost 6 over 3 cases, 94 less than always choosing Approve" in said
+    assert "Always Review" not in said
 
 
 @pytest.mark.parametrize(

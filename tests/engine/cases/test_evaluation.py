@@ -16,6 +16,7 @@ from tests.engine.cases.examples import (
     payment_outcomes,
     payment_risks,
     payments,
+    possible_gaps,
     written,
 )
 
@@ -43,13 +44,15 @@ def test_tables_agree_with_the_oracle(seed, run, tmp_path, small_pieces):
 
     ways = ["bayes", "argmax", *problem["actions"]]
     expected, realised, floor = {way: [] for way in ways}, {way: [] for way in ways}, []
+    possible = {way: [] for way in ways}
     for (shares, truth, fee), row in zip(cases, written(tmp_path / "out.csv"), strict=True):
         own = problem | {"matrix": [[fee if c == "=fee" else c for c in line] for line in typed]}
         risks = oracle.table_risks(own | {"probabilities": shares})
-        outcomes, if_likeliest = (
-            oracle.table_risks(own | {"probabilities": [int(name == y) for name in names]})
-            for y in (truth, names[shares.index(max(shares))])
-        )
+        given = {
+            y: oracle.table_risks(own | {"probabilities": [int(name == y) for name in names]})
+            for y in names
+        }
+        outcomes, if_likeliest = given[truth], given[names[shares.index(max(shares))]]
         best, *others = sorted(risks, key=risks.get)
         assert (row["decision"], row["runner_up"]) == (best, others[0] if others else "")
         assert float(row["expected"]) == close(sign * risks[best])
@@ -60,6 +63,8 @@ def test_tables_agree_with_the_oracle(seed, run, tmp_path, small_pieces):
         for way in ways:
             expected[way].append(F(risks[picks.get(way, way)]))
             realised[way].append(F(outcomes[picks.get(way, way)]))
+            gaps = (F(given[y][picks.get(way, way)] - given[y][best]) for y in names)
+            possible[way].append([*zip(shares, gaps, strict=True)])
         floor.append(F(min(outcomes.values())))
     constant = min(problem["actions"], key=lambda action: sum(realised[action]))
     assert found["constant"]["action"] == constant
@@ -69,7 +74,9 @@ def test_tables_agree_with_the_oracle(seed, run, tmp_path, small_pieces):
         if key != "bayes":
             savings = [a - b for a, b in zip(realised[way], realised["bayes"], strict=True)]
             ends = found[key]["saving_low"], found[key]["saving_high"]
-            assert ends == pytest.approx(interval(savings), rel=1e-6, abs=1e-7 * scale)
+            assert ends == pytest.approx(
+                interval(savings, possible[way]), rel=1e-6, abs=1e-7 * scale
+            )
     if room := mean(realised[constant]) - mean(floor):
         normalised = (mean(realised["bayes"]) - mean(floor)) / room
         assert found["bayes"]["normalised"] == pytest.approx(float(normalised), rel=1e-3)
@@ -110,7 +117,8 @@ def test_groups_agree_with_each_group_alone(run, small_pieces):
         least_risks = [min(payment_risks(row).values()) for row in own]
         assert group["expected"] == pytest.approx(float(mean(least_risks)))
         assert group["realised"] == pytest.approx(float(mean(outcomes)))
-        assert (group["realised_low"], group["realised_high"]) == pytest.approx(interval(outcomes))
+        ends = interval(outcomes, possible_gaps(own, decisions))
+        assert (group["realised_low"], group["realised_high"]) == pytest.approx(ends)
         assert group["probability"] == pytest.approx(float(mean(row["p_Fraud"] for row in own)))
         assert group["share"] == pytest.approx(mean(row["y"] == "Fraud" for row in own))
 

@@ -1,4 +1,5 @@
 import json
+from fractions import Fraction as F
 from random import Random
 from statistics import mean
 
@@ -12,7 +13,9 @@ from tests.engine.cases.examples import (
     interval,
     payment_decisions,
     payment_outcomes,
+    payment_risks,
     payments,
+    possible_gaps,
     simulated,
 )
 
@@ -43,7 +46,8 @@ def test_models_are_ranked_with_paired_intervals(seed, limit, run, compare_files
     flags = [] if limit is None else ["--capacity", f"Review={limit}"]
     as_columns = run("compare", PAYMENTS, as_csv(rows), "--truth", "y", *MODEL_FLAGS, *flags).json
     as_files = compare_files({model: one_models_rows(rows, model) for model in MODELS}, *flags).json
-    costs = {m: payment_outcomes(rows, payment_decisions(rows, m, limit)[0]) for m in MODELS}
+    decisions = {m: payment_decisions(rows, m, limit)[0] for m in MODELS}
+    costs = {m: payment_outcomes(rows, decisions[m]) for m in MODELS}
     ranking = sorted(MODELS, key=lambda model: sum(costs[model]))
     for found in (as_columns, as_files):
         assert ([*found["models"]], found["best"]) == (ranking, ranking[:1])
@@ -51,7 +55,10 @@ def test_models_are_ranked_with_paired_intervals(seed, limit, run, compare_files
             extra = [a - b for a, b in zip(costs[model], costs[ranking[0]], strict=True)]
             assert entry["realised"] == pytest.approx(float(mean(costs[model])))
             assert entry["extra"] == pytest.approx(float(mean(extra)))
-            assert (entry["extra_low"], entry["extra_high"]) == pytest.approx(interval(extra))
+            pair = model, ranking[0]
+            implied = (possible_gaps(rows, *map(decisions.get, pair), each) for each in pair)
+            ends = entry["extra_low"], entry["extra_high"]
+            assert ends == pytest.approx(interval(extra, *implied))
 
 
 def test_the_text_says_whether_the_cases_can_tell(compare_files):
@@ -60,7 +67,7 @@ def test_the_text_says_whether_the_cases_can_tell(compare_files):
         return compare_files(files, problem=PETS, form="text").out
 
     assert "sound is clearly best" in verdict(-1.0)
-    assert "cannot tell" in verdict(1.02)
+    assert "cannot be told apart" in verdict(1.02)
     assert "sound and other cost the same" in verdict(1.0)
 
 
@@ -126,10 +133,30 @@ def test_saved_models_keep_their_own_recalibrations(compare_files, minrisk, tmp_
         model["name"]: model["recalibration"]["cat"]["temperature"]
         for model in (link, *link["rivals"])
     }
-    assert temperatures == pytest.approx({"backwards": 0.2, "bold": 3}, rel=0.1)
+    assert (first["cases"], first["held_out"]) == (2000, True)
+    assert temperatures == pytest.approx({"backwards": 0.2, "bold": 3}, rel=0.15)
     assert minrisk("compare", "saved.json", "bold.csv").json["models"] == first["models"]
-    alone = minrisk("evaluate", "saved.json", "backwards.csv").json["bayes"]
+    alone = minrisk("evaluate", "saved.json", "backwards.csv").json["held_out"]["bayes"]
     assert alone["expected"] == pytest.approx(first["models"]["backwards"]["expected"])
+
+
+@pytest.mark.parametrize("vary", ["cost:Fraud:Approve", "var:loss"])
+def test_a_cost_that_differs_by_case_is_scaled_to_each_weighted_mean(vary, minrisk, tmp_path):
+    rows = [row | {"w": 1 + at % 3} for at, row in enumerate(payments(Random(2), 60))]
+    formula = "=3 + amount^2 / 100"
+    problem = PAYMENTS | {"matrix": [[formula if "cost" in vary else "=loss", 6, 0], [0, 6, 20]]}
+    problem["variables"] = [{"name": "loss", "value": formula}]
+    losses = [3 + F(row["amount"] ** 2, 100) for row in rows]
+    present = sum(row["w"] * loss for row, loss in zip(rows, losses, strict=True)) / 120
+    (tmp_path / "c.csv").write_text(as_csv(rows))
+    flags = "--vary", vary, "--from=41", "--to=401", "--truth", "y", "--weight", "w"
+    points = minrisk("sweep", problem, "--cases", "c.csv", *flags).json["points"]
+    assert next(p["flipped"] for p in points if p["value"] == pytest.approx(present)) == 0
+    for point in points[::10]:
+        factor = F(point["value"]) / present
+        scaled = [row | {"amount": factor * loss} for row, loss in zip(rows, losses, strict=True)]
+        risks = (row["w"] * min(payment_risks(row).values()) for row in scaled)
+        assert point["expected"] == pytest.approx(float(sum(risks) / 120))
 
 
 @pytest.mark.parametrize("limit", [None, 10])

@@ -57,7 +57,7 @@ def test_hindsight_tries_every_set_of_thresholds(seed, with_amounts, positive):
     problem = PAYMENTS if with_amounts else FIXED
     decider = decider_for(study_of(samples.document(problem), {"amount": 60}))
     batch = batch_of(rows, with_amounts)
-    found = thresholds(decider, batch, positive)
+    found = thresholds(Policy(decider), batch, positive)
 
     def cost(low, high):
         def action(share):
@@ -85,9 +85,9 @@ def test_hindsight_tries_every_set_of_thresholds(seed, with_amounts, positive):
 def test_the_rule_says_on_which_side_a_tie_falls():
     decider = decider_for(study_of(samples.document(FIXED)))
     batch = batch_of(payments(Random(0)), with_amounts=False)
-    assert limits_and_thresholds.rule(thresholds(decider, batch, "Fraud")) == (
+    assert limits_and_thresholds.rule(thresholds(Policy(decider), batch, "Fraud")) == (
         "Approve when P(Fraud) is up to 0.1, Review above 0.1, Block above 0.7"
     )
-    assert limits_and_thresholds.rule(thresholds(decider, batch, "Genuine")) == (
+    assert limits_and_thresholds.rule(thresholds(Policy(decider), batch, "Genuine")) == (
         "Block when P(Genuine) is below 0.3, Review from 0.3, Approve from 0.9"
     )

@@ -65,27 +65,28 @@ def scores(model):
 
 def test_the_summary_sets_the_policy_against_plainer_ways(side, text):
     said = text("evaluate", side.put(CLINIC), *KEEN)
-    claim = f"decisions {side.verb} {{}} a case over {{}} cases ({{}} expected)."
-    assert said.says(claim, side.of(13.48), 100, side.of(13.3), rel=1e-4)
-    assert said.says(f"That is {{}} {side.better} than acting on the most probable", 6.42)
-    plainer = "would come to {} a case, and always choosing Watch to {}."
-    assert said.says(plainer, side.of(19.9), side.of(21.02))
-    largest = f"The largest part of the {side.noun}, {{}} a case, comes from "
-    assert said.says(largest + side.pick("Treat", "Wait"), side.pick(4.8, 37))
+    claim = (
+        f"decisions {side.verb} {{}} over {{}} cases, {{}} {side.better} than acting on the most"
+    )
+    assert said.says(claim, 100 * side.of(13.48), 100, 642, rel=1e-4)
+    largest = f"The largest part of the {side.noun}, {{}}, comes from "
+    assert said.says(largest + side.pick("Treat", "Wait"), side.pick(480, 3700))
+    flagged = "anything but Wait, {}% are Ill (precision), and they are {}% of all"
+    assert said.says(flagged, 100 * 28 / 60, 100 * 28 / 31)
     assert "miscalibrated" not in said
 
 
 def test_a_policy_that_did_worse_is_said_to_have(side, text, tmp_path):
     (tmp_path / "well.csv").write_text("truth,p_Ill\n" + "Well,0.25\n" * 9 + "Well,0.05\n")
     said = text("evaluate", side.put(CLINIC), "well.csv", "--truth", "truth")
-    assert said.says(f"That is {{}} {side.worse} than acting on the most probable", 7.2)
+    assert said.says(f"cases, {{}} {side.worse} than acting on the most probable", 72)
 
 
 def test_without_truths_the_figures_are_only_expected(side, text, tmp_path):
     (tmp_path / "new.csv").write_text("p_Ill\n0.05\n0.25\n0.25\n0.25\n")
     said = text("evaluate", side.put(CLINIC), "new.csv")
-    assert said.says(f"are expected to {side.verb} {{}} a case", side.of((5 + 3 * 18.5) / 4))
-    assert said.says("would be expected to come to {} a case", side.of(20))
+    assert said.says(f"are expected to {side.verb} {{}} over", 4 * side.of((5 + 3 * 18.5) / 4))
+    assert said.says(f"{{}} {side.better} than always choosing Watch", 18.5 * 3 + 10.1 - 60.5)
     assert said.says("Watch ({}%) and Wait ({}%)", 75, 25)
 
 
@@ -118,16 +119,16 @@ def test_the_workload_counts_each_action_by_truth(side, table, write):
 def test_the_summarys_pictures_are_in_the_users_sign(side, memo):
     summary = memo(linked(side), "summary")
     ways = summary.chart("plainer ways")
-    expected = {"Recommended": side.of(13.48), "Always Watch": side.of(21.02)}
+    expected = {"Recommended": 100 * side.of(13.48), "Always Watch": 100 * side.of(21.02)}
     for drawn in (lengths(ways), labels(ways)):
         assert {name: drawn[name] for name in expected} == near(expected, 1e-4)
     assert best_bars(ways) == ["Recommended"]
     low, high = next(bar.interval for bar in ways.bars if bar.name == "Always Watch")
-    assert low < side.of(21.02) < high
+    assert low < 100 * side.of(21.02) < high
     treat = summary.chart("by decision").bars[2]
-    ill, well = 0.24 * side.of(10), 0.16 * side.of(30)
+    ill, well = 24 * side.of(10), 16 * side.of(30)
     assert bands(treat.parts) == near([["Truth: Ill", 0, ill], ["Truth: Well", ill, ill + well]])
-    assert float(treat.label) == near(ill + well)
+    assert float(treat.label.replace(",", "")) == near(ill + well)
 
 
 def test_the_memo_gives_the_rule_from_low_to_high(side, memo):
@@ -135,9 +136,32 @@ def test_the_memo_gives_the_rule_from_low_to_high(side, memo):
     assert said.says(
         "Wait when P(Ill) is up to {}, Watch above {}, Treat above {}", BORDERS[0], *BORDERS
     )
-    assert said.says("Wait to {}%, Watch to {}% and Treat to {}% of the cases", 40, 20, 40)
+    assert said.says("Choose Wait for {} cases, Treat for {} and Watch for {}.", 40, 40, 20)
+    # The limit keeps Treat for the 15 at 0.8, so its threshold lies above the 25 at 0.4.
     limited = memo(linked(side, capacity={"Treat": "15"}), "recommendation").text
-    assert limited.says(f"the action of {side.extreme} expected {side.noun}, within the limit")
+    assert limited.says("Watch above {}, Treat above {}", BORDERS[0], 0.6)
+
+
+def test_thresholds_keep_the_limit(side, memo):
+    section = memo(linked(side, capacity={"Treat": "15"}), "threshold")
+    told = "Treat above {}: that comes to {} a case, and hindsight does no better"
+    assert section.text.says(told, 0.6, side.of(14.8))
+
+
+def test_the_largest_action_is_named_among_many(text, tmp_path):
+    names = [*"ABCDEFG"]
+    problem = {"kind": "table", "truths": names, "actions": names}
+    problem["matrix"] = (1 - np.eye(7)).tolist()
+    rows = [",".join("1" if name == y else "0" for name in names) for y in "ABCDEFGGG"]
+    (tmp_path / "c.csv").write_text("\n".join([",".join(names), *rows]))
+    assert text("evaluate", problem, "c.csv").says("Choose G for {} cases, A for {}", 3, 1)
+
+
+def test_the_recommendation_carries_a_groups_warning_but_not_the_reading(side, memo, write):
+    write(times=30)
+    said = memo(linked(side, "shy.csv", group="ward"), "recommendation").text
+    assert "Where ward is South or North" in said
+    assert "Read from" not in said
 
 
 def test_groups_run_from_the_best_to_the_worst(side, text, table, memo, minrisk):
@@ -166,22 +190,22 @@ def test_a_limit_is_priced_against_having_none(side, text, memo, minrisk, write)
     assert text(*command).says("Treat is held to {} cases; " + price, 15, 2.8)
     assert minrisk(*command).json["capacity"]["Treat"]["price"] == near(2.8)
     section = memo(linked(side, capacity={"Treat": "15"}), "capacity", "capacity")
-    told = f"held to {{}} of the {{}} cases that want it, the decisions {side.verb} {{}} a case, "
+    told = f"held to {{}} of the {{}} cases that want it, the decisions {side.verb} {{}}, "
     told += "against {} with no limit, and " + price
-    assert section.text.says(told, 15, 40, side.of(14.8), side.of(13.48), 2.8)
+    assert section.text.says(told, 15, 40, 100 * side.of(14.8), 100 * side.of(13.48), 2.8)
     by_places = section.table("by capacity")
     assert by_places.row(15) == near(
-        {"Places": 15, "% of cases": 15, "Expected": side.of(14), "Realised": side.of(14.8)}
-        | {"Worth of one more": 2.8}
+        {"Places": 15, "% of cases": 15, "Expected": 100 * side.of(14)}
+        | {"Realised": 100 * side.of(14.8), "Worth of one more": 2.8}
     )
     assert by_places.row(40)["Worth of one more"] == 0
     assert by_places.row(0)["Worth of one more"] == near(27.6)
     chart = section.chart("capacity of Treat")
     for name, ends in {"expected": [18.14, 13.3], "realised": [19.56, 13.48]}.items():
-        assert line(chart, name).ys[[0, -1]].tolist() == near(side.of(ends), 1e-6)
+        assert (line(chart, name).ys[[0, -1]] / 100).tolist() == near(side.of(ends), 1e-6)
     roomy = memo(linked(side, capacity={"Treat": "50"}), "capacity").text
-    told = f"room for them all, the decisions {side.verb} {{}} a case; with none, {{}}."
-    assert roomy.says(told, side.of(13.48), side.of(19.56))
+    told = f"room for them all, the decisions {side.verb} {{}}; with none, {{}}."
+    assert roomy.says(told, 100 * side.of(13.48), 100 * side.of(19.56))
     write(times=2)
     doubled = memo(linked(side, capacity={"Treat": "30"}), "capacity", "capacity")
     assert doubled.table("by capacity").row(30)["% of cases"] == 15
@@ -191,9 +215,9 @@ def test_the_better_model_leads_by_what_the_other_loses(side, text, table, minri
     write(times=30)
     command = "compare", side.put(CLINIC), *BOTH
     said = text(*command)
-    told = f"keen is clearly best over these {{}} cases: it {side.verb}s {{}} a case, "
-    assert said.says(told + f"{{}} {side.better} than shy", 3000, side.of(13.48), 2.04)
-    low, high = said.figures("(95% interval {} to {})")
+    told = f"keen is clearly best over {{}} cases: it {side.verb}s {{}}, "
+    assert said.says(told + f"{{}} {side.better} than shy", 3000, 3000 * side.of(13.48), 6120)
+    low, high = (end / 3000 for end in said.figures("(95% interval {} to {})"))
     assert 0 < low < 2.04 < high
     models = table("models", *command)
     log_losses, briers = zip(scores(0), scores(1), strict=True)
@@ -210,15 +234,15 @@ def test_the_better_model_leads_by_what_the_other_loses(side, text, table, minri
 
 
 def test_too_few_cases_cannot_tell_models_apart(side, text, memo):
-    assert text("compare", side.put(CLINIC), *BOTH).says("cannot tell keen and shy apart")
+    assert text("compare", side.put(CLINIC), *BOTH).says("keen and shy cannot be told apart")
     rivals = [{"path": "shy.csv", "truth": "truth", "name": "shy"}]
     section = memo(linked(side, name="keen", rivals=rivals), "models")
     chart = section.chart("each model")
-    assert lengths(chart) == near({"keen": side.of(13.48), "shy": side.of(15.52)})
+    assert lengths(chart) == near({"keen": 100 * side.of(13.48), "shy": 100 * side.of(15.52)})
     assert best_bars(chart) == ["keen"]
     low, high = chart.bars[1].interval
-    assert low < chart.marks[0].x == near(side.of(13.48), 1e-6)
-    assert low < side.of(15.52) < high
+    assert low < chart.marks[0].x == near(100 * side.of(13.48), 1e-6)
+    assert low < 100 * side.of(15.52) < high
     assert section.table("per case").marked == {("keen", "Realised")}
     assert "The model in use" not in section.text
 
@@ -227,8 +251,8 @@ def test_a_shy_model_is_said_to_promise_too_little(side, text, minrisk, table, m
     write(times=30)
     command = "evaluate", side.put(CLINIC), *SHY, "--positive", "Ill"
     said = text(*command)
-    promise = "The probabilities promise {} a case, but the decisions come to {}"
-    assert said.says(promise, side.of(9.9), side.of(15.52))
+    promise = "The probabilities promise {}, but the decisions come to {}"
+    assert said.says(promise, 3000 * side.of(9.9), 3000 * side.of(15.52))
     assert said.says("where they average {}%, it is true in {}%", 50, 100 * 13 / 15)
     assert said.says("Log loss is {} and the Brier score {}", *scores(1))
     found = minrisk(*command).json
@@ -316,19 +340,24 @@ def test_labels_over_a_file_keep_misses_and_false_alarms_apart(table, text, tmp_
         | {"False alarms": [3, 0], "Missed": [2, 3]}
         | {"Rightly present": [4, 1], "Rightly absent": [1, 6]}
     )
-    assert text(*command).says("{} a case over 10 cases ({} expected)", 1.8, 0.59)
+    assert text(*command).says("cost {} over 10 cases", 18)
 
 
 def test_the_pictures_of_a_file_are_called_what_they_show(side, memo):
     rivals = [{"path": "shy.csv", "truth": "truth", "name": "shy"}]
     problem = linked(side, name="keen", rivals=rivals, group="ward", capacity={"Treat": "15"})
-    realised, mean = f"Realised {side.noun}", f"Mean {side.noun}"
+    realised, total = f"Realised {side.noun}", f"Total {side.noun}"
     per_case, places = f"{realised} per case", "Places for Treat, among 100 cases"
     for key, title, x_label, y_label in [
-        ("summary", f"{realised} beside plainer ways to decide", per_case, ""),
-        ("models", f"{realised} of each model's decisions", per_case, ""),
+        (
+            "summary",
+            f"{realised} beside plainer ways to decide",
+            f"{realised} over all the cases",
+            "",
+        ),
+        ("models", f"{realised} of each model's decisions", f"{realised} over all the cases", ""),
         ("groups", f"{realised} by ward", per_case, ""),
-        ("capacity", f"{mean} against the capacity of Treat", places, f"{mean} per case"),
+        ("capacity", f"{total} against the capacity of Treat", places, total),
         ("threshold", f"{realised} against the threshold", "Threshold on P(Ill)", per_case),
     ]:
         assert wording(memo(problem, key).chart(title)) == (title, x_label, y_label)
@@ -344,7 +373,7 @@ def test_an_interval_on_a_bar_is_the_tables_gap_added_to_the_best(side, memo):
         ends = side.of([13.48 + row["At least (95%)"], 13.48 + row["At most (95%)"]])
         bars = section.chart(title).bars
         assert list(next(bar.interval for bar in bars if bar.name == name)) == near(
-            sorted(ends), 3e-4
+            sorted(100 * end for end in ends), 3e-4
         )
 
 
@@ -354,7 +383,7 @@ def test_a_surprising_count_is_told_beside_the_promised_one(side, text, write):
     # Whichever decision is named, more are ill than the shy model says.
     ill, promised = said.figures("the truth is Ill in {} cases, but the probabilities promise {}")
     assert [ill, promised] in near([[390, 225], [330, 150], [210, 84]], 0.03)
-    assert said.says(f"the realised {side.noun} is further from the expected than chance explains")
+    assert said.says("what happened is further from the probabilities than chance explains")
 
 
 def test_the_best_model_changes_as_a_cost_moves(side, text, table, minrisk, plot, tmp_path):
@@ -419,6 +448,6 @@ def test_labels_that_come_true_too_often_are_said_to_be_missed(text, memo, tmp_p
     said = text("evaluate", problem, "pets.csv", "--truth", "true_{}")
     told = "Cat is called absent, it is present in {} cases, but the probabilities promise {}"
     assert said.says(told, 200, 40)
-    assert said.says("{} a case, comes from Cat.", 0.5)
+    assert said.says("{}, comes from Cat.", 0.5)
     chart = memo(problem, "summary").chart("Realised cost by label")
     assert [*lengths(chart).items()] == [("Cat", near(0.5)), ("Dog", near(0.1))]
