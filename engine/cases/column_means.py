@@ -10,7 +10,6 @@ from engine.cases.batch import Batch
 from engine.cases.policy.decider import costs_by_case
 from engine.core.arrays import Floats
 from engine.core.findings import Cell, InputError
-from engine.core.ties import without_noise
 from engine.core.wording import capitalised
 from engine.document.document import Document
 from engine.kinds.registry import study_of
@@ -67,7 +66,7 @@ def scaled_formulas(study: Study, changes: Changes, means: Mapping[Cell, float])
                 "so it cannot be scaled. Vary a variable in its formula instead."
             )
         formula = study.document.text(cell).strip().removeprefix("=")
-        formulas[cell] = f"={without_noise(changes[cell] / mean)!r} * ({formula})"
+        formulas[cell] = f"={float(changes[cell] / mean):.15g} * ({formula})"
     return formulas
 
 

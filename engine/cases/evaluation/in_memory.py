@@ -21,6 +21,7 @@ from engine.cases.policy.decider import Decider, Decisions, PricedBatch
 from engine.cases.policy.deciders import decider_for
 from engine.cases.policy.predictions import Predictions
 from engine.cases.sources import score_columns
+from engine.cases.sources.column_types import as_text, fits_csv
 from engine.cases.sources.frames import Grouper
 from engine.cases.sources.parser import CaseReader
 from engine.core import limits
@@ -196,11 +197,12 @@ def _loaded(document: Document, link: CasesLink, at_hand: Sequence[Loaded]) -> L
 
 def _read(predictions: Predictions) -> Contents:
     reader = predictions.reader
-    scores = [str(at) for at in reader.matched.scores if at is not None]
+    others = [str(at) for at in reader.own_columns if at not in reader.matched.scores]
     batches, frames, bad, values = [], [], [], 0
     for piece in reader.pieces():
         batches.append(piece.batch)
-        frames.append(piece.frame.drop(scores))
+        frame = piece.frame.select(others)
+        frames.append(frame.with_columns(as_text(each) for each in frame if not fits_csv(each)))
         if piece.bad is not None:
             bad.append(piece.bad)
         # A cell of text takes about the room of two numbers.
@@ -343,8 +345,6 @@ def _order(values: Any, rows: Integers, descending: bool) -> Integers:
     """Returns the order in which to take `rows`. Text that is all numbers sorts as numbers."""
     if isinstance(values, pl.Series):
         column = values.gather(rows)
-        if column.dtype.is_nested():
-            return np.arange(len(rows))
         if column.dtype == pl.String:
             as_numbers = column.cast(pl.Float64, strict=False)
             column = as_numbers if as_numbers.null_count() == column.null_count() else column

@@ -16,6 +16,7 @@ from engine.cases.policy.settings import (
     saved_model,
     with_options,
 )
+from engine.cases.sources import first_guess
 from engine.cases.sources import source as sources
 from engine.cases.sources.frames import Source
 from engine.cases.sources.score_columns import find_column
@@ -205,13 +206,15 @@ class Model:
 def open_models(
     document: Document, models: Sequence[Model], options: Options, scores: Mapping[str, str]
 ) -> list[Predictions]:
-    """Returns the models named; or, given just one file, those saved for it.
+    """Returns the models named; or, given just one file, those saved for it or found in it.
 
     `scores` says, for some models by name, what their columns hold.
     """
-    if saved := _saved_rivals(document, models, options):
-        names = [link.model_name for link in saved]
-        asked = [(replace(document, cases=link), Path(link.path), options) for link in saved]
+    if saved := _saved_rivals(document, models, options) or _found_in_file(
+        document, models, options
+    ):
+        names, own = [link.model_name for link in saved], replace(options, ignore_saved=False)
+        asked = [(replace(document, cases=link), Path(link.path), own) for link in saved]
     else:
         names = _names(models)
         asked = [(document, model.path, _with_columns(options, model)) for model in models]
@@ -236,6 +239,24 @@ def _saved_rivals(document: Document, models: Sequence[Model], options: Options)
     if not any(is_same_file(model, path) for model in saved.models):
         saved = carried_to(saved, path.absolute())
     return [saved.with_models(model) for model in saved.models] if saved.rivals else []
+
+
+def _found_in_file(
+    document: Document, models: Sequence[Model], options: Options
+) -> list[CasesLink]:
+    """Returns a link for each model of the one file named, if it has several and none is chosen."""
+    path, saved = models[0].path, None if options.ignore_saved else document.cases
+    link = with_options(
+        carried_to(saved, path.absolute()) if saved else CasesLink(str(path.absolute())), options
+    )
+    wanted = wanted_by(replace(document, cases=link))
+    if len(models) > 1 or models[0].pattern is not None or _score_headings(link, wanted.names):
+        return []
+    source = sources.open_source(link)
+    link, _ = without_absent_columns(link, source, options)
+    is_calibrated = bool(saved and (saved.recalibration or saved.priors))
+    found = [] if is_calibrated else first_guess.models_in(source, wanted, link)
+    return [link.with_models(model) for model in found]
 
 
 def _names(models: Sequence[Model]) -> list[str]:

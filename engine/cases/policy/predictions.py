@@ -9,6 +9,7 @@ import polars as pl
 from engine.cases.batch import Batch, Wanted
 from engine.cases.policy.calibration import adjustment_of
 from engine.cases.sources import source as sources
+from engine.cases.sources.column_types import as_text
 from engine.cases.sources.frames import Grouper, TruthCodes
 from engine.cases.sources.parser import CaseReader, Piece
 from engine.cases.sources.score_columns import position
@@ -75,7 +76,7 @@ class Predictions:
         """Returns the cases calibrated, with their queues and what was done with them."""
         batch = self.adjustment.applied(raw)
         if self._queue_column is not None:
-            keys = frame[str(self._queue_column)].cast(pl.String).str.strip_chars().fill_null("")
+            keys = as_text(frame[str(self._queue_column)]).str.strip_chars().fill_null("")
             batch = replace(batch, queues=keys.hash().to_numpy())
         if self._baseline_columns:
             done = [self._baseline_texts.codes(frame[str(at)]) for at in self._baseline_columns]

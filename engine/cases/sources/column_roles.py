@@ -133,12 +133,6 @@ def truth_columns(columns: Sequence[str], wanted: Wanted, link: CasesLink) -> li
     return found
 
 
-def model_patterns(source: Source, wanted: Wanted, link: CasesLink) -> list[str]:
-    """Returns the patterns, such as "lr_{}", whose columns could each be one model's scores."""
-    taken = truth_columns(source.columns, wanted, link)
-    return [family.pattern for family in ScoreFinder(source, wanted, link, taken).models()]
-
-
 def _find_scores(finder: ScoreFinder) -> _ScoreColumns:
     source, wanted, link = finder.source, finder.wanted, finder.link
     if link.predicted or link.confidence:

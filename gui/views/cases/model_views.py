@@ -11,7 +11,7 @@ from engine.cases.evaluation.in_memory import HeldCases, Loaded
 from engine.cases.evaluation.recalibration import Recalibration, recalibrate
 from engine.cases.policy import calibration, settings
 from engine.cases.policy.deciders import decider_for
-from engine.cases.sources import column_roles
+from engine.cases.sources import first_guess
 from engine.core import limits
 from engine.core.findings import InputError
 from engine.core.numbers import shortened
@@ -28,8 +28,6 @@ from gui.tables.result_table import ResultTable
 from gui.views.cases.case_panel import CaseReportPanel, PositivePicker
 from gui.views.panel import Work
 from gui.widgets import Combo, Item, Label, NumberEdit, button, menu_text, pop_up, row
-
-# The Models view: whose decisions cost least, and which model the other views use.
 
 _FILE_TYPES = ["Files of cases (*.csv *.tsv *.txt *.gz *.parquet *.xlsx *.jsonl)", "All files (*)"]
 
@@ -99,11 +97,13 @@ class ModelsPanel(CaseReportPanel):
         items = [Item("From another &file…", "It must hold the same cases.", self._add_file)]
         if loaded := self.session.cases.loaded:
             link = loaded.link
-            taken = {model.pattern for model in link.models if model.path == link.path}
-            for pattern in column_roles.model_patterns(loaded.reader.source, loaded.wanted, link):
-                if pattern not in taken:
-                    text = f"From the columns {menu_text(pattern.replace('{}', '…'))}"
-                    model = settings.for_another_model(link, pattern)
+            here = [model for model in link.models if model.path == link.path]
+            taken = {model.pattern for model in here} | {c for m in here for _, c in m.columns}
+            for model in first_guess.models_in(loaded.reader.source, loaded.wanted, link):
+                scores = (c for name, c in model.columns if c and name in loaded.wanted.names)
+                columns = model.pattern or next(scores)
+                if columns not in taken:
+                    text = f"From the columns {menu_text(columns.replace('{}', '…'))}"
                     items.append(Item(text, "They are in this file.", partial(self._add, model)))
             other = settings.for_another_model(link, "")
             tip = "Choose them in this file."

@@ -108,6 +108,12 @@ def test_a_comparison_needs_two_models_and_the_truths(run, compare_files):
     assert "--truth" in compare_files(files, "--truth", "", problem=PETS).error
 
 
+def test_the_models_of_one_file_need_no_naming(run):
+    content = "y,p_lr,p_gbm\ncat,0.9,0.6\ncat,0.8,0.9\ndog,0.2,0.3\n"
+    found = run("compare", PETS, content, "--truth", "y").json["models"]
+    assert {name: entry["realised_total"] for name, entry in found.items()} == {"lr": 0, "gbm": 1}
+
+
 def test_each_model_has_its_own_scores_and_column(run):
     content = "risk,margin,y\n0.9,-3,cat\n0.2,3,dog\n"
     flags = "--model", "a=risk", "--model", "b=margin", "--model-scores", "b=logit"

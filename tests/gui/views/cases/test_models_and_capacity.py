@@ -5,8 +5,9 @@ from random import Random
 import pandas as pd
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QComboBox, QPushButton
 
+from engine.core.findings import Cell
 from engine.core.wording import number
 from engine.document.cases_link import Capacity
 from tests import samples
@@ -23,14 +24,14 @@ from tests.engine.cases.shipping.policies import imported
 
 def cost(rows, model, places=None):
     outcomes = payment_outcomes(rows, payment_decisions(rows, model, places)[0])
-    return f"{number(float(sum(outcomes) / len(rows)))} a case"
+    return f"cost {number(float(sum(outcomes)))}"
 
 
 def test_a_model_is_chosen_capped_and_saved(user, rows, choose, shown, tmp_path):
     choose(user.panel.further, "Compare with another model")
     assert "Add a second model" in shown()
     choose(user.panel.add, "From the columns gb_")
-    assert "cannot tell" in shown()
+    assert "cannot be told apart" in shown()
     assert cost(rows, "lr") in user.headline
     user.panel.in_use.setFocus()
     user.type("g")
@@ -66,6 +67,49 @@ def test_a_drag_of_the_capacity_is_one_undo_step(user, rows, choose, shown):
     assert cost(rows, "lr", slider.value()) in user.headline
     user.press("Ctrl+Z")
     assert cost(rows, "lr") in user.headline
+
+
+def test_a_limit_can_hold_for_each_region(user, rows, choose, shown):
+    choose(user.panel.further, "Limit an action")
+    user.click(user.panel.limit)
+    user.type("4\n")
+    user.panel.per.setFocus()
+    for key in (Qt.Key.Key_End, Qt.Key.Key_Up):
+        QTest.keyClick(user.panel.per, key)
+        user.settle()
+    regions = [
+        [row for row in rows if row["region"] == name] for name in ("North", "South", "East")
+    ]
+    total = sum(sum(payment_outcomes(own, payment_decisions(own, "lr", 4)[0])) for own in regions)
+    assert f"held to 12 of the 75 cases that want it, the decisions cost {int(total):,}" in shown()
+    assert f"cost {int(total):,}" in user.headline
+
+
+def test_a_what_if_scales_a_cost_that_differs_by_case_and_can_be_applied(user, rows):
+    mean = sum(row["amount"] for row in rows) / len(rows)
+    user.session.explore({Cell("matrix", 0, 0): 2 * mean})
+    user.settle()
+    doubled = cost([row | {"amount": 2 * row["amount"]} for row in rows], "lr")
+    assert doubled in user.headline
+    user.click(next(b for b in user.window.findChildren(QPushButton) if b.text() == "Apply"))
+    assert user.document.text(Cell("matrix", 0, 0)) == "=2 * (amount)"
+    assert doubled in user.headline
+
+
+def test_the_saving_can_be_over_what_was_done(user, rows, choose, tmp_path):
+    (tmp_path / "done.csv").write_text(as_csv([{"was": "Block"} | row for row in rows]))
+    link = {"path": str(tmp_path / "done.csv"), "truth": "y", "pattern": "lr_{}"}
+    user.open(samples.document(PAYMENTS | {"cases": link}))
+
+    def pick_the_first_column(dialog):
+        QTest.keyClick(dialog.findChild(QComboBox), Qt.Key.Key_Down)
+        user.click(dialog.ok)
+
+    user.in_dialog(pick_the_first_column)
+    choose(user.panel.further, "Compare with what was done")
+    own = sum(payment_outcomes(rows, payment_decisions(rows, "lr")[0]))
+    saving = int(sum(payment_outcomes(rows, ["Block"] * len(rows))) - own)
+    assert f"{saving} less than what was done" in user.headline
 
 
 def test_a_limit_that_is_no_number_changes_nothing(user, rows, choose):

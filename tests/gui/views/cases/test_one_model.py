@@ -41,23 +41,27 @@ def test_a_file_that_has_changed_is_reloaded_and_not_exported(user, pets, tmp_pa
 
 
 @pytest.mark.parametrize("remedy", ["priors", "recalibrate"])
-def test_remedies_change_the_figures_and_undo(user, pets, remedy):
+def test_remedies_change_the_figures_and_undo(user, pets, remedy, shown):
     user.tab("calibration")
-    before = user.headline
+    before = shown()
     user.in_dialog(lambda dialog: user.click(dialog.ok))
     user.click(getattr(user.panel, remedy))
-    assert user.headline != before
+    assert shown().partition("Brier")[0] != before.partition("Brier")[0]
+    assert ("300 cases held out" in user.headline) == (remedy == "recalibrate")
     user.press("Ctrl+Z")
-    assert user.headline == before
+    assert shown() == before
 
 
 @pytest.mark.parametrize("keeps", [True, False])
-def test_another_file_can_keep_the_recalibration(user, pets, tmp_path, keeps):
-    plain = user.headline
-    user.tab("calibration")
+def test_another_file_can_keep_the_recalibration(user, pets, tmp_path, keeps, shown):
+    def scores():
+        user.tab("calibration")
+        return shown().partition("Log loss")[2].partition("(summed")[0]
+
+    plain = scores()
     user.in_dialog(lambda dialog: user.click(dialog.ok))
     user.click(user.panel.recalibrate)
-    recalibrated = user.headline
+    recalibrated = scores()
     (tmp_path / "copy.csv").write_text(pets.read_text())
     user.paths.append(tmp_path / "copy.csv")
 
@@ -69,7 +73,9 @@ def test_another_file_can_keep_the_recalibration(user, pets, tmp_path, keeps):
     user.tab("cases")
     user.in_dialog(answer)
     user.click(user.panel.another_file)
-    assert user.headline == (recalibrated if keeps else plain)
+    assert recalibrated != plain
+    assert scores() == (recalibrated if keeps else plain)
+    assert "held out" not in user.headline
 
 
 def test_renaming_a_truth_keeps_its_column(user, pets):
