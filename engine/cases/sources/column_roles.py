@@ -290,6 +290,8 @@ def _score_beside_a_class(finder: ScoreFinder) -> _ScoreColumns | None:
             return _ScoreColumns([lone[0], None])
         if (first <= 0.5).all() and (second >= 0.5).all():
             return _ScoreColumns([None, lone[0]])
+        if frames.mostly(first >= 0.5) and frames.mostly(second >= 0.5):
+            raise _own_or_one_class(source, classes, lone)
     return None
 
 

@@ -45,10 +45,10 @@ def guess_shape(source: Source) -> Shape:
     if len(positions) > 1 and sequence_column(source):
         return Shape.SEQUENCE
     if len(names) == 1 and score_columns.class_in(source.columns[positions[0]]):
-        return Shape.CLASSES
+        return Shape.MODELS if _is_models_name(source, positions, outcome) else Shape.CLASSES
     if len(positions) == 1:
         found = _read_beside_a_class(source)
-        if found and found[1].predicted is not None:
+        if (found and found[1].predicted is not None) or _has_many_predicted(source, positions[0]):
             return Shape.PREDICTED
         return Shape.CLASSES if outcome is None else Shape.MODELS
     if len(names) != len(positions) or _are_one_distribution(source, positions):
@@ -63,6 +63,25 @@ def guess_shape(source: Source) -> Shape:
     return Shape.LABELS if outcome is None else Shape.MODELS
 
 
+def _is_models_name(source: Source, positions: Sequence[int], outcome: int | None) -> bool:
+    """`p_lr` beside `is_fraud` is named for its model if it foretells that about as well as any."""
+    if outcome is None or outcome in _headed_truths(source) or not _is_yes_or_no(source, outcome):
+        return False
+    if folded(score_columns.name_in(source.columns[outcome])) in folded(
+        source.columns[positions[0]]
+    ):
+        return False
+    is_yes = _rows_of_yes(source, outcome)
+    return _squared_error(source, positions, is_yes) <= 2 * len(is_yes) * is_yes.var()
+
+
+def _has_many_predicted(source: Source, score: int) -> bool:
+    """Returns whether a `label` of three or more classes has a score that could be its own."""
+    labels = set(_headed_truths(source)) & set(column_roles.class_columns(source))
+    classes = max((len(_distinct_texts(source, at)) for at in labels), default=0)
+    return classes > 2 and not (frames.values(source, score) < 1 / classes).any()
+
+
 def guess_names(source: Source, shape: Shape) -> tuple[str, ...]:
     """Returns the classes, labels or tags that the file is about, if it has this shape."""
     positions = _score_positions(source)
@@ -70,9 +89,14 @@ def guess_names(source: Source, shape: Shape) -> tuple[str, ...]:
         return _outcome_names(source)
     if shape is Shape.PREDICTED:
         columns = column_roles.class_columns(source)
-        held = (_distinct_texts(source, at) for at in columns)
+        headed = [at for at in columns if at in _headed_truths(source)]
+        held = (_distinct_texts(source, at) for at in headed or columns)
         found = _read_beside_a_class(source)
-        return found[0] if found else next((names for names in held if len(names) == 2), ())
+        return (
+            found[0]
+            if found
+            else min(held, key=lambda names: (len(names) < 2, len(names)), default=())
+        )
     names = _class_names(source, positions)
     if len(names) != 1:
         return names
@@ -125,9 +149,9 @@ def _score_positions(source: Source) -> list[int]:
 
 
 def _holds_counts(source: Source, at: int) -> bool:
-    """An id has only whole numbers from 0 up. A class that is never likely has only zeros."""
+    """An id has only whole numbers from 0 up. Scores that are certain go no higher than 1."""
     numbers = frames.values(source, at)
-    return bool((numbers > 0).any() and not ((numbers % 1 > 0) | (numbers < 0)).any())
+    return bool((numbers > 1).any() and not ((numbers % 1 > 0) | (numbers < 0)).any())
 
 
 def _run_summing_to_100(source: Source, numeric: Sequence[int]) -> list[int]:
@@ -209,11 +233,16 @@ def _outcome_column(source: Source) -> int | None:
 def _best_foretold(source: Source, flags: Sequence[int]) -> int:
     positions = _score_positions(source)
 
-    def error_of(at: int) -> float:
-        is_yes = TruthCodes(("0", "1"), CasesLink("")).codes(source.head.to_series(at)) == 1
-        return _squared_error(source, positions, is_yes)
+    scored = " ".join(source.columns[at] for at in positions).casefold()
+    named = [at for at in flags if score_columns.name_in(source.columns[at]).casefold() in scored]
+    return min(
+        named or flags, key=lambda at: _squared_error(source, positions, _rows_of_yes(source, at))
+    )
 
-    return min(flags, key=error_of)
+
+def _rows_of_yes(source: Source, at: int) -> Flags:
+    link = CasesLink("", truth_values=(("yes", _spelling_of_yes(source, at)),))
+    return np.asarray(TruthCodes(("no", "yes"), link).codes(source.head.to_series(at)) == 1)
 
 
 def _squared_error(source: Source, positions: Sequence[int], happened: Flags) -> float:
@@ -280,6 +309,8 @@ def _mentions_classes(source: Source, wanted: Wanted, link: CasesLink) -> bool:
         return True
     if any(name in source.columns for name in wanted.variables):
         return True
+    if not wanted.has_two_classes and 0 < len(_score_positions(source)) < len(wanted.names):
+        return False
     # A tag `B-PER` does not make a file be about the classes A, B and C.
     families = score_columns.families_in(source.columns, spellings(wanted.names, link))
     return any(
@@ -409,7 +440,7 @@ def _spelling_of_yes(source: Source, at: int) -> str:
 def _with_truth(
     source: Source, wanted: Wanted, link: CasesLink, shape: Shape = Shape.MODELS
 ) -> CasesLink:
-    """Returns the link with the column of truths, and how that writes the class in its name."""
+    """Returns the link with the column of truths, and which class a yes in it means."""
     if wanted.are_labels:
         families = _outcome_families(source, wanted.names, link)
         likely = (f.pattern for f in families if f.says_truth or f.pattern == "{}")
@@ -419,14 +450,21 @@ def _with_truth(
     truth = _truth_column(
         source, wanted.names, [source.columns[at] for at in in_use if at is not None]
     )
-    outcome = _outcome_column(source) if wanted.has_two_classes and not truth else None
-    if outcome is None or outcome in in_use or not frames.is_yes_or_no(source, outcome):
-        return replace(link, truth=truth)
+    link, outcome = replace(link, truth=truth), _outcome_column(source)
+    if outcome is None or outcome in in_use or not wanted.has_two_classes:
+        return link
     heading = source.columns[outcome]
+    if truth not in ("", heading) or not frames.is_yes_or_no(source, outcome):
+        return link
+    if _truth_codes(source, wanted, link) is not None:
+        return link
     match = spellings(wanted.names, link).match(score_columns.name_in(heading))
-    if match is None:
-        return replace(link, truth=heading if shape is Shape.MODELS else "")
-    values = link.truth_values or ((match.name, _spelling_of_yes(source, outcome)),)
+    # Under a plain heading such as `y`, yes is the one class that has columns.
+    scored = {name for family in _model_families(source, wanted, link) for name in family.columns}
+    if match is None and not (truth and len(scored) == 1):
+        return replace(link, truth=heading) if shape is Shape.MODELS else link
+    yes = match.name if match else scored.pop()
+    values = link.truth_values or ((yes, _spelling_of_yes(source, outcome)),)
     return replace(link, truth=heading, truth_values=values)
 
 

@@ -243,7 +243,7 @@ def class_in(heading: str) -> str | None:
         rf"(.+)[_. ]{word}",
     ):
         found = re.fullmatch(form, heading, re.IGNORECASE)
-        if found and not re.fullmatch(rf"{word}|labels?|class", found[1], re.IGNORECASE):
+        if found and not re.fullmatch(rf"{word}|labels?|class|y", found[1], re.IGNORECASE):
             return found[1]
     return None
 

@@ -52,6 +52,10 @@ LABELS, SEQUENCE = "A score for each label", "A row for each token"
         ),
         ("p_a,p_b,y_a,y_b\n.9,.8,1,1\n.1,.2,0,1\n", LABELS, "a, b", "y_{}", "Probabilities"),
         ("logit_a,logit_b,a,b\n2.5,1,1,1\n-1.5,-2,0,1\n", LABELS, "a, b", "{}", "Logits"),
+        ("y_true,y_pred,y_prob\n0,0,.2\n1,1,.7\n", MODELS, "1, 0", "y_true", "Probabilities"),
+        ("is_ill,p_lr\n0,.2\n1,.7\n", MODELS, "ill, not ill", "is_ill", "Probabilities"),
+        ("is_new,p_ill\n1,.1\n0,.7\n1,0\n", CLASSES, "ill, not ill", "", "Probabilities"),
+        ("y,lr_ill,gb_ill\n0,.2,.1\n1,.7,.9\n", CLASSES, "ill, not ill", "y", "Probabilities"),
         (TOKENS, SEQUENCE, "O, B-PER, I-PER", "tag", "Probabilities"),
     ],
 )
@@ -61,7 +65,7 @@ def test_a_file_opens_as_what_it_is(content, shape, names, truth, scores, user, 
         assert (dialog.names.text(), dialog.scores.currentText()) == (names, scores)
         assert dialog.ok.isEnabled(), dialog.fault.text()
 
-    other = FRAUD | {"truths": ["B", "Rain", "Sun"], "matrix": [[0, 1], [1, 0], [2, 0]]}
+    other = FRAUD | {"truths": ["A", "B", "C"], "matrix": [[0, 1], [1, 0], [2, 0]]}
     bring(content, answer, other)
     assert user.document.cases.truth == truth
     assert len(user.window.session.cases.loaded.batch) == content.count("\n") - 1
@@ -138,3 +142,17 @@ def test_columns_of_any_type_are_previewed_and_loaded(user, tmp_path):
     user.window.documents.open_path(path)
     user.settle()
     assert len(user.window.session.cases.loaded.batch) == 2
+
+
+def test_opening_the_saved_file_again_changes_nothing(user, bring, tmp_path):
+    bring(TWO_MODELS, lambda _: None, FRAUD)
+    before = user.document
+
+    def answer(dialog):
+        assert dialog.shape.currentText().startswith(MODELS)
+        user.click(dialog.ok)
+
+    user.in_dialog(answer)
+    user.window.documents.link_cases(tmp_path / "file.csv")
+    user.settle()
+    assert user.document == before

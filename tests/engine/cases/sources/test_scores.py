@@ -148,6 +148,13 @@ def test_a_high_threshold_is_a_question_with_both_answers(run):
     assert expected == pytest.approx([(0.6 + 0.1) / 2, (0.4 + 0.1) / 2])
 
 
+def test_a_few_low_scores_of_a_predicted_class_are_a_question_too(run):
+    content = "label,score\n" + "cat,0.9\ndog,0.8\n" * 2 + "dog,0.4\n"
+    assert ["--predicted", "COLUMN"] in advised_flags(run("evaluate", PETS, content))
+    ran = run("evaluate", PETS, content, "--predicted", "label", "--confidence", "score")
+    assert ran.json["bayes"]["expected"] == pytest.approx((0.3 * 2 + 0.2 * 2 + 0.6) / 5)
+
+
 @pytest.mark.parametrize("flags", [(), ("--skip-bad",)])
 def test_a_file_sorted_by_one_classs_score_is_found_out(flags, run):
     content = "label,score\n" + "dog,0.9\ncat,0.9\n" * 300 + "cat,0.1\n"
