@@ -72,7 +72,7 @@ def _is_models_name(source: Source, positions: Sequence[int], outcome: int | Non
     ):
         return False
     is_yes = _rows_of_yes(source, outcome)
-    return _squared_error(source, positions, is_yes) <= 2 * len(is_yes) * is_yes.var()
+    return _squared_error(source, positions, is_yes) <= 2 * len(is_yes) * float(is_yes.var())
 
 
 def _has_many_predicted(source: Source, score: int) -> bool:
@@ -309,7 +309,8 @@ def _mentions_classes(source: Source, wanted: Wanted, link: CasesLink) -> bool:
         return True
     if any(name in source.columns for name in wanted.variables):
         return True
-    if not wanted.has_two_classes and 0 < len(_score_positions(source)) < len(wanted.names):
+    own_names = _class_names(source, _score_positions(source))
+    if not wanted.has_two_classes and 0 < len(own_names) < len(wanted.names):
         return False
     # A tag `B-PER` does not make a file be about the classes A, B and C.
     families = score_columns.families_in(source.columns, spellings(wanted.names, link))
