@@ -9,14 +9,15 @@ import numpy as np
 from engine.cases.batch import Batch
 from engine.cases.evaluation.thresholds import ActionBand, action_bands
 from engine.cases.policy.calibration import Adjustment
-from engine.cases.policy.capacity import Cutoff, Policy, policy_for
+from engine.cases.policy.capacity import Cutoff, Policy, parse_limit, policy_for
 from engine.cases.policy.deciders import decider_for
 from engine.cases.policy.predictions import Predictions
 from engine.cases.policy.table_decider import TableDecider
 from engine.cases.shipping.decisions_file import with_added
 from engine.cases.shipping.program import Column, Constant, Step, call, when
 from engine.cases.shipping.row_policy import RowPolicy, tolerance_of, write_row_policy
-from engine.core import limits, numbers
+from engine.cases.sources.score_columns import position
+from engine.core import limits
 from engine.core.arrays import Floats
 from engine.core.findings import Cell, InputError
 from engine.core.wording import listed
@@ -169,20 +170,20 @@ def _rank(
     next_risk = call("least", *(option.risk for option in others))
     saving = when((best.equals(Constant(limited.name)), next_risk - limited.risk))
     of_next = when(*((next_best.equals(Constant(o.name)), o.rounding) for o in others))
+    reader, per, weight = predictions.reader, "", None
     if capacity.per:
+        per = reader.source.columns[position(reader.source.columns, capacity.per, "the limit")]
         # Another file has other days, so a row alone gets the cut-off of all the places together.
-        pooled = Capacity(capacity.action, repr(filled.used))
-        filled = policy_for(policy.decider, pooled, predictions.blocks(policy.decider.width)).cutoff
+        pooled = (replace(batch, queues=None) for batch in predictions.blocks(policy.decider.width))
+        filled = policy_for(policy.decider, Capacity(limited.name, str(filled.used)), pooled).cutoff
         assert filled is not None
-    reader, weight = predictions.reader, None
     if reader.matched.weight is not None:
         heading = reader.source.columns[reader.matched.weight]
         weight = Column(heading, 0.0, limits.MAGNITUDE, "a weight that is not negative")
     return Ranking(
         limited.name,
-        numbers.parse(capacity.limit.strip().removesuffix("%")),
-        capacity.limit.strip().endswith("%"),
-        capacity.per,
+        *parse_limit(capacity, is_weighted=weight is not None),
+        per,
         weight,
         next_best,
         program.define("saving", saving),

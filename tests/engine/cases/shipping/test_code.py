@@ -68,7 +68,8 @@ def run_code(form, rows, code):
 @pytest.mark.parametrize("limit", LIMITS, ids="-".join)
 def test_a_limit_is_kept_on_its_own_file_and_on_the_next(ship, limit, form):
     own, following = queue_of(Random(1), 60), queue_of(Random(2), 300)
-    _, _, code = ship(limited(*limit, own), form)
+    _, decisions, code = ship(limited(*limit, own), form)
+    assert decisions == shared_out(*limit, own)
     for rows in (own, following):
         assert run_code(form, rows, code) == with_decisions(rows, shared_out(*limit, rows))
 
@@ -191,3 +192,11 @@ def test_sqlite_finds_each_ranked_row_without_a_scan(ship):
     sql = ship(limited("3", "", "", rows), "sqlite")[2]
     plan = [step["detail"] for step in in_process("sqlite", rows, f"EXPLAIN QUERY PLAN\n{sql}")]
     assert any(step.startswith("SEARCH cases") for step in plan)
+
+
+def test_under_a_daily_limit_a_row_alone_gets_the_cutoff_of_all_the_places(ship):
+    rows = [{"p_Fraud": 0.3, "amount": 21 + at, "day": f"day {at // 4}"} for at in range(12)]
+    code = ship(limited("1", "", "day", rows), "python")[2]
+    reviewed = [at for at, row in enumerate(rows) if imported(code)(row) == "Review"]
+    assert reviewed == [9, 10, 11]
+    assert imported(code, "decide_all")(rows) == ["Approve", "Approve", "Approve", "Review"] * 3
