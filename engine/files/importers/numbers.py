@@ -211,13 +211,13 @@ def number_in(cell: Raw) -> Raw:
     return parts[0] if parts else cell
 
 
-def with_millions_spelt_out(cells: list[list[Raw]]) -> list[list[Raw]]:
+def with_millions_spelt_out(cells: list[Raw]) -> list[Raw]:
     """Beside `500k`, the m of `1.2m` can only be millions."""
-    texts = [cell for cell in chain(*cells) if isinstance(cell, str) and cell[-1:].isalpha()]
+    texts = [cell for cell in cells if isinstance(cell, str) and cell[-1:].isalpha()]
     if not any(_THOUSANDS.fullmatch(text) for text in texts):
         return cells
     spelt = {text: f"{parts[0]}M" for text in texts if (parts := _split(text)) and parts[1] == "m"}
-    return [[spelt.get(c, c) if isinstance(c, str) else c for c in row] for row in cells]
+    return [spelt.get(cell, cell) if isinstance(cell, str) else cell for cell in cells]
 
 
 def shared_unit(table: Labelled) -> str:

@@ -56,11 +56,13 @@ class Reading:
 
 def store_numbers(table: Labelled, choices: Choices) -> numbers.NumberStyle:
     """Rewrites the body as a document stores it, and returns the style that it was written in."""
-    table.body = numbers.with_millions_spelt_out(table.body)
-    cells = map(numbers.number_in, chain(*table.body))
-    style = numbers.settle_style(cells, choices.likely_decimal or ".", choices.decimal)
+    distinct = list(dict.fromkeys(chain(*table.body)))
+    spelt = numbers.with_millions_spelt_out(distinct)
+    likely = choices.likely_decimal or "."
+    style = numbers.settle_style(map(numbers.number_in, spelt), likely, choices.decimal)
     table.notes += style.notes
-    table.body = [[style.text(cell) for cell in row] for row in table.body]
+    stored = dict(zip(distinct, map(style.text, spelt), strict=True))
+    table.body = [[stored[cell] for cell in row] for row in table.body]
     return style
 
 

@@ -28,7 +28,8 @@ TITLES = {
     "joint": "Outputs with their probabilities",
     "tokens": "Tokens by tags",
 }
-_CELLS_TO_RECOGNISE = 50_000
+# A shape shows in its first cells, and no more headings than this run down the side.
+_CELLS_TO_RECOGNISE, _MOST_TURNED_HEADINGS = 20_000, 500
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,15 @@ _HEADED_SHAPES = {
 def find_headed_shape(rows: Rows, wanted: str = "") -> tuple[str, bool]:
     """Returns the shape that the headings show, or "", and whether they run down the side."""
     width = max(map(len, rows[:200]), default=0)
-    head = rows[: max(200, _CELLS_TO_RECOGNISE // (width + 1))]
-    for is_turned in (False, True):
+    head = rows[: max(50, _CELLS_TO_RECOGNISE // (width + 1))]
+    sides = [(head, False)]
+    if len(rows) <= _MOST_TURNED_HEADINGS:
+        sides.append(
+            ([row[: max(50, _CELLS_TO_RECOGNISE // (len(rows) + 1))] for row in rows], True)
+        )
+    for cells, is_turned in sides:
         try:
-            table = table_layout.under_headings(head, is_turned)
+            table = table_layout.under_headings(cells, is_turned)
         except InputError:
             continue
         if any(map(headings.is_tokens, table.column_names[:3])):
