@@ -14,7 +14,8 @@ from engine.cases.sources.column_roles import Matched
 from engine.cases.sources.frames import Source, TruthCodes
 from engine.cases.sources.score_columns import Family, ScoreFinder, folded, spellings
 from engine.core.arrays import Flags, Integers
-from engine.core.findings import InputError
+from engine.core.findings import InputError, Remedy, error
+from engine.core.wording import listed
 from engine.document.cases_link import CasesLink
 from engine.document.document import Document
 from engine.files.importers import headings
@@ -356,11 +357,20 @@ def _with_predicted_class(source: Source, wanted: Wanted, link: CasesLink) -> Ca
 
 
 def models_in(source: Source, wanted: Wanted, link: CasesLink) -> list[CasesLink]:
-    """Returns a link to each of the file's models, by name, or none unless there are several."""
+    """Returns a link to each of the file's models, by name, or none unless there are several.
+
+    Columns that name no class need the truths to say whose they are. Raises InputError if the
+    truths are written in a way that has to be explained first.
+    """
     models = _family_models(source, wanted, link)
-    is_named = bool(_model_families(source, wanted, link))
-    if not is_named and wanted.has_two_classes and _truth_codes(source, wanted, link) is not None:
+    if link.truth and wanted.has_two_classes and not _model_families(source, wanted, link):
         models = _lone_models(source, wanted, link)
+        if len(models) > 1 and _truth_codes(source, wanted, link) is None:
+            if link.skip_bad:
+                return []
+            expected = listed(wanted.names, "or")
+            message = f"The column “{link.truth}” does not write the truths as {expected}."
+            raise InputError(error(message, code="truth_unknown", remedy=Remedy("truth_value")))
     return models if len(models) > 1 else []
 
 

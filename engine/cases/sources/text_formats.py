@@ -212,7 +212,7 @@ def _is_a_case(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 
 _HEAD_LINES = 400
 # Polars would map a whole CSV file into memory, so it is handed one piece at a time.
-PIECE_BYTES = 6 << 20
+PIECE_BYTES = 3 << 20
 
 
 def open_delimited(file: TextFile, stated_names: Sequence[str]) -> Source:
@@ -347,6 +347,7 @@ def _delimited_frames(
             if frame is None:
                 frame, carried = _read_carefully(piece, splitter, stream, row)
             row += len(frame)
+            del piece
             yield frame
 
 

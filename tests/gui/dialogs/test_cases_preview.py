@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import polars as pl
 import pytest
+from PySide6.QtWidgets import QTableView
 
 from engine.cases.sources.source import open_source
 from engine.document.cases_link import Capacity, CasesLink
@@ -133,7 +134,7 @@ def test_next_months_file_needs_no_truths_and_keeps_the_models_and_the_limit(use
     assert [model.model_name for model in now.models] == ["lr", "gbm"]
 
 
-def test_columns_of_any_type_are_previewed_and_loaded(user, tmp_path):
+def test_columns_of_any_type_are_previewed_and_listed(user, tmp_path):
     others = {"key": [b"\xff", b"a"], "wait": [timedelta(1)] * 2, "box": [[1.5], [2.5, 3.5]]}
     times = open_source(CasesLink(str(FIXTURES / "times.parquet")))
     frame = times.head.rename(lambda at: times.columns[int(at)]).with_columns(pl.DataFrame(others))
@@ -141,7 +142,10 @@ def test_columns_of_any_type_are_previewed_and_loaded(user, tmp_path):
     user.in_dialog(lambda dialog: user.click(dialog.ok))
     user.window.documents.open_path(path)
     user.settle()
-    assert len(user.window.session.cases.loaded.batch) == 2
+    user.tab("each-case")
+    model = user.panel.findChild(QTableView).model()
+    shown = [model.index(0, at).data() for at in range(model.columnCount())]
+    assert {"2024-01", "0xff", "P1D", "1970-01-01T05:30:00+05:30"} <= set(shown)
 
 
 def test_opening_the_saved_file_again_changes_nothing(user, bring, tmp_path):

@@ -173,3 +173,13 @@ def test_a_last_row_that_sums_up_the_others_is_no_case(row, cases, run):
     content = f"word,logit_dog\na,-2.25\nb,1.5\nc,0\n{row}\n\n"
     assert ("sums up the rows" in run("evaluate", PETS, content).error) == (cases == 3)
     assert run("evaluate", PETS, content, "--skip-bad").json["cases"] == cases
+
+
+def test_two_models_beside_a_yes_or_no_are_compared_once_yes_is_explained(run):
+    content = "is_dog,p_lr,p_gbm\n0,0.1,0.1\n0,0.3,0.2\n1,0.8,0.9\n"
+    ran = run("compare", PETS, content, "--truth", "is_dog")
+    assert advised_flags(ran) == [["--truth-value", "NAME=VALUE"]]
+    models = run("compare", PETS, content, "--truth", "is_dog", "--truth-value", "dog=1").json[
+        "models"
+    ]
+    assert (models["lr"]["realised"], models["gbm"]["realised"]) == pytest.approx((1 / 3, 0))
