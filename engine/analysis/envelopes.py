@@ -1,22 +1,26 @@
 """The winners along one input: exact where risks are straight lines, and otherwise numerical."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.core import limits, ties
-from engine.core.findings import InputError
 from engine.core.progress import checkpoint
 from engine.model.problem import Option, Problem
 
-# Stretches of one input's range, each with its own winners.
+# Yields the problem at each of some values of the input, or None where it is invalid.
+Path = Callable[[Sequence[float]], Iterator[Problem | None]]
 
-# The problem at each value of the input. It raises InputError where there is none.
-Path = Callable[[float], Problem]
+_TRIES_FOR_A_VALID_VALUE = 257
+_HALVINGS = 70
+_NEXT_TO_ZERO = 1e-300
+_DIPS_SEARCHED, _ZOOMS_INTO_A_DIP, _STEPS_PER_ZOOM = 8, 8, 12
+# A bracket is probed at these shares of its width on each side of the likeliest switch.
+_AROUND_A_GUESS = np.array([3e-2, 1e-3, 1e-6, 1e-11])
 
 
 class Choice(NamedTuple):
@@ -37,21 +41,36 @@ class Segment:
         return self.choice.winners
 
 
+@dataclass(frozen=True)
+class Effort:
+    """How closely a numerical search looks."""
+
+    samples: int
+    # Relative to the value, or to a ten-thousandth of the range if that is greater.
+    precision: float
+    # Tells stretches apart.
+    choose: Callable[[Problem], Choice]
+
+
 def problem_at(path: Path, x: float) -> Problem | None:
     """Returns the problem at this value, or None if it is invalid there."""
-    checkpoint()
-    try:
-        return path(x)
-    except InputError:
-        return None
+    return next(path([x]))
 
 
-def choice_in(problem: Problem | None, with_plan: bool = True) -> Choice:
+def winners_in(problem: Problem) -> Choice:
+    return Choice(tuple(problem.winners()[: limits.TIES_LISTED]))
+
+
+def choice_in(problem: Problem | None) -> Choice:
     """Returns the winners and their plan, or an empty choice if there is no problem."""
     if problem is None:
         return Choice()
-    winners = tuple(problem.winners()[: limits.TIES_LISTED])
-    return Choice(winners, problem.plan(winners[0]) if with_plan else None)
+    winners = winners_in(problem).winners
+    return Choice(winners, problem.plan(winners[0]))
+
+
+THOROUGH = Effort(128, 1e-12, choice_in)
+FOR_A_PICTURE = Effort(16, 1e-4, winners_in)
 
 
 def merged(segments: Iterable[Segment]) -> list[Segment]:
@@ -70,26 +89,36 @@ def by_first_move(segments: Iterable[Segment]) -> list[Segment]:
     return merged(replace(segment, choice=Choice(segment.winners)) for segment in segments)
 
 
-# Every switch point of risks that are straight lines, without a grid or a list of all options.
+def exact_segments(
+    path: Path, low: float, high: float, hint: float, direction: int = 1
+) -> Iterator[Segment]:
+    """Yields the winners of risks that are straight lines, from the high end if `direction` is -1.
 
-_TRIES_FOR_A_VALID_VALUE = 257
-_HALVINGS = 70
-_NEXT_TO_ZERO = 1e-300
-
-
-def exact_segments(path: Path, low: float, high: float, hint: float) -> list[Segment]:
-    """Returns the winners throughout. The problem is valid on one interval, perhaps at `hint`."""
+    The problem is valid on one interval, perhaps at `hint`. Like neighbours are not joined.
+    """
     start, end = low, high
-    if not (problem_at(path, low) and problem_at(path, high)):
+    at_start, at_end = path([low, high])
+    if at_start is None or at_end is None:
         grid = np.linspace(low, high, _TRIES_FOR_A_VALID_VALUE).tolist()
         tries = [low, high, min(max(hint, low), high), *grid]
         inside = next((x for x in tries if problem_at(path, x)), None)
         if inside is None:
-            return [Segment(low, high, Choice())]
+            yield Segment(low, high, Choice())
+            return
         start, end = _last_valid(path, inside, low), _last_valid(path, inside, high)
-    edges = [start, *switch_points(path, start, end), end]
-    found = [Segment(a, b, choice_in(problem_at(path, (a + b) / 2))) for a, b in pairwise(edges)]
-    return merged([Segment(low, start, Choice()), *found, Segment(end, high, Choice())])
+        at_start, at_end = problem_at(path, start), problem_at(path, end)
+    assert at_start is not None
+    assert at_end is not None
+    switches = _switch_points(path, (start, at_start), (end, at_end), direction)
+    edges = chain([low, start], switches, [end, high])
+    if direction < 0:
+        edges = chain([high, end], switches, [start, low])
+    for edge, other in pairwise(edges):
+        first, last = min(edge, other), max(edge, other)
+        if first < last:
+            is_inside = start <= first and last <= end
+            middle = problem_at(path, (first + last) / 2) if is_inside else None
+            yield Segment(first, last, choice_in(middle))
 
 
 def _last_valid(path: Path, inside: float, outside: float) -> float:
@@ -108,82 +137,62 @@ def _last_valid(path: Path, inside: float, outside: float) -> float:
     return next((x for x in short if abs(x - inside) <= reach and problem_at(path, x)), inside)
 
 
-def switch_points(path: Path, low: float, high: float) -> list[float]:
-    """Returns every point where the least of the lines changes (Eisner and Severance).
+def _switch_points(
+    path: Path, lowest: tuple[float, Problem], highest: tuple[float, Problem], direction: int
+) -> Iterator[float]:
+    """Yields every point where the least of the lines changes (Eisner and Severance).
 
     Solve at both ends, intersect the two winners, solve at the crossing, and recurse if a third
     option is lower there.
     """
-    at_low, at_high = path(low), path(high)
+    (low, at_low), (high, at_high) = lowest, highest
     pending = [(low, at_low.best(), high, at_high.best())]
-    found: list[float] = []
+    last, far_end = (low, high)[::direction]
+    found = 0
     while pending:
-        checkpoint()
         start, left, end, right = pending.pop()
-        gaps = at_low.gap(left, right), at_high.gap(left, right)
-        if left == right or gaps[0].is_worse:
+        if left == right or (gap_at_low := at_low.gap(left, right)).is_worse:
             continue
-        x = _crossing(path, left, right, (low, high), ties.on_one_scale(*gaps))
-        if x <= low and not gaps[0].is_tie:
-            # Utilities can be so steep that a crossing rounds onto an end with others behind it.
-            x = max(math.nextafter(low, high), low + _NEXT_TO_ZERO)
-        elif x >= high and not gaps[1].is_tie:
-            x = math.nextafter(high, low)
-        if not start < x < end:
-            # Both are best at one end, so one of them is best throughout.
-            found.append(start if x <= start else end)
-            continue
-        problem = path(x)
-        lowest = problem.best()
-        if lowest not in (left, right) and all(
-            problem.gap(option, lowest).is_worse for option in (left, right)
-        ):
-            pending += [(x, lowest, end, right), (start, left, x, lowest)]
-        else:
-            found.append(x)
-        limits.require_at_most(len(found), limits.SWITCHES, "switch points in this range")
-    kept = [low]
-    for x in sorted(found):
-        if min(x - kept[-1], high - x) > max(1e-14 * abs(x), _NEXT_TO_ZERO):
-            kept.append(x)
-    return kept[1:]
+        gaps = gap_at_low, at_high.gap(left, right)
+        x = _crossing(low, high, gaps)
+        # At an end of the stretch both are best, so one of them is best throughout.
+        problem = problem_at(path, x) if start < x < end else None
+        if problem is not None:
+            best = problem.best()
+            if best not in (left, right) and all(
+                problem.gap(option, best).is_worse for option in (left, right)
+            ):
+                pending += [(x, best, end, right), (start, left, x, best)][::direction]
+                continue
+            if low:
+                # A wide range leaves its own rounding in x, which one secant step removes.
+                first, final, here = ties.on_one_scale(*gaps, problem.gap(left, right))
+                x -= here * (high - low) / (final - first)
+                is_near_zero = abs(x) < 1e-9 * (high - low) and low < 0 < high
+                if is_near_zero and (zero := problem_at(path, 0.0)) and zero.gap(left, right).is_tie:
+                    x = 0.0
+        x = min(max(ties.without_noise(x), start), end)
+        if min(direction * (x - last), direction * (far_end - x)) > max(1e-14 * abs(x), _NEXT_TO_ZERO):
+            found, last = found + 1, x
+            limits.require_at_most(found, limits.SWITCHES, "switch points in this range")
+            yield x
 
 
-def _crossing(
-    path: Path, left: Option, right: Option, ends: tuple[float, float], gaps: Sequence[float]
-) -> float:
+def _crossing(low: float, high: float, gaps: tuple[ties.Gap, ties.Gap]) -> float:
     """Where two lines meet, given the first minus the second at each end."""
-    (low, high), (at_low, at_high) = ends, gaps
+    at_low, at_high = ties.on_one_scale(*gaps)
     if at_low >= 0:
-        return low
-    if at_high <= 0:
-        return high
-    x = min(high, low + (high - low) * (at_low / (at_low - at_high)))
-    if low:
-        # A wide range leaves its own rounding in x, which one secant step removes.
-        first, last, here = ties.on_one_scale(*(path(at).gap(left, right) for at in (low, high, x)))
-        x -= here * (high - low) / (last - first)
-        if abs(x) < 1e-9 * (high - low) and low < 0 < high and path(0.0).gap(left, right).is_tie:
-            return 0.0
-    return ties.without_noise(x)
-
-
-# Switch points of curved risks: sample, search each dip of the margin for a band, then bisect.
-
-_DIPS_SEARCHED = 8
-_STEPS_INTO_A_DIP = 30
-
-
-@dataclass(frozen=True)
-class Effort:
-    samples: int
-    # Relative to the value, or to a ten-thousandth of the range if that is greater.
-    precision: float
-    follows_plans: bool
-
-
-THOROUGH = Effort(128, 1e-12, follows_plans=True)
-FOR_A_PICTURE = Effort(16, 1e-4, follows_plans=False)
+        x = low
+    elif at_high <= 0:
+        x = high
+    else:
+        x = min(high, low + (high - low) * (at_low / (at_low - at_high)))
+    # Utilities can be so steep that a crossing rounds onto an end with others behind it.
+    if x <= low and not gaps[0].is_tie:
+        return max(math.nextafter(low, high), low + _NEXT_TO_ZERO)
+    if x >= high and not gaps[1].is_tie:
+        return min(math.nextafter(high, low), high - _NEXT_TO_ZERO)
+    return x
 
 
 def sample_points(low: float, high: float, count: int) -> list[float]:
@@ -194,70 +203,100 @@ def sample_points(low: float, high: float, count: int) -> list[float]:
     return [x for x in np.unique(points).tolist() if low <= x <= high]
 
 
+class _Probe(NamedTuple):
+    x: float
+    choice: Choice
+    # How far the winners are ahead.
+    lead: float
+
+
+class _Bracket(NamedTuple):
+    """Two values whose choices differ, and the likeliest place of the switch between them."""
+
+    before: _Probe
+    after: _Probe
+    guess: float | None
+
+
 def numerical_segments(
-    path: Path, low: float, high: float, effort: Effort = THOROUGH
+    path: Path, low: float, high: float, effort: Effort = THOROUGH, bends: Sequence[float] = ()
 ) -> list[Segment]:
-    """Returns the winners throughout. A very narrow band can be missed."""
-    choices = _sampled(path, sample_points(low, high, effort.samples), effort)
-    starts = [(low, choices[low])]
-    pending = [*pairwise((x, choices[x]) for x in sorted(choices))][::-1]
+    """Returns the winners of curved risks: sample, search each dip of the lead, then close in.
+
+    `bends` are values on both sides of each step and kink. A very narrow band can be missed.
+    """
+    xs = sorted({*sample_points(low, high, effort.samples), *bends})
+    probes, pending = _probed(path, xs, effort)
+    dips = sorted(_dips(probes), key=lambda dip: dip[1].lead)[:_DIPS_SEARCHED]
+    for left, _, right in dips:
+        pending += _hidden_band(path, left.x, right.x, effort)
+    starts = [(low, probes[0].choice)]
     while pending:
-        (start, before), (end, after) = pending.pop()
-        if before == after:
-            continue
-        middle = (start + end) / 2
-        if end - start <= effort.precision * max(abs(middle), 1e-4 * (high - low)):
-            starts.append((_shortest_between(start, end), after))
+        before, after, guess = pending.pop()
+        width, middle = after.x - before.x, (before.x + after.x) / 2
+        enough = effort.precision * max(abs(middle), 1e-4 * (high - low))
+        if width <= enough:
+            starts.append((_shortest_between(before.x, after.x), after.choice))
             limits.require_at_most(len(starts) // 2, limits.CURVED_SWITCHES, "switch points here")
+            continue
+        if guess is None:
+            inner = np.linspace(before.x, after.x, _STEPS_PER_ZOOM)
         else:
-            found = middle, choice_in(problem_at(path, middle), effort.follows_plans)
-            pending += [(found, (end, after)), ((start, before), found)]
+            offsets = np.maximum(width * _AROUND_A_GUESS, enough / 3)
+            inner = np.r_[middle, guess - offsets, guess + offsets].clip(before.x, after.x)
+        pending += _probed(path, sorted({before.x, *inner.tolist(), after.x}), effort)[1]
+    starts.sort(key=lambda start: start[0])
     ends = [*(start for start, _ in starts[1:]), high]
     stretches = [Segment(a, b, choice) for (a, choice), b in zip(starts, ends, strict=True)]
     return merged(_without_slivers(stretches, high - low, effort.precision))
 
 
-def _sampled(path: Path, xs: list[float], effort: Effort) -> dict[float, Choice]:
-    choices, margins = {}, []
-    for done, x in enumerate(xs):
-        checkpoint(done / len(xs))
-        choices[x], margin = _choice_and_margin(path, x, effort)
-        margins.append(margin)
-    dips = [
-        (margins[at], xs[at - 1], xs[at + 1])
-        for at in range(1, len(xs) - 1)
-        if margins[at - 1] > margins[at] <= margins[at + 1]
-        and choices[xs[at - 1]] == choices[xs[at]] == choices[xs[at + 1]]
-    ]
-    for _, start, end in sorted(dips)[:_DIPS_SEARCHED]:
-        choices.update(_hidden_band(path, start, end, choices[start], effort))
-    return choices
+def _probed(path: Path, xs: Sequence[float], effort: Effort) -> tuple[list[_Probe], list[_Bracket]]:
+    """Only the latest problem is kept, since each may be large."""
+    probes: list[_Probe] = []
+    brackets, earlier = [], None
+    for x, problem in zip(xs, path(xs), strict=True):
+        checkpoint(len(probes) / len(xs) if len(xs) > effort.samples else None)
+        probe = _Probe(x, Choice(), math.inf)
+        if problem is not None:
+            probe = _Probe(x, effort.choose(problem), problem.lead())
+        if probes and probes[-1].choice != probe.choice:
+            share = _share_to_the_switch(earlier, problem)
+            guess = None if share is None else probes[-1].x + share * (x - probes[-1].x)
+            brackets.append(_Bracket(probes[-1], probe, guess))
+        probes.append(probe)
+        earlier = problem
+    return probes, brackets
 
 
-def _choice_and_margin(path: Path, x: float, effort: Effort) -> tuple[Choice, float]:
-    problem = problem_at(path, x)
-    choice = choice_in(problem, effort.follows_plans)
-    if problem is None:
-        return choice, math.inf
-    losers = problem.ranked(len(choice.winners) + 1)[len(choice.winners) :]
-    return choice, problem.margin(losers[0], choice.winners[0]) if losers else math.inf
+def _share_to_the_switch(before: Problem | None, after: Problem | None) -> float | None:
+    """How far from one problem to the next their best plans would cross, if straight."""
+    if before is None or after is None or not before.has_the_options_of(after):
+        return None
+    left, right = before.best(), after.best()
+    ahead, behind = before.margin(right, left), after.margin(left, right)
+    return min(1.0, max(0.0, ahead / (ahead + behind))) if ahead + behind > 0 else None
 
 
-def _hidden_band(
-    path: Path, start: float, end: float, around: Choice, effort: Effort
-) -> dict[float, Choice]:
-    """Closes in on the least margin. Returns the first probes that show another choice, if any."""
-    for _ in range(_STEPS_INTO_A_DIP):
-        left, right = start + 0.45 * (end - start), end - 0.45 * (end - start)
-        left_choice, left_margin = _choice_and_margin(path, left, effort)
-        right_choice, right_margin = _choice_and_margin(path, right, effort)
-        if left_choice != around or right_choice != around:
-            return {left: left_choice, right: right_choice}
-        if left_margin < right_margin:
-            end = right
-        else:
-            start = left
-    return {}
+def _dips(probes: Sequence[_Probe]) -> Iterator[tuple[_Probe, _Probe, _Probe]]:
+    """Yields each place where the lead falls so steeply that it might vanish between samples."""
+    for left, middle, right in zip(probes, probes[1:], probes[2:], strict=False):
+        if left.choice == middle.choice == right.choice and left.lead > middle.lead <= right.lead:
+            slope = max((side.lead - middle.lead) / abs(side.x - middle.x) for side in (left, right))
+            if middle.lead < 4 * slope * (right.x - left.x):
+                yield left, middle, right
+
+
+def _hidden_band(path: Path, start: float, end: float, effort: Effort) -> list[_Bracket]:
+    """Closes in on the least lead. Returns the edges of any other choice that is found there."""
+    for _ in range(_ZOOMS_INTO_A_DIP):
+        xs = np.unique(np.linspace(start, end, _STEPS_PER_ZOOM + 1)).tolist()
+        probes, brackets = _probed(path, xs, effort)
+        dip = min(_dips(probes), key=lambda dip: dip[1].lead, default=None)
+        if brackets or dip is None:
+            return brackets
+        start, end = dip[0].x, dip[2].x
+    return []
 
 
 def _shortest_between(start: float, end: float) -> float:

@@ -1,5 +1,6 @@
 """The best first move over two inputs: exact polygons where theory allows, else traced borders."""
 
+from engine.core.progress import unreported
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +18,6 @@ from engine.model.inputs import Input
 from engine.model.problem import Option, Problem
 from engine.model.study import Study
 
-# Convex polygons, as arrays of their corners in order.
 
 # Polygons on the unit square, by the decision inside them. None marks where the problem is invalid.
 Shapes = dict[Option, list[Floats]]
@@ -44,7 +44,6 @@ def clipped(polygon: Floats, plane: Floats) -> Floats:
     return np.array(kept).reshape(-1, 2)
 
 
-# Exact regions, where every plan's risk is a plane over the two inputs.
 
 _SMALLEST_AREA = 1e-14
 
@@ -89,7 +88,6 @@ def _exact_shapes(problem_at: Callable[[Floats], Problem], domain: Floats) -> Sh
     return by_decision
 
 
-# Regions with curved borders: sweep y at many values of x, more of them where a border bends.
 
 Range = tuple[float, float]
 _FIRST_COLUMNS = 32
@@ -112,7 +110,8 @@ def _traced_shapes(study: Study, x: Cell, y: Cell, x_range: Range, y_range: Rang
 
     def column(share: float) -> _Column:
         held = {x: x_range[0] + share * (x_range[1] - x_range[0])}
-        segments = envelope(study, y, y_range, held=held, effort=FOR_A_PICTURE).segments
+        with unreported():
+            segments = envelope(study, y, y_range, held=held, effort=FOR_A_PICTURE).segments
         decisions, edges = [], [y_range[0]]
         for decision, run in groupby(segments, lambda s: s.winners[0] if s.winners else None):
             decisions.append(decision)
@@ -197,7 +196,7 @@ def regions(study: Study, x: Input, y: Input, x_range: Range, y_range: Range) ->
             corners = []
         if corners and not _is_too_steep(corners):
             shapes = _exact_shapes(problem_at, domain)
-    is_exact = shapes is not None
+    is_exact = shapes is not None and not study.is_averaged_by_draws([x.cell, y.cell])
     if shapes is None:
         shapes = _traced(study, x, y, x_range, y_range)
     areas = {move: sum(map(area, found)) for move, found in shapes.items() if move is not None}

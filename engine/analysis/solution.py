@@ -7,6 +7,9 @@ from engine.core import limits
 from engine.core.ties import without_noise
 from engine.model.problem import Option, Problem
 
+# A margin of more than this many standard errors is not put down to the draws.
+_CLEAR = 3.0
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -15,6 +18,12 @@ class Solution:
     value: float
     runner_up: Option | None
     margin: float | None
+    # How far the margin may be out, where it is an average over draws.
+    error: float = 0.0
+
+    @property
+    def is_too_close_to_call(self) -> bool:
+        return bool(self.margin) and (self.margin or 0.0) <= self.error
 
     @property
     def decision(self) -> Option:
@@ -30,4 +39,6 @@ def solved(problem: Problem) -> Solution:
     ranked = problem.ranked(2)
     if len(ranked) < 2:
         return Solution(winners, value, None, None)
-    return Solution(winners, value, ranked[1], without_noise(problem.margin(ranked[1], winners[0])))
+    margin = without_noise(problem.margin(ranked[1], winners[0]))
+    error = _CLEAR * problem.error_of_margin(ranked[1], winners[0])
+    return Solution(winners, value, ranked[1], margin, error)

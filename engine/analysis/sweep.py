@@ -1,5 +1,7 @@
 """Varying one input: where the decision changes, and each option's value on the way."""
 
+from engine.model import linearity
+from engine.analysis.envelopes import FOR_A_PICTURE, merged, exact_segments, numerical_segments
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -103,8 +105,8 @@ class Sweep(Envelope):
             knots.update(sample_points(self.low, self.high, steps))
         options, xs = self._plotted_options(), np.array(sorted(knots))
         values = np.full((len(options), len(xs)), np.nan)
-        for at, x in enumerate(xs.tolist()):
-            if problem := problem_at(self.path, x):
+        for at, problem in enumerate(self.path(xs.tolist())):
+            if problem:
                 values[:, at] = problem.values(options)
         return Curves(options, xs, np.where(np.isinf(values), np.nan, values))
 
@@ -145,6 +147,23 @@ def checked_range(subject: Input, low: float | None, high: float | None) -> tupl
     return float(low), float(high)
 
 
+def path_along(
+    study: Study, cell: Cell, held: Changes | None = None, absorber: int | None = None
+) -> Path:
+    """Returns the problems along one input. `held` sets other inputs."""
+    return lambda xs: study.along(cell, xs, held or {}, absorber)
+
+
+def curved_segments(
+    study: Study, path: Path, cell: Cell, ends: tuple[float, float], effort: Effort, held: Changes
+) -> list[Segment]:
+    """Returns the winners along a path that is not linear, with a look at each side of every bend."""
+    bends: list[float] = []
+    if cell.field == "variables":
+        bends = linearity.bends(study.model, cell, sample_points(*ends, THOROUGH.samples), held)
+    return numerical_segments(path, *ends, effort, bends)
+
+
 def envelope(
     study: Study,
     cell: Cell,
@@ -156,14 +175,13 @@ def envelope(
 ) -> Envelope:
     """Returns the winners along one input, exactly if possible. `held` sets other inputs."""
     held = held or {}
-
-    def path(x: float) -> Problem:
-        return study.at({**held, cell: x}, absorber)
-
-    if study.is_linear({cell: ends}, held):
-        hint = study.value_at(cell) or 0.0
-        return Envelope(path, envelopes.exact_segments(path, *ends, hint), exact=True)
-    return Envelope(path, envelopes.numerical_segments(path, *ends, effort), exact=False)
+    path = path_along(study, cell, held, absorber)
+    # A picture has no use for each of the many changes of plan that an exact search would find.
+    is_wasted = effort is FOR_A_PICTURE and not study.valid.has_few_plans
+    if is_wasted or not study.is_linear({cell: ends}, held):
+        return Envelope(path, curved_segments(study, path, cell, ends, effort, held), exact=False)
+    stretches = merged(exact_segments(path, *ends, hint=study.value_at(cell) or 0.0))
+    return Envelope(path, stretches, exact=not study.is_averaged_by_draws([*held, cell]))
 
 
 def sweep(

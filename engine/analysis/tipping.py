@@ -1,5 +1,12 @@
 """How far each input can move, alone, before the decision changes, and which it hangs on most."""
 
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from engine.analysis.envelopes import Choice, Segment, exact_segments, problem_at
+from engine.analysis.sweep import path_along, curved_segments
+from engine.model.problem import Problem
+from engine.core.progress import unreported
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,57 +25,55 @@ from engine.model.inputs import Input, Tipping
 from engine.model.problem import Option
 from engine.model.study import Study
 
-# How far each input can move, alone, before the decision changes.
 
 _Item = TypeVar("_Item")
 # An unbounded input is searched this many times its usual range away, in widening steps.
 _REACHES = (1.0, 1e2, 1e4, 1e8, 1e12)
+_SAMPLES_NEARBY, _SAMPLES_FURTHER_OUT = 32, 8
+# Stands for whichever option has taken over from the decision.
+_ANOTHER = object()
+# How inputs rank, the most fragile first.
+_WITH_A_RANGE, _WITHOUT_A_RANGE, _FOLLOWS_OTHERS, _IS_ZERO, _NEVER_TIPS = range(5)
 
 
 class Side(NamedTuple):
-    """What lies on one side of an input. NaN means never."""
+    """What lies on one side of an input. NaN means that no change was found."""
 
     edge: float = math.nan
     decision_beyond: Option = None
     # Where the plan first changes, if that comes before any change of the first move.
     plan_edge: float = math.nan
+    # Whether the search was exact, so that no change found means that there is none.
+    is_exact: bool = True
 
 
 @dataclass(frozen=True)
 class TippingPoints:
     study: Study
-    # The same, or the study of acting at once if tests were left out.
-    judged: Study
     decisions: Tipping
     # The inputs that can change the plan while its first move stays: where, below and above.
     plans: dict[Cell, tuple[float, float]]
-
-    def study_for(self, cell: Cell) -> Study:
-        """Returns the study in which this input was varied."""
-        return (
-            self.judged if self.judged is self.study or self.judged.input_at(cell) else self.study
-        )
+    # The inputs that were searched numerically: whether below, and whether above.
+    sampled: dict[Cell, tuple[bool, bool]]
 
 
-def tipping_points(study: Study, with_tests: bool = True) -> TippingPoints:
-    """Returns the nearest change on each side of every input.
-
-    Without tests, only the inputs that matter to nothing but a test are still swept with them.
-    """
-    judged = study if with_tests else study.without_tests()
-    closed = judged.inputs.tipping_in_closed_form()
-    cells = list(judged.input_cells(skipping=closed.fields if closed else ()))
-    sweeps = [(judged, cell) for cell in cells]
-    if judged is not study:
-        sweeps += [(study, cell) for cell in study.input_cells() if not judged.input_at(cell)]
-    limits.require_at_most(len(sweeps), limits.TIPPING_SWEEPS, "inputs that each need a sweep")
-    inputs, below, above = [], [], []
-    for done, (swept, cell) in enumerate(sweeps):
-        checkpoint(done / len(sweeps))
-        if subject := swept.input_at(cell):
+def tipping_points(study: Study) -> TippingPoints:
+    """Returns the nearest change of the recommendation on each side of every input."""
+    closed = study.inputs.tipping_in_closed_form()
+    cells = list(study.input_cells(skipping=closed.fields if closed else ()))
+    limits.require_at_most(len(cells), limits.TIPPING_SWEEPS, "inputs that each need a sweep")
+    inputs, sides = [], dict[Cell, tuple[Side, Side]]()
+    for done, cell in enumerate(cells):
+        checkpoint(done / len(cells))
+        if subject := study.input_at(cell):
             inputs.append(subject)
-            below.append(_nearest(swept, subject, -1))
-            above.append(_nearest(swept, subject, 1))
+            first, *others = study.model.distribution_of(cell)[:3]
+            if others == [cell] and first in sides:
+                sides[cell] = _complement(sides[first][1]), _complement(sides[first][0])
+            else:
+                with unreported():
+                    sides[cell] = _both_sides(study, subject)
+    below, above = ([own[side] for own in sides.values()] for side in (0, 1))
     costs = [subject.value for subject in inputs if subject.role == "cost"]
     spread = float(np.ptp([0.0, *costs])) or 1.0
     if closed and not closed.is_probability[-1]:
@@ -90,7 +95,12 @@ def tipping_points(study: Study, with_tests: bool = True) -> TippingPoints:
         for subject, down, up in zip(inputs, below, above, strict=True)
         if not (math.isnan(down.plan_edge) and math.isnan(up.plan_edge))
     }
-    return TippingPoints(study, judged, _joined(found, closed) if closed else found, plans)
+    sampled = {
+        cell: (not down.is_exact, not up.is_exact)
+        for cell, (down, up) in sides.items()
+        if not (down.is_exact and up.is_exact)
+    }
+    return TippingPoints(study, _joined(found, closed) if closed else found, plans, sampled)
 
 
 def first_to_plot(study: Study) -> Cell:
@@ -133,41 +143,81 @@ def _far_ends(subject: Input, direction: int) -> list[float]:
     return [end for end in ends if abs(end) <= limits.MAGNITUDE]
 
 
-def _effort(subject: Input, is_beyond_usual_range: bool) -> Effort:
-    """How closely to sample, where the risks are curved."""
-    if subject.cell.field in ("matrix", "effects"):
-        # Expected utility is linear in exp(outcome / T), so a plan that is best at both ends of a
-        # stretch is best throughout it.
-        return replace(THOROUGH, samples=1)
-    return replace(THOROUGH, samples=8 if is_beyond_usual_range else 48)
+def _complement(side: Side) -> Side:
+    """The same side of a probability, as its complement meets it."""
+    return side._replace(edge=1 - side.edge, plan_edge=1 - side.plan_edge)
 
 
-def _nearest(study: Study, subject: Input, direction: int) -> Side:
-    now, near, plan_edge = choice_in(study.valid), subject.value, math.nan
-    for far in _far_ends(subject, direction):
-        if far == near:
+def _both_sides(study: Study, subject: Input) -> tuple[Side, Side]:
+    """The ends of the stretch in which the recommendation holds.
+
+    An uncertain input is taken to become known, and at its mean another option may then be best.
+    The stretch is then the one nearest to the mean.
+    """
+    start, answer = subject.value, choice_in(study.valid)
+    decision = answer.winners[0]
+    if study.is_uncertain:
+        known = choice_in(problem_at(path_along(study, subject.cell), start))
+        if known.winners[:1] == (decision,):
+            answer = known
+        elif known.winners:
+            holding = [_first_stretch_of(study, subject, answer, way) for way in (-1, 1)]
+            middles = [(own.start + own.end) / 2 for own in holding if own]
+            if not middles:
+                return Side(start, known.winners[0]), Side(start, known.winners[0])
+            start = min(middles, key=lambda middle: abs(middle - subject.value))
+            answer = choice_in(problem_at(path_along(study, subject.cell), start))
+    return _nearest(study, subject, answer, start, -1), _nearest(study, subject, answer, start, 1)
+
+
+def _first_stretch_of(study: Study, subject: Input, answer: Choice, direction: int) -> Segment | None:
+    stretches = (own for own, _ in _outwards(study, subject, answer, subject.value, direction))
+    return next((own for own in stretches if own.winners[:1] == answer.winners[:1]), None)
+
+
+def _nearest(study: Study, subject: Input, answer: Choice, start: float, direction: int) -> Side:
+    plan_edge, was_exact = math.nan, True
+    for stretch, is_exact in _outwards(study, subject, answer, start, direction):
+        edge, far = (stretch.start, stretch.end)[::direction]
+        was_exact &= is_exact
+        if not stretch.winners:
             break
-        ends, effort = (min(near, far), max(near, far)), _effort(subject, near != subject.value)
-        stretches = envelope(study, subject.cell, ends, effort=effort).stretches
-        for stretch in stretches[::direction]:
-            edge = stretch.start if direction > 0 else stretch.end
-            if not stretch.winners:
-                return Side(plan_edge=plan_edge)
-            if stretch.winners[0] != now.winners[0]:
-                return Side(edge, stretch.winners[0], plan_edge)
-            if stretch.choice.plan != now.plan and math.isnan(plan_edge):
-                plan_edge = edge
-        near = far
-    return Side(plan_edge=plan_edge)
+        rival = stretch.winners[0]
+        if rival is _ANOTHER:
+            step = min(abs(far - edge) / 2, 1e-7 * max(abs(edge), subject.high - subject.low))
+            beyond = problem_at(path_along(study, subject.cell), edge + direction * step)
+            rival = beyond.winners()[0] if beyond else answer.winners[0]
+        if rival != answer.winners[0]:
+            return Side(edge, rival, plan_edge, was_exact)
+        if stretch.choice.plan != answer.plan and math.isnan(plan_edge):
+            plan_edge = edge
+    return Side(plan_edge=plan_edge, is_exact=was_exact)
 
 
-# Which inputs the decision hangs on most.
-#
-# An input with a range is judged by how far towards that range's end its switch lies. One without
-# is judged by the change needed relative to its own size: the switching value of cost-benefit
-# analysis.
+def _outwards(
+    study: Study, subject: Input, answer: Choice, start: float, direction: int
+) -> Iterator[tuple[Segment, bool]]:
+    """Yields the stretches on one side, nearest first, each with whether it was found exactly."""
+    cell, path = subject.cell, path_along(study, subject.cell)
+    far_ends = [end for end in _far_ends(subject, direction) if direction * (end - start) > 0]
+    for near, far in pairwise([start, *far_ends]):
+        ends = min(near, far), max(near, far)
+        if study.is_linear({cell: ends}):
+            yield from ((own, True) for own in exact_segments(path, *ends, start, direction))
+            continue
+        samples = _SAMPLES_NEARBY if near == start else _SAMPLES_FURTHER_OUT
+        effort = replace(THOROUGH, samples=samples, choose=partial(_against, answer))
+        stretches = curved_segments(study, path, cell, ends, effort, {})
+        yield from ((own, False) for own in stretches[::direction])
 
-_WITH_A_RANGE, _WITHOUT_A_RANGE, _FOLLOWS_OTHERS, _IS_ZERO, _NEVER_TIPS = range(5)
+
+def _against(answer: Choice, problem: Problem) -> Choice:
+    """Tells only whether the decision and its plan still hold, so that no other change is traced."""
+    decision, winners = answer.winners[0], problem.winners()
+    if winners[0] != decision:
+        return Choice((_ANOTHER, decision) if decision in winners else (_ANOTHER,))
+    holds = problem.is_final(decision) or problem.plan(decision) == answer.plan
+    return Choice((decision,), answer.plan if holds else None)
 
 
 @dataclass(frozen=True)
@@ -188,7 +238,11 @@ class Fragility:
 
 
 def fragility(points: TippingPoints) -> Fragility:
-    """Returns the inputs ranked, most fragile first."""
+    """Returns the inputs ranked, most fragile first.
+
+    An input with a range is judged by how far towards that range's end its switch lies. One without
+    is judged by the change needed relative to its own size: its switching value.
+    """
     found, study = points.decisions, points.study
     has_formulas = bool(study.model.formulas or study.model.variables)
     sizes = np.where(found.is_probability, np.minimum(found.values, 1 - found.values), found.values)
@@ -206,8 +260,9 @@ def fragility(points: TippingPoints) -> Fragility:
             ranges[at], tiers[at] = ends, _WITH_A_RANGE
             room_below[at], room_above[at] = found.values[at] - ends[0], ends[1] - found.values[at]
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        down = np.abs(found.values - found.below) / np.maximum(room_below, 0.0)
-        up = np.abs(found.above - found.values) / np.maximum(room_above, 0.0)
+        # An edge lies on the far side of the mean where knowing the input would change the answer.
+        down = np.maximum(found.values - found.below, 0.0) / np.maximum(room_below, 0.0)
+        up = np.maximum(found.above - found.values, 0.0) / np.maximum(room_above, 0.0)
     distances = np.fmin(down, up)
     tiers[np.isnan(distances) & (tiers != _WITH_A_RANGE)] = _NEVER_TIPS
     order = np.lexsort((np.round(distances, 12), tiers))

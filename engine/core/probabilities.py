@@ -1,5 +1,6 @@
 """The rules for probabilities that must sum to 1, and for moving some of them."""
 
+from typing import Any
 from collections.abc import Mapping
 
 import numpy as np
@@ -25,21 +26,21 @@ def rescaled(shares: Floats) -> Floats:
     return np.asarray(shares / np.where((gaps > ROUNDING) & (gaps <= RESCALED_GAP), sums, 1.0))
 
 
-def moved(
-    shares: Floats, changes: Mapping[int, float], absorber: int | None
-) -> tuple[Floats, Flags]:
+def moved(shares: Floats, changes: Mapping[int, Any], absorber: int | None) -> tuple[Floats, Flags]:
     """Returns the distributions on the last axis with some entries set, and which are possible.
 
     The absorber takes up the change. Without one, the other entries keep their proportions.
+    A change is one number, or one for each distribution.
     """
     result = shares.copy()
-    result[..., list(changes)] = list(changes.values())
+    for entry, value in changes.items():
+        result[..., entry] = value
     follows = np.ones(shares.shape[-1], dtype=bool)
     follows[list(changes)] = False
     if absorber is not None and follows[absorber]:
         follows = np.arange(shares.shape[-1]) == absorber
     rest = complement(result[..., ~follows])
-    is_possible = (rest >= -ROUNDING) & (min(changes.values()) >= 0)
+    is_possible = (rest >= -ROUNDING) & (result[..., list(changes)] >= 0).all(axis=-1)
     if not follows.any():
         return result, is_possible & (rest <= ROUNDING)
     weights = shares[..., follows]

@@ -41,3 +41,14 @@ def checkpoint(share_done: float | None = None) -> None:
         raise Cancelled
     if share_done is not None and job.on_progress:
         job.on_progress(share_done)
+
+
+@contextmanager
+def unreported() -> Iterator[None]:
+    """Keeps the shares done of one part of a job from passing for those of the whole."""
+    job = current_job()
+    on_progress, job.on_progress = job.on_progress, None
+    try:
+        yield
+    finally:
+        job.on_progress = on_progress

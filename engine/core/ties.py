@@ -1,5 +1,6 @@
 """The one tie rule: two risks tie when rounding in their own terms explains the difference."""
 
+from engine.core.arrays import Flags
 import math
 from typing import Any, NamedTuple, TypeVar
 
@@ -21,17 +22,19 @@ def tied(difference: Any, bound_of_both: Any) -> Any:
     return abs(difference) <= bound_of_both
 
 
+def is_least(risks: Floats, bounds: Any) -> Flags:
+    """Returns which risks along the first axis are the least, or may be but for rounding."""
+    return np.asarray(risks - bounds <= (risks + bounds).min(axis=0))
+
+
 def tied_with_least(risks: Floats, bounds: Floats) -> list[int]:
     """Returns the place of every risk that ties with the least, in order."""
-    least = int(risks.argmin())
-    return np.flatnonzero(tied(risks - risks[least], bounds + bounds[least])).tolist()
+    return np.flatnonzero(is_least(risks, bounds)).tolist()
 
 
 def first_of_least(risks: Floats, bounds: Floats) -> Integers:
     """Returns, for each row, the first column whose risk ties with that row's least."""
-    least = np.arange(len(risks)), risks.argmin(axis=1)
-    is_tied = tied(risks - risks[least][:, None], bounds + bounds[least][:, None])
-    return np.asarray(is_tied.argmax(axis=1))
+    return np.asarray(is_least(risks.T, bounds.T).argmax(axis=0))
 
 
 class Gap(NamedTuple):

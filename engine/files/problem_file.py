@@ -18,7 +18,6 @@ from engine.files import disk
 from engine.kinds.registry import KINDS, kind_named, kind_of
 from engine.kinds.structured.document import StructuredDocument
 from engine.kinds.table.document import TableDocument
-from engine.kinds.table.inputs import LONE_TEST
 
 # Brings the JSON of a problem saved by an earlier release up to date.
 
@@ -35,7 +34,7 @@ def migrated(inputs: Mapping[str, Any]) -> Mapping[str, Any]:
         raise InputError("The problem has both “test” and “tests”; list them all in “tests”.")
     test = json_fields.record(inputs["test"], "“test”", ("results", "likelihoods"), ("cost",))
     actions = [name.strip() for name in json_fields.column(inputs.get("actions", []), "actions")]
-    name = LONE_TEST
+    name = "Test first"
     while name in actions:
         name += " (the test)"
     rest = {key: value for key, value in inputs.items() if key != "test"}
@@ -198,7 +197,7 @@ def _relative(path: str, folder: Path | None) -> str:
 
 # The problem file: JSON that a person can write and diff.
 
-FORMAT = 2
+FORMAT = 3
 _TEXTS = ("title", "notes", "unit", "truth_word")
 
 

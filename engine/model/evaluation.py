@@ -1,46 +1,80 @@
-"""Works out a field's numbers, for one set of inputs or many, and holds them to their domain."""
+"""Works out a field's numbers, for one set of inputs or many, and holds them to their domain.
 
+One set of inputs gets findings that say what is wrong. Many sets get flags, by the same rules.
+Sets lie along the last axis of every array, where numpy is quickest.
+"""
+
+from collections.abc import Set
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
 from engine.core import limits, probabilities
-from engine.core.arrays import Flags, Floats
+from engine.core.arrays import Flags, Floats, Integers
 from engine.core.findings import Cell, Finding, InputError, error
 from engine.core.formulas.expressions import Formula, Scope
 from engine.core.numbers import NumberError
 from engine.core.probabilities import RESCALED_GAP, ROUNDING, SILENT_GAP
 from engine.core.wording import capitalised, number
 from engine.model.checks import FINDINGS_KEPT, Checks
-from engine.model.fields import CompiledField, Domain, place_in_rows
-from engine.model.sampler import Sampler
+from engine.model.fields import CompiledField, Domain, FormulaCells, place_in_rows
+from engine.model.samplers import Sampler
 
-# What one call of the model gives.
+NAN = np.float64(math.nan)
+_CELLS_MARKED = 2048
+_NO_PLACES, _NO_SETS = np.empty(0, np.intp), np.empty((0, 1))
 
 # New values for some inputs: variables, or cells of the tables.
 Changes = Mapping[Cell, float]
+# The same, where an input may have an array with its value in each set.
+ChangesBySet = Mapping[Cell, Any]
 
 
 @dataclass(frozen=True)
 class FieldValues:
+    compiled: CompiledField
     # In the field's own shape: as the cells show them, and as the problem uses them.
     shown: Floats
     numbers: Floats
-    # The cells that differ between sets of inputs, each with its value in every set.
-    varying: Mapping[Cell, Floats] = field(default_factory=dict)
+    # The places of the cells that differ between sets, and their values by cell and set.
+    places: Integers = field(default_factory=lambda: _NO_PLACES)
+    by_set: Floats = field(default_factory=lambda: _NO_SETS)
 
-    def per_set(self, count: int) -> Floats:
-        """Returns the numbers in the field's shape, with a last axis for the sets of inputs."""
-        result = np.empty((*self.numbers.shape, count))
-        if len(self.varying) < self.numbers.size:
-            result[...] = self.numbers[..., None]
-        for cell, values in self.varying.items():
-            result[cell.indices] = values
-        return result
+    @cached_property
+    def varying(self) -> Mapping[Cell, Floats]:
+        """The cells that differ between sets, each with its value in every set."""
+        return dict(zip(map(self.compiled.cell_at, self.places), self.by_set, strict=True))
+
+    def per_set(self) -> Floats:
+        """Returns the numbers with a last axis for the sets, of length 1 if none of them differs."""
+        if not len(self.places):
+            return self.numbers[..., None]
+        result = np.empty((self.numbers.size, self.by_set.shape[1]))
+        if len(self.places) < self.numbers.size:
+            result[:] = self.numbers.reshape(-1, 1)
+        result[self.places] = self.by_set
+        return result.reshape(*self.numbers.shape, -1)
+
+    def with_cells(self, places: Integers, values: Floats) -> "FieldValues":
+        """Returns the field with new values, which are by cell, or by cell and set."""
+        if len(self.places):
+            is_kept = ~np.isin(self.places, places)
+            if values.ndim == 2:
+                by_set = np.vstack([self.by_set[is_kept], values])
+                return replace(self, places=np.r_[self.places[is_kept], places], by_set=by_set)
+            others = replace(self, places=self.places[is_kept], by_set=self.by_set[is_kept])
+        elif values.ndim == 2:
+            return replace(self, places=places, by_set=values)
+        else:
+            others = self
+        numbers = self.numbers.copy()
+        numbers.put(places, values)
+        return replace(others, numbers=numbers)
 
 
 @dataclass(frozen=True)
@@ -58,19 +92,254 @@ class Values:
     def numbers(self, address: Cell) -> Floats:
         return self.fields[address].numbers
 
+    def per_set(self, address: Cell) -> Floats:
+        return self.fields[address].per_set()
+
     def number_at(self, cell: Cell) -> float:
         return float(self.fields[cell.whole].numbers[cell.indices])
 
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.is_error]
+
     def require_valid(self) -> None:
-        if errors := [finding for finding in self.findings if finding.is_error]:
-            raise InputError(*errors)
+        if self.errors:
+            raise InputError(*self.errors)
+
+    def is_valid(self, count: int) -> Flags:
+        """Returns which of the `count` sets make a valid problem."""
+        is_invalid = np.full(count, bool(self.errors))
+        return ~reduce(np.logical_or, self.invalid.values(), is_invalid)
+
+    def of_sets(self, sets: Integers) -> "Values":
+        """Returns these sets alone, which must all be valid."""
+        fields = {
+            address: replace(own, by_set=own.by_set[:, sets]) if len(own.places) else own
+            for address, own in self.fields.items()
+        }
+        variables = {name: x[sets] if x.ndim else x for name, x in self.variables.items()}
+        return Values(variables, fields, self.findings)
 
 
-# Holds a field's numbers to its domain, and completes its distributions.
-#
-# One set of inputs gets findings that say what is wrong. Many sets get flags, by the same rules.
+class Evaluator:
+    """One pass through the formulas, with what it finds to be wrong."""
 
-_CELLS_MARKED = 2048
+    def __init__(
+        self,
+        scope: Scope,
+        checks: Checks,
+        sampler: Sampler | None = None,
+        random_names: Set[str] = frozenset(),
+    ) -> None:
+        """`random_names` are the variables that differ between the sampler's draws."""
+        self.scope, self.checks, self._sampler = scope, checks, sampler
+        self._random_names = random_names
+        self.invalid: dict[Cell, Flags] = {}
+
+    def cell_value(
+        self, content: Formula | float, cell: Cell, headings: Mapping[str, Any] | None = None
+    ) -> Any:
+        """Returns a numpy float, which is NaN if the cell is invalid, or an array by set."""
+        if not isinstance(content, Formula):
+            return np.float64(content)
+        scope = self._scope_with(headings) if headings else self.scope
+        try:
+            if self._sampler and content.is_drawn:
+                value = self._sampler.value(content, cell, scope)
+            else:
+                value = content.value(scope)
+        except NumberError as fault:
+            self.checks.refuse(cell, str(fault))
+            return NAN
+        if value.ndim:
+            return value
+        if abs(value) > limits.MAGNITUDE:
+            reason = f"overflows: its value is above the limit of {limits.MAGNITUDE:g}"
+            self.checks.refuse(cell, reason)
+            return NAN
+        return value + 0.0
+
+    def variable_value(self, content: Formula | float, cell: Cell) -> Any:
+        """Returns what `cell_value` does, and flags the sets in which there is no value."""
+        value = self.cell_value(content, cell)
+        if value.ndim:
+            self.flag(cell, ~(np.abs(value) <= limits.MAGNITUDE))
+        return value
+
+    def flag(self, cell: Cell, is_invalid: Flags) -> None:
+        """Records the sets in which a cell is invalid, if there are any."""
+        if is_invalid.any():
+            self.invalid[cell] = self.invalid.get(cell, False) | is_invalid
+
+    def field_values(
+        self, compiled: CompiledField, groups: Sequence[FormulaCells], others: Floats
+    ) -> FieldValues:
+        """Returns a field with these formulas worked out, and its distributions completed.
+
+        `others` is what the rest of its cells show.
+        """
+        shown = others.copy() if groups or compiled.remainders else others
+        varying, blocks = [], []
+        for group in groups:
+            values = self._group_values(compiled, group)
+            shown.put(group.places, values if values.ndim < 2 else np.nan)
+            if values.ndim == 2:
+                varying.append(group)
+                blocks.append(np.broadcast_to(values, (len(group.places), values.shape[1])))
+        if not varying:
+            if compiled.field.holds_weights:
+                shown = self._as_shares(compiled, shown)
+            return FieldValues(compiled, shown, _checked(compiled, shown, self.checks))
+        places = np.concatenate([group.places for group in varying])
+        by_set = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+        if compiled.field.holds_weights:
+            by_set = self._as_shares(compiled, by_set)
+        numbers = _checked(compiled, shown, self.checks)
+        found = FieldValues(
+            compiled, shown, numbers, places, self._checked_by_set(compiled, places, by_set)
+        )
+        return self._completed(found, varying) if compiled.field.distribution else found
+
+    def with_changes(
+        self, before: FieldValues, changes: ChangesBySet, absorber: int | None
+    ) -> FieldValues:
+        """Returns a field with new values in some cells. The rest of a distribution follows."""
+        compiled = before.compiled
+        if compiled.field.distribution:
+            return self._with_probabilities_moved(before, changes, absorber)
+        domain = compiled.field.domain
+        for cell, value in changes.items():
+            places, values = np.array([compiled.place_of(cell)]), np.array([value], float)
+            if values.ndim == 2:
+                self.flag(cell, is_outside(value, domain))
+            elif is_outside(value, domain):
+                subject = capitalised(self.checks.document.describe(cell))
+                message = f"{subject} cannot be {number(value, 10)}; expected {domain.value}."
+                self.checks.add(error(message))
+            before = before.with_cells(places, values)
+        return before
+
+    def _scope_with(self, headings: Mapping[str, Any]) -> Scope:
+        return replace(self.scope, values={**self.scope.values, **headings})
+
+    def _group_values(self, compiled: CompiledField, group: FormulaCells) -> Any:
+        """One number, or an array by cell, or an array by cell and set."""
+
+        def alone(at: int) -> Any:
+            headings = {name: values[at] for name, values in group.headings.items()}
+            return self.cell_value(group.formula, compiled.cell_at(group.places[at]), headings)
+
+        varies = any(self.scope.values[name].ndim for name in group.names)
+        if len(group.places) == 1 or (varies and not group.headings):
+            value = alone(0)
+            return value[None] if value.ndim else value
+        headings = {name: own[:, None] if varies else own for name, own in group.headings.items()}
+        try:
+            values = group.formula.value(self._scope_with(headings))
+        except NumberError:
+            values = NAN
+        if values.ndim == 2:
+            return values
+        values = np.broadcast_to(values, len(group.places)) + 0.0
+        # Only on its own does a cell say what is wrong with it.
+        faulty = np.flatnonzero(~(np.abs(values) <= limits.MAGNITUDE))
+        values[faulty] = np.nan
+        for at in faulty[:FINDINGS_KEPT].tolist():
+            if not (value := alone(at)).ndim:
+                values[at] = value
+        return values
+
+    def _as_shares(self, compiled: CompiledField, weights: Floats) -> Floats:
+        """Each weight over their total size, so that a negative one stays invalid."""
+        total = np.abs(weights).sum(axis=0)
+        if weights.ndim == 1 and total == 0:
+            cells = map(compiled.cell_at, range(len(weights)))
+            self.checks.add(error("The formula for the probabilities is 0 throughout.", *cells))
+        with np.errstate(invalid="ignore"):
+            return np.asarray(weights / total)
+
+    def _checked_by_set(self, compiled: CompiledField, places: Integers, by_set: Floats) -> Floats:
+        domain, limit = compiled.field.domain, limits.MAGNITUDE
+        if domain is Domain.ANY and -limit <= by_set.min(initial=0) <= by_set.max(initial=0) <= limit:
+            return by_set
+        # One of several counts is only a weight so far, which may be above 1.
+        is_weight = np.isin(places // compiled.width, list(compiled.joint_rows))[:, None]
+        is_invalid = is_outside(by_set, domain, ROUNDING) & ~is_weight
+        is_invalid |= ~(np.abs(by_set) <= limit)
+        if is_invalid.any():
+            for at in np.unique(is_invalid.argmax(axis=0)[is_invalid.any(axis=0)]).tolist():
+                self.flag(compiled.cell_at(places[at]), is_invalid[at])
+        if domain is Domain.ANY:
+            return by_set
+        return np.where(is_weight, by_set, _clipped(by_set, domain))
+
+    def _completed(self, found: FieldValues, varying: Sequence[FormulaCells]) -> FieldValues:
+        """Makes each distribution that differs between sets sum to 1 in all of them."""
+        compiled, width = found.compiled, found.compiled.width
+        is_random = np.zeros(compiled.constants.size, bool)
+        for group in varying:
+            has_draw = self._sampler and compiled.cell_at(group.places[0]) in self._sampler.cells
+            is_random[group.places] = bool(has_draw or group.names & self._random_names)
+        row_of, column_of = np.divmod(found.places, width)
+        rows = np.unique(row_of)
+        shares = np.empty((len(rows), width, found.by_set.shape[1]))
+        shares[:] = _clipped(np.atleast_2d(found.shown)[rows], Domain.PROBABILITY)[..., None]
+        shares[np.searchsorted(rows, row_of), column_of] = found.by_set
+        for row, own in zip(rows.tolist(), shares, strict=True):
+            is_drawn = is_random.reshape(-1, width)[row]
+            is_impossible = _complete(own, compiled.remainders.get(row), is_drawn)
+            self.flag(compiled.cell_at(found.places[row_of == row].min()), is_impossible)
+        places = (rows[:, None] * width + np.arange(width)).ravel()
+        return replace(found, places=places, by_set=shares.reshape(len(places), -1))
+
+    def _with_probabilities_moved(
+        self, found: FieldValues, changes: ChangesBySet, absorber: int | None
+    ) -> FieldValues:
+        compiled, width = found.compiled, found.compiled.width
+        by_row: dict[int, dict[int, Any]] = defaultdict(dict)
+        for cell, value in changes.items():
+            row, column = place_in_rows(cell)
+            by_row[row][column] = value
+        for row, own in by_row.items():
+            places = row * width + np.arange(width)
+            shares = np.atleast_2d(found.numbers)[row]
+            if len(found.places) and (is_in_row := found.places // width == row).any():
+                shares = found.by_set[is_in_row].T
+            sets = np.broadcast_shapes(shares.shape[:-1], *map(np.shape, own.values()))
+            taker = compiled.remainders.get(row) if absorber is None else absorber
+            shares = np.broadcast_to(shares, (*sets, width))
+            shares, is_possible = probabilities.moved(shares, own, taker)
+            if sets:
+                self.flag(compiled.cell(row, min(own)), ~is_possible)
+            elif not is_possible:
+                self.checks.add(error("The probabilities cannot sum to 1 at this value."))
+            found = found.with_cells(places, np.ascontiguousarray(shares.T))
+        return found
+
+
+def _complete(shares: Floats, column_of_rest: int | None, is_drawn: Flags) -> Flags:
+    """Completes one distribution, by column and set, in place. Returns the sets where it cannot.
+
+    A # takes the rest. Else a draw's change is absorbed by the certain cells in proportion, or if
+    there are none the draw is rescaled. Other sets keep to the rule for a typed sum.
+    """
+    if column_of_rest is not None:
+        if is_drawn.any():
+            shares[column_of_rest] = 0.0
+            rest = 1.0 - shares.sum(axis=0)
+        else:
+            rest = probabilities.remainder(shares.T, column_of_rest)
+        shares[column_of_rest] = np.maximum(rest, 0.0)
+        return np.asarray(rest < -ROUNDING)
+    if not is_drawn.any():
+        is_impossible = np.abs(shares.sum(axis=0) - 1) > RESCALED_GAP
+        shares[:] = probabilities.rescaled(shares.T).T
+        return np.asarray(is_impossible)
+    drawn, certain = shares[is_drawn].sum(axis=0), shares[~is_drawn].sum(axis=0)
+    has_certain = certain > 0
+    shares[~is_drawn] *= np.maximum(1.0 - drawn, 0.0) / np.where(has_certain, certain, 1.0)
+    shares[is_drawn] /= np.where(has_certain | (drawn == 0), 1.0, drawn)
+    return np.where(has_certain, drawn > 1 + ROUNDING, drawn == 0)
 
 
 def is_outside(values: Any, domain: Domain, allowance: float = 0.0) -> Flags:
@@ -92,12 +361,12 @@ def _clipped(values: Floats, domain: Domain) -> Floats:
     return values.clip(0.0, 1.0 if domain is Domain.PROBABILITY else math.inf)
 
 
-def checked(compiled: CompiledField, typed: Floats, checks: Checks) -> Floats:
+def _checked(compiled: CompiledField, typed: Floats, checks: Checks) -> Floats:
     """Returns the numbers that the problem uses. Each # cell of `typed` is filled in place."""
     field = compiled.field
-    if field.domain is Domain.ANY:
+    if field.domain is Domain.ANY or field.stand_in is not None:
         return typed
-    outside = is_outside(typed, field.domain, ROUNDING if compiled.formulas else 0.0)
+    outside = is_outside(typed, field.domain, ROUNDING if compiled.groups else 0.0)
     if outside.any():
         for index in np.argwhere(outside)[:FINDINGS_KEPT].tolist():
             found = number(typed[tuple(index)], 10)
@@ -111,8 +380,7 @@ def checked(compiled: CompiledField, typed: Floats, checks: Checks) -> Floats:
         if rest < -ROUNDING:
             reason = f"is the remainder, but the others already sum to {number(1 - rest, 10)}"
             checks.refuse(compiled.cell(row, column), reason)
-        elif not math.isnan(rest):
-            rows[row, column] = typed_rows[row, column] = max(rest, 0.0)
+        rows[row, column] = typed_rows[row, column] = max(rest, 0.0) if rest >= -ROUNDING else NAN
     _check_sums(compiled, rows, checks)
     return probabilities.rescaled(values)
 
@@ -132,198 +400,3 @@ def _check_sums(compiled: CompiledField, rows: Floats, checks: Checks) -> None:
     if len(rounded):
         more = f", as were {len(rounded) - 1:,} more rows" if len(rounded) > 1 else ""
         checks.add(Finding("rescaled", f"{stated(rounded[0])} and were rescaled to 1{more}."))
-
-
-def flag(invalid: dict[Cell, Flags], cell: Cell, is_invalid: Flags) -> None:
-    """Records the sets of inputs in which a cell is invalid, if there are any."""
-    if is_invalid.any():
-        invalid[cell] = invalid.get(cell, False) | is_invalid
-
-
-def checked_per_set(
-    cell: Cell, values: Floats, domain: Domain, invalid: dict[Cell, Flags]
-) -> Floats:
-    """Returns one cell's value in each set of inputs, and flags the sets where it is invalid."""
-    if len(values) and not -limits.MAGNITUDE <= values.min() <= values.max() <= limits.MAGNITUDE:
-        flag(invalid, cell, ~(np.abs(values) <= limits.MAGNITUDE))
-    if domain is Domain.ANY:
-        return values
-    flag(invalid, cell, is_outside(values, domain, ROUNDING))
-    return _clipped(values, domain)
-
-
-def completed_per_set(
-    compiled: CompiledField,
-    row: int,
-    typed: Floats,
-    varying: Mapping[int, Floats],
-    invalid: dict[Cell, Flags],
-) -> Floats:
-    """Returns one distribution by set of inputs and column. `varying` is by column."""
-    first_column, first_values = next(iter(varying.items()))
-    shares = np.tile(_clipped(typed, Domain.PROBABILITY), (len(first_values), 1))
-    for column, values in varying.items():
-        shares[:, column] = values
-    if (column_of_rest := compiled.remainders.get(row)) is not None:
-        shares[:, column_of_rest] = np.maximum(probabilities.remainder(shares, column_of_rest), 0.0)
-    allowed_gap = RESCALED_GAP if column_of_rest is None else 2 * ROUNDING
-    flag(invalid, compiled.cell(row, first_column), np.abs(shares.sum(axis=1) - 1) > allowed_gap)
-    return probabilities.rescaled(shares)
-
-
-def completed_per_draw(
-    compiled: CompiledField,
-    row: int,
-    typed: Floats,
-    varying: Mapping[int, Floats],
-    invalid: dict[Cell, Flags],
-) -> Floats:
-    """Returns one distribution by draw and column. `varying` is by column.
-
-    A # absorbs the change, or else the certain cells do in proportion, or the draw is rescaled.
-    """
-    certain = _clipped(typed, Domain.PROBABILITY)
-    certain[list(varying)] = 0.0
-    drawn = np.array(list(varying.values()))
-    total = drawn.sum(axis=0)
-    shares = np.empty((len(typed), len(total)))
-    column_of_rest = compiled.remainders.get(row)
-    if column_of_rest is not None:
-        certain[column_of_rest] = 0.0
-        rest = 1.0 - certain.sum() - total
-        shares[:] = certain[:, None]
-        shares[column_of_rest] = np.maximum(rest, 0.0)
-        is_impossible = rest < -ROUNDING
-    elif certain.any():
-        shares[:] = np.outer(certain / certain.sum(), np.maximum(1.0 - total, 0.0))
-        is_impossible = total > 1 + ROUNDING
-    else:
-        is_impossible = total == 0
-        shares[:] = 0.0
-        drawn /= np.where(is_impossible, 1.0, total)
-    shares[list(varying)] = drawn
-    flag(invalid, compiled.cell(row, next(iter(varying))), is_impossible)
-    return shares.T
-
-
-# Works out one cell or one field, for one set of inputs or for arrays of them.
-
-NAN = np.float64(math.nan)
-
-
-def cell_value(
-    content: Formula | float,
-    cell: Cell,
-    scope: Scope,
-    checks: Checks,
-    sampler: Sampler | None = None,
-) -> Any:
-    """Returns a numpy float, which is NaN if the cell is invalid, or an array by set of inputs."""
-    if not isinstance(content, Formula):
-        return np.float64(content)
-    try:
-        if sampler and content.is_drawn:
-            value = sampler.value(content, cell, scope)
-        else:
-            value = content.value(scope)
-    except NumberError as fault:
-        checks.refuse(cell, str(fault))
-        return NAN
-    if value.ndim:
-        return value
-    if abs(value) > limits.MAGNITUDE:
-        checks.refuse(cell, f"overflows: its value is above the limit of {limits.MAGNITUDE:g}")
-        return NAN
-    return value + 0.0
-
-
-def field_values(
-    compiled: CompiledField,
-    scope: Scope,
-    checks: Checks,
-    invalid: dict[Cell, Flags],
-    sampler: Sampler | None = None,
-) -> FieldValues:
-    """Returns a field's numbers: its formulas worked out, and its distributions completed."""
-    shown = compiled.constants
-    if compiled.formulas or compiled.remainders:
-        shown = shown.copy()
-    varying = {}
-    by_cell = {
-        cell: cell_value(f, cell, scope, checks, sampler) for cell, f in compiled.formulas.items()
-    }
-    if compiled.field.holds_weights:
-        by_cell = _as_shares(by_cell, checks)
-    for cell, value in by_cell.items():
-        if value.ndim and place_in_rows(cell)[0] in compiled.joint_rows:
-            # Only a weight so far, which may be above 1.
-            varying[cell] = value
-        elif value.ndim:
-            varying[cell] = checked_per_set(cell, value, compiled.field.domain, invalid)
-        else:
-            shown[cell.indices] = value
-    numbers = checked(compiled, shown, checks)
-    if compiled.field.distribution:
-        completed = completed_per_draw if sampler else completed_per_set
-        for row, by_column in _by_row(varying).items():
-            typed = np.atleast_2d(shown)[row]
-            shares = completed(compiled, row, typed, by_column, invalid)
-            varying |= {compiled.cell(row, column): own for column, own in enumerate(shares.T)}
-    return FieldValues(shown, numbers, varying)
-
-
-def _as_shares(weights: Mapping[Cell, Any], checks: Checks) -> dict[Cell, Any]:
-    """Each weight over their total size, so that a negative one stays invalid."""
-    total = sum(np.abs(weight) for weight in weights.values())
-    if weights and np.ndim(total) == 0 and total == 0:
-        checks.add(error("The formula for the probabilities is 0 throughout.", *weights))
-    with np.errstate(invalid="ignore"):
-        return {cell: weight / total for cell, weight in weights.items()}
-
-
-def _by_row(cells: Mapping[Cell, Any]) -> dict[int, dict[int, Any]]:
-    rows: dict[int, dict[int, Any]] = defaultdict(dict)
-    for cell, value in cells.items():
-        row, column = place_in_rows(cell)
-        rows[row][column] = value
-    return rows
-
-
-def with_cells_set(
-    compiled: CompiledField, before: FieldValues, own: Changes, checks: Checks
-) -> FieldValues:
-    """Returns a field that is no distribution, with new values in some cells."""
-    domain, numbers = compiled.field.domain, before.numbers.copy()
-    for cell, value in own.items():
-        numbers[cell.indices] = value
-        if is_outside(value, domain):
-            subject = capitalised(checks.document.describe(cell))
-            checks.add(error(f"{subject} cannot be {number(value, 10)}; expected {domain.value}."))
-    varying = {cell: values for cell, values in before.varying.items() if cell not in own}
-    return replace(before, numbers=numbers, varying=varying)
-
-
-def with_probabilities_moved(
-    compiled: CompiledField,
-    before: FieldValues,
-    own: Changes,
-    absorber: int | None,
-    checks: Checks,
-    invalid: dict[Cell, Flags],
-) -> FieldValues:
-    """Returns a field of distributions with new values in some cells, and the rest following."""
-    numbers, varying = before.numbers.copy(), dict(before.varying)
-    rows = np.atleast_2d(numbers)
-    for row, changes in _by_row(own).items():
-        taker = compiled.remainders.get(row) if absorber is None else absorber
-        if compiled.cell(row, 0) in varying:
-            cells = [compiled.cell(row, column) for column in range(rows.shape[1])]
-            shares = np.column_stack([varying[cell] for cell in cells])
-            shares, is_possible = probabilities.moved(shares, changes, taker)
-            varying.update(zip(cells, shares.T, strict=True))
-            flag(invalid, cells[min(changes)], ~is_possible)
-        else:
-            rows[row], is_possible = probabilities.moved(rows[row], changes, taker)
-            if not is_possible:
-                checks.add(error("The probabilities cannot sum to 1 at this value."))
-    return replace(before, numbers=numbers, varying=varying)

@@ -1,11 +1,15 @@
 """The numeric fields of a document: what each may hold, and its text parsed once."""
 
+from functools import cached_property
+from typing import Literal
+from engine.core.arrays import Integers
+from engine.core.formulas.expressions import with_numbers
 import dataclasses
 import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import lru_cache
 from itertools import chain
@@ -38,6 +42,9 @@ class Domain(Enum):
     COUNT = "a whole number that is not negative"
 
 
+Role = Literal["probability", "cost", "price", "effect", "weight", "tolerance", "variable"]
+
+
 @dataclass(frozen=True)
 class Field:
     """A lone value, a list or a grid of numbers that a kind of problem needs."""
@@ -53,8 +60,39 @@ class Field:
     stand_in: Floats | None = None
     # Whether the cells are only in proportion to the distribution's probabilities.
     holds_weights: bool = False
-    # For "truth" and "action", where formulas may use them: the names of the rows or columns.
-    places: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
+    # What formulas may say of a cell's row and column, by the name that they use for it.
+    headings: Mapping[str, "Heading"] = dataclasses.field(default_factory=dict)
+    # How a cell counts in an outcome, if it is added to one: "cost", "price" or "effect".
+    role: Role | None = None
+    # Why no cell may be uncertain, worded to follow "since". Empty if any may.
+    why_certain: str = ""
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A number that formulas can take from the rows or the columns of a field."""
+
+    # The list of names that heads them, and whether those are of the rows (0) or the columns (1).
+    address: Cell
+    axis: int
+    # Whether it is the place in the list, from 1, or else the one number in the name.
+    is_rank: bool = False
+
+
+@dataclass(frozen=True)
+class FormulaCells:
+    """The cells of a field that share a formula, and are worked out together.
+
+    A formula with a draw is drawn anew in each cell, so its cells are never together.
+    """
+
+    formula: Formula
+    # Each cell's place in the flattened field.
+    places: Integers
+    # By cell: the value of each heading that the formula uses.
+    headings: Mapping[str, Floats]
+    # The formula's other names.
+    names: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -62,25 +100,66 @@ class CompiledField:
     field: Field
     # NaN wherever a cell is not a plain number.
     constants: Floats
-    formulas: Mapping[Cell, Formula]
+    groups: Sequence[FormulaCells] = ()
     # Each row that has a # cell, to that cell's column. A list counts as row 0.
-    remainders: Mapping[int, int]
-    # Every name that the formulas use.
-    names: frozenset[str]
+    remainders: Mapping[int, int] = dataclasses.field(default_factory=dict)
     # The rows whose counts are drawn together.
     joint_rows: Collection[int] = ()
 
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Every name that the formulas use, other than headings."""
+        return frozenset[str]().union(*{group.names for group in self.groups})
+
+    @cached_property
+    def drawn(self) -> dict[Cell, FormulaCells]:
+        """The cells with a draw of their own."""
+        return {self.cell_at(own.places[0]): own for own in self.groups if own.formula.is_drawn}
+
+    @cached_property
+    def _group_at(self) -> Integers:
+        found = np.full(self.constants.size, -1, np.int32)
+        for at, group in enumerate(self.groups):
+            found[group.places] = at
+        return found
+
+    def formula_in(self, cell: Cell) -> Formula | None:
+        """Returns a cell's formula, with the cell's own numbers in place of any headings."""
+        if not self.groups or self._group_at[place := self.place_of(cell)] < 0:
+            return None
+        group = self.groups[self._group_at[place]]
+        if not group.headings:
+            return group.formula
+        at = np.searchsorted(group.places, place)
+        own = {name: values[at] for name, values in group.headings.items()}
+        return replace(group.formula, tree=with_numbers(group.formula.tree, own), names=group.names)
+
     @property
-    def drawn_cells(self) -> list[Cell]:
-        """The cells with a draw of their own. How often a test is taken cannot differ by draw."""
-        if self.field.domain is Domain.COUNT:
-            return []
-        return [cell for cell, formula in self.formulas.items() if formula.is_drawn]
+    def width(self) -> int:
+        """The length of a row, where a list counts as one row."""
+        return self.constants.shape[-1] if self.constants.ndim else 1
+
+    def place_of(self, cell: Cell) -> int:
+        row, column = place_in_rows(cell)
+        return row * self.width + column
+
+    def cell_at(self, place: Any) -> Cell:
+        """Returns the cell at this place in the flattened field."""
+        if not self.constants.ndim:
+            return self.field.address
+        return self.cell(*divmod(int(place), self.width))
 
     def cell(self, row: int, column: int) -> Cell:
         """Returns a cell by its place among the rows, where a list counts as one row."""
         address = self.field.address
         return address.at(row, column) if self.constants.ndim == 2 else address.at(column)
+
+    def one_for_each_row(self, places: Integers) -> list[Cell]:
+        """Returns a cell for each row that moves with these. In a list, each cell is a row."""
+        if self.constants.ndim == 2:
+            return [self.cell(row, 0) for row in np.unique(places // self.width).tolist()]
+        moved = range(self.width) if self.field.distribution else places.tolist()
+        return [self.cell_at(place) for place in moved]
 
 
 def place_in_rows(cell: Cell) -> tuple[int, int]:
@@ -103,12 +182,11 @@ def parse_cell(text: str) -> Formula | float:
 
 
 class _Block(NamedTuple):
-    """Some rows, flattened. Cells that are not plain numbers are listed by their offsets."""
+    """Some rows, flattened. Each text that is no plain number is listed with its offsets."""
 
     values: Floats
-    formulas: Sequence[tuple[int, Formula]] = ()
-    remainders: Sequence[int] = ()
-    faults: Sequence[tuple[int, str]] = ()
+    # A formula, or None for the remainder, or why the text cannot be used.
+    others: Sequence[tuple[Formula | str | None, Integers]] = ()
 
 
 @lru_cache(maxsize=1500)
@@ -121,57 +199,85 @@ def parsed_block(rows: Grid) -> _Block:
             return _Block(values + 0.0)
     except ValueError:
         pass
+    offsets_of: dict[str, list[int]] = defaultdict(list)
+    for offset, text in enumerate(texts):
+        offsets_of[text.strip()].append(offset)
     values = np.full(len(texts), np.nan)
-    formulas, remainders, faults = [], [], []
-    for offset, text in enumerate(map(str.strip, texts)):
-        if text == numbers.REMAINDER:
-            remainders.append(offset)
-            continue
+    others: list[tuple[Formula | str | None, Integers]] = []
+    for text, offsets in offsets_of.items():
+        content: Formula | float | str | None
         try:
-            content = parse_cell(text)
+            content = None if text == numbers.REMAINDER else parse_cell(text)
         except NumberError as fault:
-            faults.append((offset, str(fault)))
-            continue
-        if isinstance(content, Formula):
-            formulas.append((offset, content))
+            content = str(fault)
+        if isinstance(content, Formula | str | None):
+            others.append((content, np.array(offsets)))
         else:
-            values[offset] = content
-    return _Block(values, formulas, remainders, faults[:FINDINGS_KEPT])
+            values[offsets] = content
+    return _Block(values, others)
 
 
-def compiled(field: Field, checks: Checks) -> CompiledField:
-    """Returns the field with its text parsed. What cannot be parsed is added to `checks`."""
+def compile_field(field: Field, checks: Checks, taken: Collection[str]) -> CompiledField:
+    """Returns the field with its text parsed. What cannot be parsed is added to `checks`.
+
+    A name that is `taken`, by a variable or a column of cases, hides a heading of that name.
+    """
     if field.stand_in is not None:
-        return CompiledField(field, field.stand_in, {}, {}, frozenset())
-    shape, blocks = in_blocks(checks.document.contents(field.address))
-    constants = np.empty(math.prod(shape))
-    formulas: dict[Cell, Formula] = {}
+        return CompiledField(field, field.stand_in)
+    shape, texts = in_blocks(checks.document.contents(field.address))
+    blocks = [parsed_block(block) for block in texts]
+    plain = CompiledField(field, np.concatenate([block.values for block in blocks]).reshape(shape))
+    places_of: dict[Formula, list[Integers]] = defaultdict(list)
     remainders: dict[int, int] = {}
-    has_faults, start = False, 0
-
-    def cell_at(offset: int) -> Cell:
-        if len(shape) == 2:
-            return field.address.at(*divmod(start + offset, shape[1]))
-        return field.address.at(start + offset) if shape else field.address
-
-    for block in map(parsed_block, blocks):
-        constants[start : start + len(block.values)] = block.values
-        for offset, formula in block.formulas:
-            if (cell := cell_at(offset)).column not in field.unused_columns:
-                formulas[cell] = formula
-        for offset, reason in block.faults:
-            has_faults = True
-            if (cell := cell_at(offset)).column not in field.unused_columns:
-                checks.refuse(cell, reason)
-        for cell in map(cell_at, block.remainders):
-            if cell.column not in field.unused_columns:
-                _add_remainder(field, cell, remainders, checks)
+    faults: list[tuple[int, str]] = []
+    start = 0
+    for block in blocks:
+        for content, offsets in block.others:
+            places = start + offsets
+            if field.unused_columns:
+                places = places[~np.isin(places % plain.width, list(field.unused_columns))]
+            if isinstance(content, Formula):
+                places_of[content].append(places)
+            elif content is None:
+                for place in places.tolist():
+                    _add_remainder(field, plain.cell_at(place), remainders, checks)
+            elif len(faults) < FINDINGS_KEPT:
+                faults += [(place, content) for place in places.tolist()]
         start += len(block.values)
-    constants = constants.reshape(shape)
-    if has_faults and not checks.has_errors:
-        _refuse_unlisted_fault(field, constants, formulas, checks)
-    names = frozenset[str]().union(*{formula.names for formula in formulas.values()})
-    return CompiledField(field, constants, formulas, remainders, names)
+    for place, reason in sorted(faults):
+        checks.refuse(plain.cell_at(place), reason)
+    groups = _grouped(plain, places_of, field.headings.keys() - taken, checks)
+    return _with_joint_counts(replace(plain, groups=groups, remainders=remainders))
+
+
+def _grouped(
+    plain: CompiledField,
+    places_of: Mapping[Formula, list[Integers]],
+    offered: set[str],
+    checks: Checks,
+) -> list[FormulaCells]:
+    groups = []
+    used = {name for formula in places_of for name in formula.names & offered}
+    numbers_of = {name: _numbers_of(plain.field.headings[name], checks) for name in used}
+    reported: set[Cell] = set()
+    for formula, parts in places_of.items():
+        places, headings = np.sort(np.concatenate(parts)), {}
+        for name in formula.names & offered:
+            heading = plain.field.headings[name]
+            entries = np.unravel_index(places, plain.constants.shape)[heading.axis]
+            headings[name] = numbers_of[name][entries]
+            for entry in np.unique(entries[np.isnan(headings[name])]).tolist():
+                if (cell := heading.address.at(entry)) not in reported:
+                    reported.add(cell)
+                    checks.add(_name_without_number(name, cell, checks.document))
+        names = formula.names - offered
+        if formula.is_drawn:
+            for at in range(len(places)):
+                own = {name: values[at : at + 1] for name, values in headings.items()}
+                groups.append(FormulaCells(formula, places[at : at + 1], own, names))
+        elif len(places):
+            groups.append(FormulaCells(formula, places, headings, names))
+    return sorted(groups, key=lambda group: group.places[0])
 
 
 def in_blocks(texts: str | tuple[str, ...] | Grid) -> tuple[tuple[int, ...], list[Grid]]:
@@ -198,21 +304,6 @@ def _add_remainder(field: Field, cell: Cell, remainders: dict[int, int], checks:
         remainders[row] = column
 
 
-def _refuse_unlisted_fault(
-    field: Field, constants: Floats, formulas: Collection[Cell], checks: Checks
-) -> None:
-    """A block lists only its first faults, and those may all lie in unused columns."""
-    is_missing = np.isnan(constants)
-    is_missing[:, list(field.unused_columns)] = False
-    for row, column in np.argwhere(is_missing).tolist():
-        if (cell := field.address.at(row, column)) not in formulas:
-            checks.refuse(cell, "is not a number")
-            return
-
-
-# `truth` and `action` in a formula: the one number in the name of the cell's row or column.
-
-TRUTH, ACTION = "truth", "action"
 # A hyphen straight after a letter or digit, as in "Size-10", is no minus sign.
 _NUMBER_IN_A_NAME = re.compile(
     r"(?:(?<!\w)-)?(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|(?<!\w)\.\d+)"
@@ -227,79 +318,42 @@ def number_in(name: str) -> float | None:
     return numbers.parse(text) if numbers.is_number(text) else None
 
 
-def used_by(compiled: CompiledField) -> set[str]:
-    """Returns which of the two names the field both offers and uses."""
-    return compiled.field.places.keys() & compiled.names
+def _numbers_of(heading: Heading, checks: Checks) -> Floats:
+    """NaN for a name that does not hold exactly one number."""
+    names = checks.document.contents(heading.address)
+    if heading.is_rank:
+        return np.arange(1.0, len(names) + 1)
+    return np.array([number_in(name) for name in names], dtype=float)
 
 
-def filled_in(compiled: CompiledField, wanted: Collection[str], checks: Checks) -> CompiledField:
-    """Returns the field with each cell's own numbers in place of the `wanted` names."""
-    if not wanted:
-        return compiled
-    values = {word: _numbers_of(word, compiled, checks) for word in wanted}
-    formulas = {}
-    for cell, formula in compiled.formulas.items():
-        own = {
-            word: values[word][_index(word, cell)] for word in formula.names.intersection(wanted)
-        }
-        names = formula.names.difference(own)
-        formulas[cell] = replace(formula, tree=_with_numbers(formula.tree, own), names=names)
-    return replace(compiled, formulas=formulas, names=compiled.names.difference(wanted))
-
-
-def _index(word: str, cell: Cell) -> int:
-    return (cell.row if word == TRUTH else cell.column) or 0
-
-
-def _numbers_of(word: str, compiled: CompiledField, checks: Checks) -> dict[int, float]:
-    names, found = compiled.field.places[word], {}
-    formulas: Mapping[Cell, Formula] = compiled.formulas
-    for at in sorted({_index(word, cell) for cell, f in formulas.items() if word in f.names}):
-        number = number_in(names[at])
-        found[at] = np.nan if number is None else number
-        if number is None:
-            message = (
-                f"A formula uses “{word}”, the number in a name, but “{names[at]}” does not hold "
-                "exactly one number."
-            )
-            checks.add(error(message, Cell(f"{word}s", at), code="name_without_number"))
-    return found
-
-
-def _with_numbers(node: Any, values: Mapping[str, float]) -> Any:
-    if isinstance(node, Name) and node.name in values:
-        return Number(np.float64(values[node.name]))
-    if isinstance(node, tuple):
-        return tuple(_with_numbers(part, values) for part in node)
-    if not isinstance(node, Call | Choice | Draw):
-        return node
-    return replace(
-        node, **{f.name: _with_numbers(getattr(node, f.name), values) for f in fields(node)}
+def _name_without_number(word: str, cell: Cell, document: Document) -> Finding:
+    message = (
+        f"A formula uses “{word}”, the number in a name, but “{document.text(cell)}” does not hold "
+        "exactly one number."
     )
+    return error(message, cell, code="name_without_number")
 
 
-# Counts of one total, such as 5, 3 and 2 of 10, which are drawn together as one Dirichlet.
-
-
-def joined(compiled: CompiledField) -> CompiledField:
-    """Returns the field with each distribution that is all counts of one total drawn as one."""
+def _with_joint_counts(compiled: CompiledField) -> CompiledField:
+    """Counts of one total, such as 5, 3 and 2 of 10, are drawn together as one Dirichlet."""
     if not compiled.field.distribution:
         return compiled
-    rows: dict[int, dict[Cell, Count]] = defaultdict(dict)
-    for cell in compiled.drawn_cells:
-        if count := estimates.count_in(compiled.formulas[cell].text):
-            rows[place_in_rows(cell)[0]][cell] = count
-    formulas, joint_rows = dict(compiled.formulas), set()
+    rows: dict[int, dict[int, Count]] = defaultdict(dict)
+    for at, group in enumerate(compiled.groups):
+        if group.formula.is_drawn and (count := estimates.count_in(group.formula.text)):
+            rows[int(group.places[0]) // compiled.width][at] = count
+    groups, joint_rows = list(compiled.groups), set()
     for row, counts in rows.items():
         total = sum(count.hits for count in counts.values())
-        is_whole_row = len(counts) == compiled.constants.shape[-1]
+        is_whole_row = len(counts) == compiled.width
         if is_whole_row and all(count.trials == total for count in counts.values()):
             added = 0.5 if any(count.is_one_sided for count in counts.values()) else 0.0
-            for cell, count in counts.items():
+            for at, count in counts.items():
                 parameters = count.hits + added, total + added * len(counts)
-                formulas[cell] = estimates.drawn(formulas[cell].text, JOINT_COUNT, *parameters)
+                formula = estimates.drawn(groups[at].formula.text, JOINT_COUNT, *parameters)
+                groups[at] = replace(groups[at], formula=formula)
             joint_rows.add(row)
-    return replace(compiled, formulas=formulas, joint_rows=joint_rows) if joint_rows else compiled
+    return replace(compiled, groups=groups, joint_rows=joint_rows) if joint_rows else compiled
 
 
 def half_added_notes(formulas: list[Formula]) -> list[Finding]:
@@ -312,7 +366,6 @@ def half_added_notes(formulas: list[Formula]) -> list[Finding]:
     return [Finding("half_added", message)]
 
 
-# Whether a document holds anything uncertain, told from its text alone.
 
 _DRAW = re.compile(rf"\b(?:{'|'.join(distributions.FUNCTIONS)})\s*\(", re.IGNORECASE)
 
@@ -331,4 +384,5 @@ def _holds_one(rows: Grid) -> bool:
     joined = "\n".join(texts).lower()
     if "(" in joined and _DRAW.search(joined):
         return True
-    return "o" in joined and any(numbers.is_estimate(text) for text in texts if text[:1] != "=")
+    may_have_estimate = "to" in joined or "of" in joined
+    return may_have_estimate and any(numbers.is_estimate(text) for text in set(texts))

@@ -1,5 +1,6 @@
 """The numbers of a problem that can be varied: their cells, ids, labels and ranges."""
 
+from engine.model.fields import Role
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,6 @@ from engine.model.fields import place_in_rows
 from engine.model.model import Model
 from engine.model.problem import Option
 
-Role = Literal["probability", "cost", "effect", "weight", "tolerance", "variable"]
 
 
 class Rest(Enum):
@@ -105,10 +105,6 @@ class Inputs(ABC):
     @abstractmethod
     def at(self, cell: Cell, absorber: int | None = None) -> Input | None:
         """Returns the input in a cell, or None if that cell cannot be varied."""
-
-    @abstractmethod
-    def is_linear_in(self, cells: Collection[Cell]) -> bool:
-        """Returns whether every fixed plan's risk is linear while these cells all move linearly."""
 
     @abstractmethod
     def tipping_in_closed_form(self) -> Tipping | None:

@@ -1,32 +1,25 @@
 """The one evaluator: from values of a document's inputs to the numbers in all its fields.
 
-The base case, each step of a sweep, a file's columns and random draws are all calls of it.
+The base case, the points of a sweep, a file's columns and draws are all calls of it.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from engine.core.arrays import Flags, Floats
+from engine.core.arrays import Floats
 from engine.core.findings import Cell, Finding
 from engine.core.formulas.expressions import Formula, Scope, strict_arithmetic
 from engine.core.tables import Computed
 from engine.core.wording import listed
-from engine.model import evaluation, fields, variables
-from engine.model.checks import Checks
-from engine.model.evaluation import (
-    NAN,
-    Changes,
-    Values,
-    cell_value,
-    field_values,
-    with_cells_set,
-    with_probabilities_moved,
-)
-from engine.model.fields import CompiledField, Domain, Field, place_in_rows
-from engine.model.sampler import Sampler
+from engine.model import variables
+from engine.model.checks import FINDINGS_KEPT, Checks
+from engine.model.evaluation import NAN, Changes, ChangesBySet, Evaluator, Values
+from engine.model.fields import CompiledField, Field, FormulaCells, compile_field, place_in_rows
+from engine.model.samplers import Sampler
 
 
 class Model:
@@ -38,49 +31,40 @@ class Model:
         self.variables = variables.compiled(checks)
         own_names = {variable.name for variable in self.variables}
         self.column_names = means.keys() - own_names
-        self.fields: dict[Cell, CompiledField] = {}
-        # Which of "truth" and "action" formulas use. A column so named would hide them.
-        self.place_names: set[str] = set()
-        for field in needed:
-            compiled = fields.joined(fields.compiled(field, checks))
-            used = fields.used_by(compiled) - own_names - self.column_names
-            self.fields[field.address] = fields.filled_in(compiled, used, checks)
-            self.place_names |= used
-        self.formulas = {
-            cell: formula
-            for compiled in self.fields.values()
-            for cell, formula in compiled.formulas.items()
-        }
+        known = own_names | self.column_names
+        self.fields = {field.address: compile_field(field, checks, known) for field in needed}
+        self.formulas: Mapping[Cell, Formula] = _Formulas(self.fields)
+        # The headings, such as "truth", that formulas use. A column so named would hide one.
+        self.place_names = {name for _, group in self.groups() for name in group.headings}
         # The variables that formulas define, in the order in which they can be worked out.
         self.derived = {v.name: v.value for v in self.variables if isinstance(v.value, Formula)}
         # Names that formulas use and nothing defines. A file of cases may have them as columns.
-        self.unknown_names = self._refuse_unknown(own_names | self.column_names, checks)
-        drawn_variables = [
-            v for v in self.variables if isinstance(v.value, Formula) and v.value.is_drawn
-        ]
+        self.unknown_names = self._refuse_unknown(known, checks)
+
         # The uncertain inputs, and the variables that are among them or that they feed.
-        self.drawn_cells = sorted(variable.cell for variable in drawn_variables)
-        self.drawn_cells += [cell for field in self.fields.values() for cell in field.drawn_cells]
-        self.drawn_names = self.fed_by([variable.name for variable in drawn_variables])
-        self._drawn_fields = {cell.whole for cell in self.drawn_cells}
+        self.drawn_cells = sorted(
+            v.cell for v in self.variables if isinstance(v.value, Formula) and v.value.is_drawn
+        )
+        self.drawn_cells += [cell for field in self.fields.values() for cell in field.drawn]
+        self.drawn_names = self.fed_by(self.variable_names(self.drawn_cells))
+        self._refuse_uncertain_settings(checks)
 
         scope = Scope(dict.fromkeys(self.unknown_names | own_names, NAN))
         scope.values.update({name: np.float64(means[name]) for name in self.column_names})
+        evaluator = Evaluator(scope, checks)
         with strict_arithmetic():
             for variable in self.variables:
-                scope.values[variable.name] = cell_value(
-                    variable.value, variable.cell, scope, checks
-                )
-            self.variable_table = self._variable_table(scope, checks)
+                scope.values[variable.name] = evaluator.cell_value(variable.value, variable.cell)
+            self.variable_table = self._variable_table(evaluator)
             values = {
-                address: field_values(compiled, scope, checks, {})
+                address: evaluator.field_values(compiled, compiled.groups, compiled.constants)
                 for address, compiled in self.fields.items()
             }
         self.base = Values(scope.values, values, checks.findings)
 
     def evaluate(
         self,
-        changes: Changes | None = None,
+        changes: ChangesBySet | None = None,
         absorber: int | None = None,
         *,
         columns: Mapping[str, Any] | None = None,
@@ -89,47 +73,44 @@ class Model:
     ) -> Values:
         """Returns the numbers with some inputs changed. Only what they feed is worked out again.
 
-        `columns` gives names an array each, with an entry for every set of inputs. `absorber` is
-        the entry of a distribution that takes up a change, in place of its # cell. With a
-        `sampler` the sets are draws; without one, each uncertain input is at its mean.
+        A change, or a name in `columns`, may be an array with an entry for every set of inputs.
+        `absorber` is the entry of a distribution that takes up a change, in place of its # cell.
+        With a `sampler` the sets are draws; without one, each uncertain input is at its mean.
         """
-        given = dict(columns or {})
-        direct: dict[Cell, dict[Cell, float]] = defaultdict(dict)
-        for cell, value in (changes or {}).items():
-            if cell.field == "variables":
-                given[self.document.variables[cell.row or 0][0]] = np.float64(value)
-            else:
-                direct[cell.whole][cell] = value
-        checks = Checks(self.document)
-        invalid: dict[Cell, Flags] = {}
-        scope = Scope({**self.base.variables, **given}, holds_decimals and not sampler)
+        evaluator, moving = self._follow_variables(changes or {}, columns, holds_decimals, sampler)
         values = dict(self.base.fields)
-        if given or sampler:
-            with strict_arithmetic():
-                moving = self._follow_variables(given.keys(), scope, checks, invalid, sampler)
-                for address, compiled in self.fields.items():
-                    if sampler and compiled.field.domain is Domain.COUNT:
-                        continue
-                    is_drawn = sampler and address in self._drawn_fields
-                    if is_drawn or not moving.isdisjoint(compiled.names):
-                        values[address] = field_values(compiled, scope, checks, invalid, sampler)
+        drawn = sampler.cells if sampler else {}
+        with strict_arithmetic():
+            for address, compiled in self.fields.items() if moving or drawn else ():
+                if groups := _groups_moved(compiled, moving, drawn):
+                    values[address] = evaluator.field_values(compiled, groups, values[address].shown)
+        direct: dict[Cell, dict[Cell, Any]] = defaultdict(dict)
+        for cell, value in (changes or {}).items():
+            if cell.field != "variables":
+                direct[cell.whole][cell] = value
         for address, own in direct.items():
-            compiled = self.fields[address]
-            if compiled.field.distribution:
-                values[address] = with_probabilities_moved(
-                    compiled, values[address], own, absorber, checks, invalid
-                )
-            else:
-                values[address] = with_cells_set(compiled, values[address], own, checks)
-        return Values(scope.values, values, checks.findings, invalid)
+            values[address] = evaluator.with_changes(values[address], own, absorber)
+        return Values(evaluator.scope.values, values, evaluator.checks.findings, evaluator.invalid)
+
+    def scope_at(self, changes: ChangesBySet, sampler: Sampler | None = None) -> Scope:
+        """Returns the value of every name with some inputs changed, and no field worked out."""
+        return self._follow_variables(changes, None, True, sampler)[0].scope
 
     def errors_in_set(
         self, index: int, columns: Mapping[str, Floats], changes: Changes | None = None
     ) -> list[Finding]:
         """Returns what is wrong with one of the sets of inputs that `evaluate` found invalid."""
         alone = {name: values[index] for name, values in columns.items()}
-        found = self.evaluate(changes, columns=alone).findings
-        return [finding for finding in found if finding.is_error]
+        return self.evaluate(changes, columns=alone).errors
+
+    def groups(self) -> Iterator[tuple[CompiledField, FormulaCells]]:
+        """Yields the cells that share each formula, with their field."""
+        return ((own, group) for own in self.fields.values() for group in own.groups)
+
+    def variable_names(self, cells: Iterable[Cell]) -> list[str]:
+        """Returns the names of the variables among these cells."""
+        rows = self.document.variables
+        return [rows[cell.row or 0][0] for cell in cells if cell.field == "variables"]
 
     def formula_in(self, cell: Cell) -> Formula | None:
         """Returns the formula, range or count in a cell of the tables or in a variable's value."""
@@ -143,30 +124,29 @@ class Model:
         compiled = self.fields.get(cell.whole)
         return compiled is not None and place_in_rows(cell)[0] in compiled.joint_rows
 
-    @property
-    def undrawn_cells(self) -> list[Cell]:
-        """The uncertain cells that stay at their means, as how often a test is taken must."""
-        counts = (own for own in self.fields.values() if own.field.domain is Domain.COUNT)
-        return [cell for compiled in counts for cell in self._uncertain_in(compiled)]
+    def still_drawn(self, known: Collection[Cell]) -> list[Cell]:
+        """Returns the cells that have draws once the `known` ones are set.
 
-    def _uncertain_in(self, compiled: CompiledField) -> list[Cell]:
-        return [
-            cell
-            for cell, formula in compiled.formulas.items()
-            if formula.is_drawn or not self.drawn_names.isdisjoint(formula.names)
-        ]
+        A count or a weight is drawn all the same, since the others' shares depend on it.
+        """
 
-    @property
+        def is_a_weight(cell: Cell) -> bool:
+            compiled = self.fields.get(cell.whole)
+            return self.is_drawn_jointly(cell) or bool(compiled and compiled.field.holds_weights)
+
+        return [cell for cell in self.drawn_cells if cell not in known or is_a_weight(cell)]
+
+    @cached_property
     def numbers_per_draw(self) -> int:
         """At most how many cells and variables differ from one draw to the next."""
         count = len(self.drawn_names)
         for compiled in self.fields.values():
-            moving = self._uncertain_in(compiled)
-            if compiled.field.distribution:
-                rows = {place_in_rows(cell)[0] for cell in moving}
-                count += len(rows) * compiled.constants.shape[-1]
-            else:
-                count += len(moving)
+            if groups := _groups_moved(compiled, self.drawn_names, compiled.drawn):
+                places = np.concatenate([group.places for group in groups])
+                if compiled.field.distribution:
+                    count += len(np.unique(places // compiled.width)) * compiled.width
+                else:
+                    count += len(places)
         return count
 
     def fed_by(self, names: Collection[str]) -> set[str]:
@@ -183,7 +163,7 @@ class Model:
         if compiled is None or not compiled.field.distribution:
             return [cell]
         row = place_in_rows(cell)[0]
-        return Computed(compiled.constants.shape[-1], lambda column: compiled.cell(row, column))
+        return Computed(compiled.width, lambda column: compiled.cell(row, column))
 
     def remainder_column(self, cell: Cell) -> int | None:
         """Returns the place of the # cell in this cell's distribution, if it has one."""
@@ -191,49 +171,100 @@ class Model:
         return compiled.remainders.get(place_in_rows(cell)[0]) if compiled else None
 
     def _refuse_unknown(self, known: set[str], checks: Checks) -> set[str]:
-        of_variables = {
-            variable.cell._replace(column=column): content
+        uses: list[tuple[Set[str], Iterable[Cell]]] = [
+            (content.names, [variable.cell._replace(column=column)])
             for variable in self.variables
             for column, content in enumerate((variable.value, variable.low, variable.high), 1)
             if isinstance(content, Formula)
-        }
+        ]
+        uses += [(g.names, map(own.cell_at, g.places[:FINDINGS_KEPT])) for own, g in self.groups()]
         defined = listed([row[0] for row in self.document.variables], most=8)
         hint = f"the variables are {defined}" if defined else "there are no variables yet"
         unknown: set[str] = set()
-        for cell, formula in (of_variables | self.formulas).items():
-            if missing := formula.names - known:
+        for names, cells in uses:
+            if missing := names - known:
                 unknown |= missing
                 reason = f"uses the unknown name “{min(missing)}”; {hint}"
-                checks.refuse(cell, reason, code="unknown_name")
+                for cell in cells:
+                    checks.refuse(cell, reason, code="unknown_name")
         return unknown
 
-    def _variable_table(self, scope: Scope, checks: Checks) -> Floats:
+    def _refuse_uncertain_settings(self, checks: Checks) -> None:
+        for compiled in self.fields.values():
+            if why := compiled.field.why_certain:
+                for group in _groups_moved(compiled, self.drawn_names, compiled.drawn):
+                    reason = f"cannot be uncertain, since {why}. Type one number, and try others"
+                    checks.refuse(compiled.cell_at(group.places[0]), reason)
+
+    def _variable_table(self, evaluator: Evaluator) -> Floats:
         """The numbers of the table of variables, in its own rows and columns."""
         table = np.full((len(self.document.variables), 4), np.nan)
         for variable in self.variables:
             low_cell = variable.cell._replace(column=variables.LOW)
             high_cell = variable.cell._replace(column=variables.HIGH)
-            table[variable.cell.indices] = scope.values[variable.name]
-            table[low_cell.indices] = low = cell_value(variable.low, low_cell, scope, checks)
-            table[high_cell.indices] = high = cell_value(variable.high, high_cell, scope, checks)
+            table[variable.cell.indices] = evaluator.scope.values[variable.name]
+            table[low_cell.indices] = low = evaluator.cell_value(variable.low, low_cell)
+            table[high_cell.indices] = high = evaluator.cell_value(variable.high, high_cell)
             if low >= high:
-                checks.refuse(low_cell, "must be below its high end")
+                evaluator.checks.refuse(low_cell, "must be below its high end")
         return table
 
     def _follow_variables(
         self,
-        given: Collection[str],
-        scope: Scope,
-        checks: Checks,
-        invalid: dict[Cell, Flags],
+        changes: ChangesBySet,
+        columns: Mapping[str, Any] | None,
+        holds_decimals: bool,
         sampler: Sampler | None,
-    ) -> set[str]:
-        """Works out again the variables that `given` feeds. Returns all the names that moved."""
-        moving = self.fed_by(given) | (self.drawn_names if sampler else set())
-        for variable in self.variables:
-            if variable.name in moving and variable.name not in given:
-                value = cell_value(variable.value, variable.cell, scope, checks, sampler)
-                if value.ndim:
-                    evaluation.checked_per_set(variable.cell, value, Domain.ANY, invalid)
-                scope.values[variable.name] = value
-        return moving
+    ) -> tuple[Evaluator, set[str]]:
+        """Returns an evaluator with the variables worked out, and the names that have moved."""
+        given = dict(columns or {})
+        for cell, value in changes.items():
+            for name in self.variable_names([cell]):
+                given[name] = np.asarray(value, float)[()]
+        random = set(self.variable_names(sampler.cells) if sampler else ()) - given.keys()
+        for name, formula in self.derived.items():
+            if name not in given and not random.isdisjoint(formula.names):
+                random.add(name)
+        moving = self.fed_by(given) | random
+        scope = Scope({**self.base.variables, **given}, holds_decimals and not sampler)
+        evaluator = Evaluator(scope, Checks(self.document), sampler, random)
+        with strict_arithmetic():
+            for variable in self.variables:
+                if variable.name in moving and variable.name not in given:
+                    value = evaluator.variable_value(variable.value, variable.cell)
+                    scope.values[variable.name] = value
+        return evaluator, moving
+
+
+def _groups_moved(
+    compiled: CompiledField, names: Set[str], drawn: Collection[Cell]
+) -> Sequence[FormulaCells]:
+    """The formulas that use one of these names, or stand in one of the cells that are drawn."""
+    groups = [
+        group
+        for group in compiled.groups
+        if not names.isdisjoint(group.names)
+        or (drawn and group.formula.is_drawn and compiled.cell_at(group.places[0]) in drawn)
+    ]
+    return compiled.groups if groups and compiled.field.holds_weights else groups
+
+
+class _Formulas(Mapping[Cell, Formula]):
+    """Each cell's formula, found when asked for, since millions of cells may share one."""
+
+    def __init__(self, fields: Mapping[Cell, CompiledField]) -> None:
+        self._fields = fields
+
+    def __getitem__(self, cell: Cell) -> Formula:
+        if formula := self._fields[cell.whole].formula_in(cell):
+            return formula
+        raise KeyError(cell)
+
+    def __iter__(self) -> Iterator[Cell]:
+        for compiled in self._fields.values():
+            if compiled.groups:
+                places = np.concatenate([group.places for group in compiled.groups])
+                yield from map(compiled.cell_at, np.sort(places))
+
+    def __len__(self) -> int:
+        return sum(len(group.places) for own in self._fields.values() for group in own.groups)

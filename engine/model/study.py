@@ -12,10 +12,13 @@ from engine.model import fields, linearity
 from engine.model.checks import Checks
 from engine.model.evaluation import Changes
 from engine.model.inputs import Input, Inputs, default_range
-from engine.model.layout import Layout
+from engine.model.problem import Layout
+from engine.model.averaging import Variant
+from dataclasses import replace
+from collections.abc import Sequence
 from engine.model.model import Model
 from engine.model.problem import Problem
-from engine.model.spreads import spreads_of
+from engine.model.draws import spreads_of
 from engine.model.variables import VALUE
 
 
@@ -24,18 +27,21 @@ class Study:
         self, document: Document, lay_out: Callable[[Checks], Layout], means: Mapping[str, float]
     ) -> None:
         """`means` gives a typical value for each column of a file of cases that formulas use."""
-        self.document, self.means, self._lay_out = document, means, lay_out
+        self.document, self.means = document, means
         self._checks = checks = Checks(document)
         self.layout = lay_out(checks)
         self.model = Model(self.layout.fields(), checks, means)
+        self.spreads = spreads_of(self.model, is_valid=not checks.has_errors)
+        for finding in self.spreads.findings:
+            checks.add(finding)
+        self._base = Variant(self.model, self.layout)
         self.problem: Problem | None = None
         if not checks.has_errors:
             try:
-                self.problem = self.layout.problem(self.model.base)
+                self.problem = self.layout.problem(self._base)
             except InputError as refusal:
                 for finding in refusal.findings:
                     checks.add(finding)
-        self.spreads = spreads_of(self.model, is_valid=self.problem is not None)
 
     @property
     def is_uncertain(self) -> bool:
@@ -51,30 +57,13 @@ class Study:
         if columns := sorted(self.model.column_names):
             message = f"A single case takes {listed(columns)} at the mean of the file's column."
             notes.append(Finding("column_mean", message))
-        return notes + self.mean_notes
-
-    @property
-    def mean_notes(self) -> list[Finding]:
-        """What must be said wherever the uncertain inputs are taken at their means."""
         cells = self.model.drawn_cells
-        if not cells:
-            return []
-        if len(cells) == 1:
-            message = f"This takes {self.document.describe(cells[0])} at its mean."
-        else:
-            message = f"This takes {counted(len(cells), 'uncertain input')} at their means."
-        formulas = [formula for cell in cells if (formula := self.model.formula_in(cell))]
-        return [
-            Finding("taken_at_mean", message),
-            *fields.half_added_notes(formulas),
-            *(replace(finding, is_error=False) for finding in self.spreads.errors),
-        ]
+        return notes + fields.half_added_notes([f for c in cells if (f := self.model.formula_in(c))])
 
     @cached_property
     def marks(self) -> dict[Cell, Finding]:
         """The first error that concerns each cell."""
-        errors = [*self.errors, *self.spreads.errors]
-        return {cell: finding for finding in reversed(errors) for cell in finding.cells}
+        return {cell: finding for finding in reversed(self.errors) for cell in finding.cells}
 
     @property
     def has_no_probabilities(self) -> bool:
@@ -92,17 +81,33 @@ class Study:
         base = self.valid
         if not changes:
             return base
-        values = self.model.evaluate(changes, absorber)
-        values.require_valid()
-        return self.layout.problem(values)
+        return self.layout.problem(self.variant(changes, absorber))
 
-    def without_tests(self) -> "Study":
-        """Returns the study of acting at once."""
-        untested = self.document.without_tests()
-        return self if untested is self.document else Study(untested, self._lay_out, self.means)
+    def variant(self, changes: Changes, absorber: int | None = None) -> Variant:
+        """Returns the numbers with some inputs known to have these values."""
+        return replace(self._base, changes=changes, absorber=absorber)
+
+    def along(
+        self, cell: Cell, xs: Sequence[float], held: Changes, absorber: int | None = None
+    ) -> Iterator[Problem | None]:
+        """Yields the problem at each value of one input, or None where it is invalid."""
+        return self.layout.problems_along(self.variant(held, absorber), cell, xs)
 
     def is_linear(self, box: linearity.Box, held: Changes | None = None) -> bool:
-        return linearity.is_linear(self.model, self.inputs, box, held or {})
+        """Returns whether every fixed plan's risk is linear in these inputs together."""
+        variant = self.variant({**(held or {}), **{cell: low for cell, (low, _) in box.items()}})
+        treatment = variant.treatment
+        return linearity.is_linear(
+            self.model,
+            lambda cells: self.layout.is_linear_in(cells, variant),
+            box,
+            held or {},
+            [*treatment.drawn, *treatment.made_certain],
+        )
+
+    def is_averaged_by_draws(self, known: Collection[Cell] = ()) -> bool:
+        """Returns whether the answer is an average over draws, once the `known` inputs are set."""
+        return bool(self.variant(dict.fromkeys(known, 0.0)).treatment.drawn)
 
     def value_at(self, cell: Cell) -> float | None:
         """Returns what a numeric cell came to: NaN if it is invalid, None if it was not read."""

@@ -1,4 +1,9 @@
-"""The worth of learning one uncertain input before choosing (EVPPI)."""
+"""The worth of learning one uncertain input before choosing (EVPPI).
+
+That needs each option's expected cost given the input, estimated from draws. Noise in such an
+estimate passes for information, so the simplest curve that fits is used: none at all, a line, a
+spline, or the mean of each small group of draws.
+"""
 
 import math
 from collections import defaultdict
@@ -8,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.analysis.uncertainty.averages import average, on_an_additive_scale
 from engine.analysis.uncertainty.simulation import Simulation
 from engine.core.arrays import Floats
 from engine.core.findings import Cell
@@ -16,10 +20,6 @@ from engine.core.progress import checkpoint
 from engine.core.wording import capitalised
 from engine.model.study import Study
 
-# The expectation of some numbers given one input, estimated from draws.
-#
-# Noise in such an estimate passes for information, so the simplest curve that fits is used: none at
-# all, a line, a spline, or the mean of each small group of draws.
 
 _MOST_GROUPS, _LEAST_GROUP = 500, 10
 # The spline bends at these shares of the input's draws.
@@ -109,6 +109,7 @@ def _by_chance(freedoms: int, tries: int) -> float:
 
 
 _ROWS_AT_ONCE = 2_000
+_LARGEST_EXPONENT = 200.0
 
 
 @dataclass(frozen=True)
@@ -178,13 +179,14 @@ class _Estimator:
 
     def __init__(self, simulation: Simulation) -> None:
         self._valuation, kept = simulation.valuation, simulation.kept
-        self._tolerance, self._risks = self._valuation.tolerance, kept.risks
-        self._best = int(simulation.risks.argmin())
+        self._tolerance, self._best = self._valuation.tolerance, simulation.best[0]
         if self._tolerance is None:
             self._targets = self._valuation.differences(kept, self._best)
         else:
-            anchor = float(average(kept.risks[self._best], self._tolerance))
-            scaled = on_an_additive_scale(kept.risks, self._tolerance, anchor)
+            # Utilities, scaled to be like money near the answer, have a plain mean.
+            anchor = float(self._valuation.average(kept.risks[self._best]))
+            exponents = np.minimum((kept.contenders - anchor) / self._tolerance, _LARGEST_EXPONENT)
+            scaled = self._tolerance * np.expm1(exponents)
             self._targets = np.subtract(scaled.T, scaled[self._best, :, None], order="C")
         self._variances = np.array([term.var() for term in self._targets.T])
 

@@ -1,5 +1,7 @@
 """A parsed formula, and how its value is worked out."""
 
+from dataclasses import field
+from collections.abc import Iterator, Mapping
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -113,6 +115,30 @@ class Draw:
 Node = Number | Name | Call | Choice | Draw
 
 
+def parts_of(node: Node) -> tuple[Node, ...]:
+    """Returns the nodes that this one is worked out from."""
+    if isinstance(node, Choice):
+        return node.left, node.right, node.then, node.otherwise
+    return node.arguments if isinstance(node, Call | Draw) else ()
+
+
+def nodes_in(node: Node) -> Iterator[Node]:
+    """Yields every node of a tree, each after its parts."""
+    for part in parts_of(node):
+        yield from nodes_in(part)
+    yield node
+
+
+def with_numbers(node: Node, values: Mapping[str, float]) -> Node:
+    """Returns the tree with these numbers in place of their names."""
+    if isinstance(node, Name) and node.name in values:
+        return Number(np.float64(values[node.name]))
+    parts = tuple(with_numbers(part, values) for part in parts_of(node))
+    if isinstance(node, Choice):
+        return Choice(node.comparison, *parts)
+    return replace(node, arguments=parts) if isinstance(node, Call | Draw) else node
+
+
 def _unless(is_faulty: Any, result: Any) -> Any:
     return np.where(is_faulty, np.nan, result)[()] if is_faulty.any() else result
 
@@ -134,6 +160,10 @@ class Formula:
     names: frozenset[str]
     # Whether it holds a draw of its own, as a range and a count do.
     is_drawn: bool = False
+
+    @property
+    def draws(self) -> list[Draw]:
+        return [node for node in nodes_in(self.tree) if isinstance(node, Draw)]
 
     def value(self, scope: Scope) -> Any:
         """Returns a number, or an array if a name stands for one.

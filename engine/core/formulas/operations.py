@@ -10,7 +10,6 @@ import numpy as np
 
 from engine.core.ties import EPSILON
 
-# What a function asks of its arguments, such as a spread that is not negative.
 
 
 class Requirement(NamedTuple):
@@ -34,7 +33,6 @@ def broken(requirements: Iterable[Requirement], arguments: Sequence[Any], may_ra
     return anywhere
 
 
-# The probability, or density, of a distribution at a point. Each takes numbers or arrays.
 
 _log_gamma = np.vectorize(math.lgamma, otypes=[float])
 
@@ -89,7 +87,6 @@ REQUIREMENTS = {
 }
 
 
-# What each operator and function computes. Every one takes numbers or arrays alike.
 
 # The functions that take a fixed number of values, and what those are.
 PARAMETERS = {
@@ -148,7 +145,7 @@ def without_cancellation_noise(total: Any, first_term: Any) -> Any:
     if not total.ndim:
         return _short_decimal(total, size)[()]
     at = np.flatnonzero(has_cancelled)
-    total.put(at, _short_decimal(total.take(at), size.take(at) if size.ndim else size))
+    total.put(at, _short_decimal(total.take(at), np.broadcast_to(size, total.shape).flat[at]))
     return total
 
 

@@ -89,6 +89,10 @@ class TableDocument(Document):
         return not self.probabilities_optional or any(self.probabilities)
 
     @property
+    def effect_noun(self) -> str:
+        return self.effect_name.strip() or "effect"
+
+    @property
     def cost_formula(self) -> str:
         """The formula that every cost has, if they share one. New rows and columns take it too."""
         first = self.matrix[0][0] if self.matrix[0] else ""

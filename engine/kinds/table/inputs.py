@@ -9,15 +9,13 @@ import numpy as np
 from engine.core import limits
 from engine.core.findings import Cell
 from engine.core.wording import capitalised
-from engine.kinds.table import closed_form, information
+from engine.kinds.table.closed_form import closed_form
 from engine.kinds.table.document import TableDocument
-from engine.kinds.table.frontier import frontier
+from engine.trees.frontier import frontier_of_final_moves
 from engine.kinds.table.problem import TableProblem
 from engine.model.inputs import Input, Inputs, Role, Tipping, default_range, probability_input
 from engine.model.model import Model
 
-# What a file of format 1 calls its one test. Its inputs keep their short ids.
-LONE_TEST = "Test first"
 _BY_TRUTH_AND_ACTION = ("matrix", "effects", "extra")
 # A worth's usual range takes in the switches up to this many times its value.
 _WORTH_REACH = 10
@@ -55,28 +53,23 @@ class TableInputs(Inputs):
             yield from (Cell("worth"), Cell("effects"))
         if self._problem.objective.tolerance is not None:
             yield Cell("risk_tolerance")
-        for at, test in enumerate(table.tests):
+        for at, test in enumerate(self._document.tests):
             yield Cell("price", test=at)
             if len(test.results) > 1:
                 yield Cell("likelihoods", test=at)
-            if test.extra is not None:
+            if test.extra:
                 yield Cell("extra", test=at)
             if table.effects is not None:
                 yield Cell("effect", test=at)
 
     def id_of(self, cell: Cell) -> str:
-        is_released_test = [test.name for test in self._table.tests] == [LONE_TEST]
-        return (self._short_id(cell) if is_released_test else None) or self._full_id(cell)
+        return self._full_id(cell)
 
     def alias_of(self, cell: Cell) -> str | None:
-        if len(self._table.tests) != 1 or cell.test is None:
-            return None
-        return (
-            self._full_id(cell) if self._table.tests[0].name == LONE_TEST else self._short_id(cell)
-        )
+        return self._short_id(cell) if len(self._document.tests) == 1 else None
 
     def _full_id(self, cell: Cell) -> str:
-        test = "" if cell.test is None else self._table.tests[cell.test].name
+        test = "" if cell.test is None else self._document.tests[cell.test].name
         place = ":".join(self._names_at(cell))
         return {
             "probabilities": f"p:{place}",
@@ -99,7 +92,7 @@ class TableInputs(Inputs):
         if cell.column is None:
             return names
         if cell.field == "likelihoods":
-            return [*names, self._table.tests[cell.test or 0].results[cell.column]]
+            return [*names, self._document.tests[cell.test or 0].results[cell.column]]
         return [*names, self._document.actions[cell.column]]
 
     def why_not_an_input(self, wanted_id: str) -> str | None:
@@ -118,16 +111,16 @@ class TableInputs(Inputs):
                 self._model, cell, input_id, label, self._table.truths, absorber
             )
         if cell.field == "likelihoods":
-            results = self._table.tests[cell.test or 0].results
+            results = self._document.tests[cell.test or 0].results
             return probability_input(self._model, cell, input_id, label, results, absorber)
         value = self._model.base.number_at(cell)
         role = _ROLES.get(cell.field, "cost")
         return Input(input_id, label, cell, role, value, *self._range(cell, value))
 
     def _label(self, cell: Cell) -> str:
-        measure, names, tests = self._problem.measure, self._names_at(cell), self._table.tests
+        measure, names, tests = self._problem.measure, self._names_at(cell), self._document.tests
         test = tests[cell.test or 0].name if len(tests) > 1 else "the test"
-        effect = self._table.effect_name
+        effect = self._document.effect_noun
         match cell.field:
             case "probabilities":
                 return f"P({names[0]})"
@@ -158,7 +151,7 @@ class TableInputs(Inputs):
             case "effects" | "extra":
                 return default_range(value, float(np.nanmax(np.abs(numbers[cell.row]))))
             case "price":
-                return default_range(value, information.perfect_information(self._problem))
+                return default_range(value, self._problem.perfect_information())
             case "worth":
                 return default_range(value, 1.2 * self._last_icer_within(_WORTH_REACH * value))
             case "risk_tolerance":
@@ -168,7 +161,7 @@ class TableInputs(Inputs):
 
     def _last_icer_within(self, reach: float) -> float:
         """Of acting at once, which needs no search. A reach of 0 sets no bound."""
-        icers = [each.icer for each in frontier(self._problem.untested()) if each.icer]
+        icers = [each.icer for each in frontier_of_final_moves(self._problem) if each.icer]
         return max((icer for icer in icers if icer <= reach or not reach), default=0.0)
 
     def _cost_range(self, cell: Cell, value: float) -> tuple[float, float]:
@@ -189,35 +182,8 @@ class TableInputs(Inputs):
             low = 0.0
         return low, high
 
-    def is_linear_in(self, cells: Collection[Cell]) -> bool:
-        """A plan's risk sums probability × likelihoods × outcome over truths and paths.
-
-        So it is linear if no two of those factors move under one truth.
-        """
-        table, fields = self._table, {cell.field for cell in cells}
-        if fields & {"times", "most_tests", "risk_tolerance"}:
-            return False
-        if "worth" in fields and fields & {"effects", "effect"}:
-            return False
-        is_averse = self._problem.objective.tolerance is not None
-        if is_averse and not fields <= {"probabilities", "likelihoods"}:
-            return False
-        retuned = {cell.test or 0 for cell in cells if cell.field == "likelihoods"}
-        if any(min(table.tests[test].times, table.most_tests) > 1 for test in retuned):
-            return False
-        truths_by_factor: dict[Cell | None, set[int | None]] = defaultdict(set)
-        for cell in cells:
-            if cell.field in ("probabilities", "likelihoods"):
-                truths_by_factor[cell.whole].add(cell.row)
-            elif cell.field in _BY_TRUTH_AND_ACTION:
-                truths_by_factor[None].add(cell.row)
-            elif cell.field == "worth" or table.most_tests > 1:
-                # With one test to a path, its price is paid for certain, and only shifts a risk.
-                truths_by_factor[None].update(range(len(table.truths)))
-        return all(a.isdisjoint(b) for a, b in combinations(truths_by_factor.values(), 2))
-
     def tipping_in_closed_form(self) -> Tipping | None:
-        if not self._problem.has_straight_lines:
+        if not self._problem.has_straight_lines or self._problem.variant.treatment.entangled:
             return None
         absorber = self._model.remainder_column(Cell("probabilities", 0))
-        return closed_form.closed_form(self._problem, absorber)
+        return closed_form(self._problem, absorber)

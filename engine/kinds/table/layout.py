@@ -1,5 +1,14 @@
 """Which numbers a table document needs, and the problem that they make."""
 
+from collections import defaultdict
+from collections.abc import Collection
+from itertools import combinations
+from engine.kinds.table.tree import TableTree
+from engine.model.fields import Domain, Field, Heading
+from engine.model.averaging import Variant
+from engine.trees.problem import TreeLayout, WORTH
+from engine.trees.rollback import Objective, Rollback, Tree
+from engine.kinds.table.states import TestShape
 from functools import partial
 
 import numpy as np
@@ -12,24 +21,30 @@ from engine.kinds.table import states
 from engine.kinds.table.document import TableDocument
 from engine.kinds.table.inputs import TableInputs
 from engine.kinds.table.problem import TableProblem
-from engine.kinds.table.table import DecisionTable, Test
-from engine.kinds.table.tree import shapes_of
 from engine.model.checks import Checks
 from engine.model.evaluation import Values
-from engine.model.fields import ACTION, TRUTH, Domain, Field
-from engine.model.layout import Layout
 from engine.model.model import Model
-from engine.model.objective import Objective
 
 
-class TableLayout(Layout):
+_BY_TRUTH = {
+    "truth": Heading(Cell("truths"), 0),
+    "truth_rank": Heading(Cell("truths"), 0, is_rank=True),
+}
+_BY_ACTION = {
+    "action": Heading(Cell("actions"), 1),
+    "action_rank": Heading(Cell("actions"), 1, is_rank=True),
+}
+
+
+class TableLayout(TreeLayout):
     def __init__(self, checks: Checks) -> None:
         document = checks.document
         assert isinstance(document, TableDocument)
         self.document = document
         # The columns of the actions that are switched on.
         self.columns = tuple(at for at, switch in enumerate(document.switches) if not switch)
-        self._actions = tuple(document.actions[column] for column in self.columns)
+        self.measure = Measure(document.objective, document.unit)
+        self._trees: dict[tuple[int, ...], TableTree] = {}
         checks.names(Cell("truths"), document.truth_noun)
         checks.names(Cell("actions"), "action")
         self._check_tests(checks)
@@ -62,10 +77,8 @@ class TableLayout(Layout):
         off = set(range(len(document.actions))) - set(self.columns)
         count = len(document.truths)
         equal = None if document.has_probabilities else np.full(count, 1 / count)
-        by_truth = {TRUTH: document.truths}
-        by_truth_and_action = partial(
-            Field, unused_columns=off, places={**by_truth, ACTION: document.actions}
-        )
+        by_truth_and_action = partial(Field, unused_columns=off, headings=_BY_TRUTH | _BY_ACTION)
+        whole_number = partial(Field, domain=Domain.COUNT, why_certain="a plan must know it")
         fields = [
             Field(
                 Cell("probabilities"),
@@ -73,17 +86,21 @@ class TableLayout(Layout):
                 "The probabilities",
                 stand_in=equal,
                 holds_weights=document.has_weights,
-                places=by_truth,
+                headings=_BY_TRUTH,
+                role="probability",
             ),
-            by_truth_and_action(Cell("matrix")),
+            by_truth_and_action(Cell("matrix"), role="cost"),
         ]
         if document.effects:
             fields += [
-                by_truth_and_action(Cell("effects")),
-                Field(Cell("worth"), Domain.NOT_NEGATIVE),
+                by_truth_and_action(Cell("effects"), role="effect"),
+                Field(Cell("worth"), Domain.NOT_NEGATIVE, role="cost"),
             ]
         if document.risk_tolerance is not None:
-            fields.append(Field(Cell("risk_tolerance"), Domain.POSITIVE))
+            why = "it is how uncertainty is judged"
+            fields.append(
+                Field(Cell("risk_tolerance"), Domain.POSITIVE, role="tolerance", why_certain=why)
+            )
         for at, test in enumerate(document.tests):
             whose = f"the results of “{test.name}”" if document.tests[1:] else "the test's results"
             subject = f"The probabilities of {whose} when the {document.truth_noun} is {{}}"
@@ -93,74 +110,81 @@ class TableLayout(Layout):
                     Domain.PROBABILITY,
                     subject,
                     document.truths,
-                    places=by_truth,
+                    headings=_BY_TRUTH,
+                    role="probability",
                 ),
-                Field(Cell("price", test=at)),
-                Field(Cell("times", test=at), Domain.COUNT),
-                Field(Cell("effect", test=at)),
+                Field(Cell("price", test=at), role="price"),
+                whole_number(Cell("times", test=at)),
+                Field(Cell("effect", test=at), role="effect"),
             ]
             if test.extra:
-                fields.append(by_truth_and_action(Cell("extra", test=at)))
+                fields.append(by_truth_and_action(Cell("extra", test=at), role="cost"))
         if document.most_tests.strip():
-            fields.append(Field(Cell("most_tests"), Domain.COUNT))
+            fields.append(whole_number(Cell("most_tests")))
         return fields
 
-    def problem(self, values: Values) -> TableProblem:
+    def tree(self, values: Values) -> TableTree:
         document = self.document
-        tests = tuple(self._test(at, values) for at in range(len(document.tests)))
-        most_tests = sum(test.times for test in tests)
-        if document.most_tests.strip():
-            most_tests = min(most_tests, int(values.number_at(Cell("most_tests"))))
-        table = DecisionTable(
-            truths=document.truths,
-            actions=self._actions,
-            columns=self.columns,
-            probabilities=values.numbers(Cell("probabilities")),
-            amounts=self._by_action(values, Cell("matrix")),
-            effects=self._by_action(values, Cell("effects")) if document.effects else None,
-            tests=tests,
-            most_tests=most_tests,
-            actions_listed=len(document.actions),
-            truth_noun=document.truth_noun,
-            effect_name=document.effect_name.strip() or "effect",
-        )
-        if tests:
-            states.require_within_limits(shapes_of(table), most_tests, sum(table.amounts.shape))
-        return TableProblem(table, self._objective(values))
+        times = [self._times(at, values) for at in range(len(document.tests))]
+        key = self._most_tests(values), *times
+        if key not in self._trees:
+            shapes = tuple(map(TestShape, (len(test.results) for test in document.tests), times))
+            states.require_within_limits(shapes, key[0], len(document.truths) + len(self.columns))
+            self._trees[key] = TableTree(document, self.columns, times, key[0])
+        return self._trees[key]
+
+    def problem_of(
+        self, variant: Variant, tree: Tree, objective: Objective, rollback: Rollback
+    ) -> TableProblem:
+        return TableProblem(self, variant, tree, objective, rollback)
 
     def inputs(self, model: Model, problem: TableProblem) -> TableInputs:
         return TableInputs(self.document, model, problem)
 
-    def _by_action(self, values: Values, address: Cell) -> Floats:
-        numbers = values.numbers(address)
-        return numbers if len(self.columns) == numbers.shape[1] else numbers[:, self.columns]
+    def multiplies(self, cells: Collection[Cell], values: Values) -> bool:
+        """A risk sums probability × likelihoods × outcome over truths and paths.
 
-    def _objective(self, values: Values) -> Objective:
-        document = self.document
-        is_averse = document.risk_tolerance is not None
-        return Objective(
-            Measure(document.objective, document.unit),
-            worth=values.number_at(Cell("worth")) if document.effects else 0.0,
-            tolerance=values.number_at(Cell("risk_tolerance")) if is_averse else None,
-        )
+        So it is linear unless two of those factors move under one truth.
+        """
+        if any(cell.field in ("times", "most_tests") for cell in cells):
+            return True
+        if any(cell.field == "likelihoods" and not self.counts_once(cell, values) for cell in cells):
+            return True
+        every_truth = range(len(self.document.truths))
+        truths_by_factor: dict[Cell | None, set[int | None]] = defaultdict(set)
+        for cell in cells:
+            if cell.field in ("probabilities", "likelihoods"):
+                truths_by_factor[cell.whole].add(cell.row)
+            elif cell.row is not None:
+                truths_by_factor[None].add(cell.row)
+            elif cell == WORTH or self._most_tests(values) > 1:
+                # With one test to a path, its price is paid for certain, and only shifts a risk.
+                truths_by_factor[None].update(every_truth)
+        return any(a & b for a, b in combinations(truths_by_factor.values(), 2))
 
-    def _test(self, at: int, values: Values) -> Test:
-        typed = self.document.tests[at]
-        times_cell, effect_cell = Cell("times", test=at), Cell("effect", test=at)
-        times, effect = values.number_at(times_cell), values.number_at(effect_cell)
+    def counts_once(self, cell: Cell, values: Values) -> bool:
+        if cell.test is None:
+            return True
+        return min(self._times(cell.test, values), self._most_tests(values)) <= 1
+
+    def shapes_the_tree(self, variant: Variant) -> bool:
+        counts = [own for own in variant.model.fields.values() if own.field.domain is Domain.COUNT]
+        return any(own.names for own in counts)
+
+    def _most_tests(self, values: Values) -> int:
+        most = sum(self._times(at, values) for at in range(len(self.document.tests)))
+        if self.document.most_tests.strip():
+            return min(most, int(values.number_at(Cell("most_tests"))))
+        return most
+
+    def _times(self, test: int, values: Values) -> int:
+        times_cell, effect_cell = Cell("times", test=test), Cell("effect", test=test)
+        times = values.number_at(times_cell)
         if times > limits.TEST_REPEATS:
             message = f"A test may be taken at most {limits.TEST_REPEATS} times, not {times:,.0f}."
             raise InputError(error(message, times_cell))
-        if effect and not self.document.effects:
-            message = f"The test “{typed.name}” has an effect, but there is no second outcome."
+        if not self.document.effects and values.number_at(effect_cell):
+            name = self.document.tests[test].name
+            message = f"The test “{name}” has an effect, but there is no second outcome."
             raise InputError(error(message, effect_cell))
-        return Test(
-            name=typed.name,
-            results=typed.results,
-            likelihoods=values.numbers(Cell("likelihoods", test=at)),
-            price=values.number_at(Cell("price", test=at)),
-            times=int(times),
-            extra=self._by_action(values, Cell("extra", test=at)) if typed.extra else None,
-            effect=effect,
-            unlocks=np.array([bool(typed.unlocks[column]) for column in self.columns]),
-        )
+        return int(times)

@@ -12,10 +12,8 @@ from engine.core.wording import Measure, capitalised, plural
 from engine.document.sheet import Choice, Command, Edits, Results, Section, Sheet
 from engine.kinds.table import edits
 from engine.kinds.table.document import TableDocument, results_axis
-from engine.kinds.table.outcomes import expected_value, risk_premium
 from engine.kinds.table.problem import TableProblem
 
-# A sheet of a few lone values.
 
 
 def one_row(key: str, cells: Mapping[str, Cell], hint: str) -> Sheet:
@@ -24,7 +22,6 @@ def one_row(key: str, cells: Mapping[str, Cell], hint: str) -> Sheet:
     return Sheet(key, 1, list(cells), lambda _, column: in_order[column], hint)
 
 
-# The Actions section: every first move, with its figures beside it.
 
 
 def _first_moves_section(document: TableDocument) -> Section:
@@ -80,22 +77,21 @@ def _figures(places: Sequence[int], problem: TableProblem) -> Results:
     longest = float(np.abs(problem.risks[on_offer]).max()) or 1.0
     figures = zip(problem.risks.tolist(), problem.regrets.tolist(), strict=True)
     for move, (risk, regret) in enumerate(figures):
-        row = problem.table.place_in_document(move) - places[0]
+        row = problem.tree.colour(problem.tree.root, move) - places[0]
         if not 0 <= row < len(places):
             continue
         if not on_offer[move]:
-            values[row] = "not allowed" if problem.test_of(move) else "after a test"
+            values[row] = "after a test" if problem.test_of(move) is None else "not allowed"
             continue
         values[row] = value = problem.measure.sign * risk + 0.0
         regrets[row], bars[row] = regret or "best", value / longest
         if is_averse:
-            means[row], premiums[row] = expected_value(problem, move), risk_premium(problem, move)
-    winners = {problem.table.place_in_document(move) - places[0] for move in problem.winners()}
+            means[row], premiums[row] = problem.expected(move), problem.risk_premium(move)
+    winners = {problem.tree.colour(problem.tree.root, move) - places[0] for move in problem.winners()}
     columns = (values, means, premiums) if is_averse else (values, regrets)
     return Results(columns, (0, bars), lambda row, _: row in winners)
 
 
-# A section for each test that can be bought before deciding.
 
 
 def _test_sections(document: TableDocument) -> list[Section]:
@@ -221,7 +217,6 @@ def _extra(document: TableDocument, at: int) -> Sheet:
     )
 
 
-# The sections of a decision table's inputs, and the commands that go with them.
 
 _CHOOSING_A_TOLERANCE = (
     "About the largest stake at which you would take an even chance of winning it or losing half "

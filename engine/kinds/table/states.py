@@ -33,11 +33,10 @@ class States:
     levels: Sequence[slice]
     # By state and test: how often it has been taken.
     taken: Integers
-    # By state, and by the results of all the tests end to end: how often each has been seen.
-    seen: Integers
     # By state short of the last level, test and result: the state that follows, or NO_STATE.
     following: Integers
-    # By state: one way to reach it, as the state before, the test and its result.
+    # By state: one way to reach it, as the state before, and the result among those of all
+    # the tests end to end.
     reached_by: Integers
 
     def __len__(self) -> int:
@@ -86,9 +85,10 @@ def states_of(tests: tuple[TestShape, ...], most_tests: int) -> States:
 
     edges = [0, *accumulate(counts_by_level(tests, most_tests))]
     levels = [slice(start, end) for start, end in pairwise(edges)]
+    # By state and result: how often it has been seen.
     seen = np.zeros((edges[-1], len(test_of)), np.uint8)
     following = np.full((edges[-2], len(tests), widest), NO_STATE, np.int32)
-    reached_by = np.zeros((edges[-1], 3), np.intp)
+    reached_by = np.zeros((edges[-1], 2), np.intp)
     for level, next_level in pairwise(levels):
         checkpoint()
         may_take = seen[level] @ belongs_to < times
@@ -100,5 +100,5 @@ def states_of(tests: tuple[TestShape, ...], most_tests: int) -> States:
         _, first, state = np.unique(as_keys, return_index=True, return_inverse=True)
         seen[next_level] = after[first]
         following[before, test_of[result], place_of[result]] = next_level.start + state
-        reached_by[next_level] = np.column_stack([before, test_of[result], place_of[result]])[first]
-    return States(levels, seen @ belongs_to, seen, following, reached_by)
+        reached_by[next_level] = np.column_stack([before, result])[first]
+    return States(levels, seen @ belongs_to, following, reached_by)

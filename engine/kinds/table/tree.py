@@ -1,133 +1,239 @@
-"""Backward induction: the best move in every state, from the last test back to the start."""
+"""A decision table as a tree: in each state of knowledge, act or take a test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from engine.core import ties
 from engine.core.arrays import Floats, Integers
+from engine.core.findings import Cell
 from engine.core.progress import checkpoint
-from engine.kinds.table.plans import Move, Plan, followed
+from engine.kinds.table.document import TableDocument
 from engine.kinds.table.states import NO_STATE, States, TestShape, states_of
-from engine.kinds.table.table import DecisionTable
-from engine.model.objective import Objective
+from engine.model.evaluation import FieldValues, Values
+from engine.trees.rollback import NO_NODE, Layer, Lotteries, Objective, Tree, Valued, as_shares
+
+PROBABILITIES, MATRIX, EFFECTS = Cell("probabilities"), Cell("matrix"), Cell("effects")
+_BLOCK_NUMBERS = 500_000
 
 
-def shapes_of(table: DecisionTable) -> tuple[TestShape, ...]:
-    return tuple(TestShape(len(test.results), test.times) for test in table.tests)
+@dataclass(frozen=True, eq=False)
+class _Nodes:
+    states: States
+    layers: Sequence[Layer]
+    # By node after the ends: its state, and for a chance the test that is taken there.
+    state: Integers
+    test: Integers
 
 
-class Tree:
-    """The rolled-back tree. A table without tests has one state, and only actions for moves.
+@lru_cache(maxsize=8)
+def _nodes_of(
+    tests: tuple[TestShape, ...], most_tests: int, actions: int, unlocks: tuple[tuple[bool, ...], ...]
+) -> _Nodes:
+    """A choice lists the actions and then the tests, so among ties acting comes first."""
+    states = states_of(tests, most_tests)
+    acting = np.arange(actions * len(states)).reshape(actions, -1)
+    if any(map(any, unlocks)):
+        opens = np.array(unlocks)
+        acting[(opens.any(axis=0) & ~((states.taken > 0) @ opens)).T] = NO_NODE
+    # The spare last entry is what NO_STATE picks.
+    choice_in = np.full(len(states) + 1, NO_NODE)
+    layers, node_states, node_tests, count = [], [], [], acting.size
+    for level in reversed(states.levels):
+        size = level.stop - level.start
+        testing = np.full((len(tests), size), NO_NODE)
+        if level.start < len(states.following):
+            following = states.following[level]
+            state, test = np.nonzero(following[..., 0] != NO_STATE)
+            testing[test, state] = count + np.arange(len(state))
+            results = np.ascontiguousarray(choice_in[following[state, test].T])
+            layers.append(Layer("chance", slice(count, count + len(state)), results))
+            node_states.append(level.start + state)
+            node_tests.append(test)
+            count += len(state)
+        choice_in[level] = count + np.arange(size)
+        moves = np.vstack([acting[:, level], testing])
+        layers.append(Layer("choice", slice(count, count + size), moves))
+        node_states.append(np.arange(level.start, level.stop))
+        node_tests.append(np.full(size, -1))
+        count += size
+    return _Nodes(states, layers, np.concatenate(node_states), np.concatenate(node_tests))
 
-    `risks` is by state and move, with best play after the move. It leaves out the prices already
-    paid, which shift every move's risk alike, and is infinite where a move is not on offer.
+
+class TableTree(Tree):
+    """An end is an action in a state, and its outcomes are the truths.
+
+    A table without tests has one state. A move is an action that is switched on, by its place
+    among those, or a test, numbered on from them.
     """
 
-    def __init__(self, table: DecisionTable, objective: Objective) -> None:
-        self.table, self.objective = table, objective
-        self.states: States = states_of(shapes_of(table), table.most_tests)
-        tests, count = table.tests, len(self.states)
-        # By test: what each taking adds to the risk.
-        self.prices = np.array([test.price - objective.worth * test.effect for test in tests])
-        self._price_sizes = np.array([objective.magnitudes(t.price, t.effect) for t in tests])
-        likelihoods = np.zeros((len(table.truths), *self.states.following.shape[1:]))
-        for at, test in enumerate(tests):
-            likelihoods[:, at, : len(test.results)] = test.likelihoods
-        # By state: P(truth | what was seen), and the chance of any one path that leads there.
-        self.beliefs, self.path_chances = self._updated(likelihoods)
-        # By state, test and result.
-        self.result_chances = np.tensordot(
-            self.beliefs[: len(self.states.following)], likelihoods, axes=1
-        )
+    def __init__(
+        self, document: TableDocument, columns: tuple[int, ...], times: Sequence[int], most_tests: int
+    ) -> None:
+        self.document, self.most_tests = document, most_tests
+        # Each action's column in the document.
+        self.columns = columns
+        self._used = slice(None) if len(columns) == len(document.actions) else list(columns)
+        tests = document.tests
+        shapes = tuple(TestShape(len(t.results), n) for t, n in zip(tests, times, strict=True))
+        unlocks = tuple(tuple(bool(test.unlocks[column]) for column in columns) for test in tests)
+        self._nodes = _nodes_of(shapes, most_tests, len(columns), unlocks)
+        self.states, self.layers = self._nodes.states, self._nodes.layers
+        self.ends, self.outcomes = len(columns) * len(self.states), len(document.truths)
+        widest = max((shape.results for shape in shapes), default=0)
+        self.roundings = self.outcomes + (len(self.states.levels) - 1) * (self.outcomes + widest + 4)
+        self._sign = -1.0 if document.objective == "payoff" else 1.0
+        self._with_extras = [at for at, test in enumerate(tests) if test.extra]
 
-        depth = len(self.states.levels) - 1
-        self._terms = len(table.truths) + depth * (len(table.truths) + likelihoods.shape[2] + 4)
-        self.risks = np.full((count, len(table.actions) + len(tests)), np.inf)
-        self.rounding_bounds = np.zeros(self.risks.shape)
-        self.choices: Integers = np.zeros(count, np.intp)
-        self._price_actions()
-        self._roll_back()
+    def state_of(self, node: int) -> int:
+        if node < self.ends:
+            return node % len(self.states)
+        return int(self._nodes.state[node - self.ends])
 
-    def plan(self, first_move: Move) -> Plan:
-        """Returns the best plan that begins with this move."""
-        return followed(self.states, len(self.table.actions), self.choices, first_move)
+    def test_at(self, node: int) -> int:
+        """Returns the test whose results a chance node has."""
+        return int(self._nodes.test[node - self.ends])
 
-    def prices_paid(self, states: Integers) -> Floats:
-        """Returns what the tests taken on the way to each state add to its risks."""
-        return np.asarray(self.states.taken[states] @ self.prices)
+    def branch_name(self, node: int, branch: int) -> str:
+        document = self.document
+        if (test := self.test_at(node)) >= 0:
+            return document.tests[test].results[branch]
+        if branch < len(self.columns):
+            return document.actions[self.columns[branch]]
+        return document.tests[branch - len(self.columns)].name
 
-    def risk_of(self, plan: Plan) -> tuple[float, float]:
-        """Returns the risk of following any plan, and the bound on its rounding."""
-        states, actions, paths = plan.leaves
-        chances = paths * self.path_chances[states]
-        risk = self.objective.risk(chances, self.risks[states, actions] + self.prices_paid(states))
-        price_sizes = self.states.taken[states] @ self._price_sizes
-        bound = chances @ (self.rounding_bounds[states, actions] + self._bound(price_sizes, 0.0))
-        return float(risk), float(bound + self._bound(0.0, risk))
+    def colour(self, node: int, branch: int) -> int:
+        """It is the move's place among all the document's actions, followed by its tests."""
+        if branch < len(self.columns):
+            return self.columns[branch]
+        return len(self.document.actions) + branch - len(self.columns)
 
-    def _bound(self, mean_magnitude: Floats | float, risk: Floats | float) -> Floats:
-        magnitude = self.objective.magnitude_of_risk(mean_magnitude, risk)
-        return np.asarray(ties.rounding_bound(magnitude, self._terms))
+    def ends_of_acting_at_once(self) -> Integers:
+        """Returns an end for each action, including one that is not on offer without a test."""
+        return np.arange(len(self.columns)) * len(self.states)
 
-    def _updated(self, likelihoods: Floats) -> tuple[Floats, Floats]:
-        """Bayes' rule, level by level. A state that cannot occur gets beliefs of zero."""
-        beliefs = np.empty((len(self.states), len(self.table.truths)))
-        path_chances = np.ones(len(self.states))
-        beliefs[0] = self.table.probabilities
-        for level in self.states.levels[1:]:
-            before, test, result = self.states.reached_by[level].T
-            joint = beliefs[before] * likelihoods[:, test, result].T
-            chances = joint.sum(axis=1)
-            beliefs[level] = joint / np.where(chances > 0, chances, 1.0)[:, None]
-            path_chances[level] = path_chances[before] * chances
-        return beliefs, path_chances
+    def lotteries(self, values: Values, ends: Integers) -> Lotteries:
+        actions, states = np.divmod(ends, len(self.states))
+        taken = self.states.taken[states]
+        amounts = self._table(values, MATRIX)[:, actions]
+        for at in self._with_extras:
+            extra = self._table(values, Cell("extra", test=at))[:, actions]
+            amounts = amounts + taken[:, at, None] * extra
+        amounts = amounts + self._sign * self._of_tests(values, "price", taken)
+        effects = None
+        if self.document.effects:
+            effects = self._table(values, EFFECTS)[:, actions]
+            effects = effects + self._of_tests(values, "effect", taken)
+        return Lotteries(self.joint_chances(values, states), amounts, effects)
 
-    def _price_actions(self) -> None:
-        table, objective, taken = self.table, self.objective, self.states.taken
-        costs = objective.net_costs(table.amounts, table.effects)
-        sizes = objective.magnitudes(table.amounts, table.effects)
-        extras = {at: test.extra for at, test in enumerate(table.tests) if test.extra is not None}
-        if extras:
-            # States share their table of costs if they have taken the same tests with extras.
-            takings, group_of = np.unique(taken[:, list(extras)], axis=0, return_inverse=True)
-            stacked = np.array(list(extras.values()))
-            for group, times in enumerate(takings):
-                checkpoint()
-                self._price_actions_in(
-                    np.flatnonzero(group_of == group),
-                    costs + objective.measure.sign * np.tensordot(times, stacked, axes=1),
-                    sizes + np.tensordot(times, np.abs(stacked), axes=1),
-                )
+    def joint_chances(self, values: Values, states: Integers) -> Floats:
+        """Returns, by truth, state and set, the chance of that truth and any one path there."""
+        chances = values.per_set(PROBABILITIES)[:, None] * np.ones((len(states), 1))
+        if states.any():
+            likelihoods = self._likelihoods(values)
+            while (is_on_the_way := states > 0).any():
+                states, results = self.states.reached_by[states].T
+                chances = chances * np.where(is_on_the_way[:, None], likelihoods[:, results], 1.0)
+        return chances
+
+    def value_ends(self, values: Values, objective: Objective, bounds: Floats | None) -> Valued:
+        """States share the table of costs, so no array need have every truth of every end."""
+        chances, beliefs = self._beliefs(values)
+        paid = self._paid(values)
+        if objective.tolerance is None:
+            risks = objective.net_costs(*self._means(values, beliefs, np.asarray))
         else:
-            self._price_actions_in(slice(None), costs, sizes)
-        if any(test.unlocks.any() for test in table.tests):
-            unlocks = np.array([test.unlocks for test in table.tests])
-            is_locked = unlocks.any(axis=0) & ~((taken > 0) @ unlocks)
-            self.risks[:, : len(table.actions)][is_locked] = np.inf
+            risks = self._certainty_equivalents(values, objective, beliefs)
+        if self.document.tests:
+            risks = risks + objective.net_costs(*paid)
+        if bounds is None:
+            sizes = objective.magnitudes(*self._means(values, beliefs, np.abs))
+            if self.document.tests:
+                sizes = sizes + objective.magnitudes(*paid)
+            bounds = objective.rounding_bound(sizes, risks, self.roundings).reshape(self.ends, -1)
+        chances = np.broadcast_to(chances, (len(self.columns), *chances.shape))
+        return Valued(chances.reshape(self.ends, -1), risks.reshape(self.ends, -1), bounds)
 
-    def _price_actions_in(self, states: Integers | slice, costs: Floats, sizes: Floats) -> None:
-        beliefs, actions = self.beliefs[states], slice(len(self.table.actions))
-        risks = self.objective.risks_of_actions(beliefs, costs)
-        bounds = self._bound(beliefs @ sizes, risks)
-        self.risks[states, actions] = np.where(ties.tied(risks, bounds), 0.0, risks)
-        self.rounding_bounds[states, actions] = bounds
+    def _beliefs(self, values: Values) -> tuple[Floats, Floats]:
+        """By state and set, the chance of any one path; and by truth too, what is then believed."""
+        priors = values.per_set(PROBABILITIES)
+        if len(self.states) == 1:
+            return np.ones((1, 1)), priors[:, None]
+        likelihoods = self._likelihoods(values)
+        joint = np.empty((len(priors), len(self.states), max(priors.shape[1], likelihoods.shape[2])))
+        joint[:, 0] = priors
+        for level in self.states.levels[1:]:
+            before, results = self.states.reached_by[level].T
+            joint[:, level] = joint[:, before] * likelihoods[:, results]
+        return as_shares(joint)
 
-    def _roll_back(self) -> None:
-        """Among ties, acting comes before testing, and then the listed order."""
-        tests = slice(len(self.table.actions), None)
-        # Each has a spare last entry, which NO_STATE picks.
-        least, least_bounds = np.zeros((2, len(self.states) + 1))
-        for level in reversed(self.states.levels):
+    def _likelihoods(self, values: Values) -> Floats:
+        """By truth, by the results of all the tests end to end, and by set."""
+        tables = [values.per_set(Cell("likelihoods", test=at)) for at in self._tests]
+        sets = max(table.shape[2] for table in tables)
+        return np.hstack([np.broadcast_to(table, (*table.shape[:2], sets)) for table in tables])
+
+    @property
+    def _tests(self) -> range:
+        return range(len(self.document.tests))
+
+    def _table(self, values: Values, address: Cell) -> Floats:
+        return values.per_set(address)[:, self._used]
+
+    def _of_tests(self, values: Values, field: str, taken: Integers) -> Any:
+        """By row of `taken` and set: the sum of a number that each taking of a test adds."""
+        if not self.document.tests:
+            return 0.0
+        each = [values.per_set(Cell(field, test=at)) for at in self._tests]
+        return taken @ np.array(np.broadcast_arrays(*each))
+
+    def _paid(self, values: Values) -> tuple[Any, Any]:
+        """By state and set: what the tests on the way add to the amount, and to the effect."""
+        taken = self.states.taken
+        effects = self._of_tests(values, "effect", taken) if self.document.effects else None
+        return self._sign * self._of_tests(values, "price", taken), effects
+
+    def _means(self, values: Values, beliefs: Floats, of_cell: Any) -> tuple[Floats, Floats | None]:
+        """By action, state and set: the mean over truths of the amount, and of the effect."""
+        amounts = self._mean(values.fields[MATRIX], beliefs, of_cell)
+        for at in self._with_extras:
+            extra = self._mean(values.fields[Cell("extra", test=at)], beliefs, of_cell)
+            amounts = amounts + self.states.taken[:, at, None] * extra
+        if not self.document.effects:
+            return amounts, None
+        return amounts, self._mean(values.fields[EFFECTS], beliefs, of_cell)
+
+    def _mean(self, table: FieldValues, beliefs: Floats, of_cell: Any) -> Floats:
+        if 4 * len(table.places) > table.numbers.size:
+            by_set = of_cell(table.per_set()[:, self._used])
+            return np.asarray(np.einsum("yan,ysn->asn", by_set, beliefs))
+        # Few cells differ between sets, so the others need not be spelt out for each.
+        certain = table.numbers
+        if len(table.places):
+            certain = certain.copy()
+            certain.put(table.places, 0.0)
+        mean = of_cell(certain[:, self._used]).T @ beliefs.reshape(len(beliefs), -1)
+        mean = mean.reshape(-1, *beliefs.shape[1:])
+        if len(table.places):
+            mean = mean + np.zeros(table.by_set.shape[1])
+        for place, own in zip(table.places.tolist(), table.by_set, strict=True):
+            truth, column = divmod(place, len(self.document.actions))
+            mean[self.columns.index(column)] += beliefs[truth] * of_cell(own)
+        return np.asarray(mean)
+
+    def _certainty_equivalents(self, values: Values, objective: Objective, beliefs: Floats) -> Floats:
+        """By action, state and set, without what is paid for certain."""
+        amounts = self._table(values, MATRIX)[:, :, None]
+        effects = self._table(values, EFFECTS)[:, :, None] if self.document.effects else None
+        step, blocks = max(1, _BLOCK_NUMBERS // amounts[..., 0].size), []
+        for start in range(0, len(self.states), step):
             checkpoint()
-            if level.start < len(self.states.following):
-                after, chances = self.states.following[level], self.result_chances[level]
-                ahead = self.objective.risk(chances, least[after])
-                bounds = (chances * least_bounds[after]).sum(axis=2)
-                bounds += self._bound(self._price_sizes, ahead)
-                risks = np.where(ties.tied(ahead + self.prices, bounds), 0.0, ahead + self.prices)
-                self.risks[level, tests] = np.where(after[..., 0] == NO_STATE, np.inf, risks)
-                self.rounding_bounds[level, tests] = bounds
-            self.choices[level] = ties.first_of_least(
-                self.risks[level], self.rounding_bounds[level]
-            )
-            chosen = np.arange(level.start, level.stop), self.choices[level]
-            least[level], least_bounds[level] = self.risks[chosen], self.rounding_bounds[chosen]
+            states, own = slice(start, start + step), amounts
+            for at in self._with_extras:
+                extra = self._table(values, Cell("extra", test=at))[:, :, None]
+                own = own + self.states.taken[states, at, None] * extra
+            costs = objective.net_costs(own, effects)
+            blocks.append(objective.risk(beliefs[:, None, states], costs))
+        return np.concatenate(blocks, axis=1)

@@ -1,5 +1,7 @@
 """Cost against a second outcome: which options are worth considering, and each one's ICER."""
 
+from engine.trees.plans import Move, Plan
+from engine.trees.problem import WORTH, TreeProblem
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -10,9 +12,6 @@ import numpy as np
 from engine.core import limits, ties
 from engine.core.arrays import Floats
 from engine.core.progress import checkpoint
-from engine.kinds.table.outcomes import outcomes_of
-from engine.kinds.table.plans import Move, Plan
-from engine.kinds.table.problem import TableProblem
 
 Status = Literal["efficient", "dominated", "extended"]
 
@@ -42,59 +41,59 @@ class _Point(NamedTuple):
     option: Move | Plan
 
 
-def frontier(problem: TableProblem) -> list[Placed]:
+def frontier(problem: TreeProblem) -> list[Placed]:
     """Returns the options by rising expected cost.
 
-    They are the actions that need no test, each plan that is best on average at some worth, and
-    the recommended plan.
+    They are the first moves that no choice follows, each plan that is best on average at some
+    worth, and the recommended plan.
     """
-    points = _points_of_actions(problem)
-    if not problem.table.most_tests:
-        return _placed(points)
+    if not problem.has_later_choices:
+        return frontier_of_final_moves(problem)
     plans = _plans_best_at_some_worth(problem)
-    recommended = problem.plan(problem.decision) if problem.test_of(problem.decision) else None
-    if recommended is not None and recommended not in plans:
+    recommended = recommended_option(problem)
+    if isinstance(recommended, Plan) and recommended not in plans:
         plans.append(recommended)
     return [
         placed
-        for placed in _placed([*points, *(_point_of(problem, plan) for plan in plans)])
+        for placed in _placed([_point_of(problem, own) for own in (*_final_moves(problem), *plans)])
         if placed.status == "efficient"
         or not isinstance(placed.option, Plan)
         or placed.option == recommended
     ]
 
 
-def _points_of_actions(problem: TableProblem) -> list[_Point]:
-    table, actions = problem.table, problem.untested().first_moves()
-    assert table.effects is not None
-    both = np.stack([problem.measure.sign * table.amounts[:, actions], table.effects[:, actions]])
-    costs, effects = (table.probabilities @ both).tolist()
-    sizes = table.probabilities @ np.abs(both)
-    cost_bounds, effect_bounds = ties.rounding_bound(sizes, len(table.truths)).tolist()
-    return list(map(_Point, costs, effects, cost_bounds, effect_bounds, actions))
+def frontier_of_final_moves(problem: TreeProblem) -> list[Placed]:
+    """Returns the first moves that no choice follows, which need no search among plans."""
+    points = [_point_of(problem, move) for move in _final_moves(problem)]
+    return _placed(points) if points else []
 
 
-def _point_of(problem: TableProblem, plan: Plan) -> _Point:
-    outcomes = outcomes_of(problem, plan)
-    terms = outcomes.chances.size + 4 * problem.table.most_tests
-
-    def bound(values: Floats) -> float:
-        return ties.rounding_bound(outcomes.mean(np.abs(values)), terms)
-
-    cost, effect = outcomes.mean(outcomes.amounts), outcomes.mean(outcomes.effects)
-    bounds = bound(outcomes.amounts), bound(outcomes.effects)
-    return _Point(problem.measure.sign * cost, effect, *bounds, plan)
+def recommended_option(problem: TreeProblem) -> Move | Plan:
+    """Returns the decision as the frontier lists it: with its plan, if a choice follows it."""
+    decision: Move | Plan = problem.decision
+    return decision if problem.is_final(decision) else problem.plan(decision)
 
 
-def _plans_best_at_some_worth(problem: TableProblem) -> list[Plan]:
+def _final_moves(problem: TreeProblem) -> list[Move]:
+    return [move for move in problem.first_moves() or () if problem.is_final(move)]
+
+
+def _point_of(problem: TreeProblem, option: Move | Plan) -> _Point:
+    by_amount, by_effect = problem.by_amount_and_by_effect()
+    cost, cost_bound = by_amount.risk_and_bound(option)
+    shortfall, effect_bound = by_effect.risk_and_bound(option)
+    return _Point(cost, -shortfall, cost_bound, effect_bound, option)
+
+
+def _plans_best_at_some_worth(problem: TreeProblem) -> list[Plan]:
     """From the cheapest plan and the most effective, solve wherever two found so far cross."""
-    neutral = problem.risk_neutral()
 
-    def best_in(variant: TableProblem) -> _Point:
+    def best_in(judged: TreeProblem) -> _Point:
         checkpoint()
-        return _point_of(problem, variant.plan(variant.decision))
+        return _point_of(problem, judged.plan(judged.decision))
 
-    cheapest, most_effective = best_in(neutral.at_worth(0.0)), best_in(_effects_alone(neutral))
+    by_amount, by_effect = problem.by_amount_and_by_effect()
+    cheapest, most_effective = best_in(by_amount), best_in(by_effect)
     found = {point.option: point for point in (cheapest, most_effective)}
     pending = [(cheapest, most_effective)]
     while pending:
@@ -102,21 +101,12 @@ def _plans_best_at_some_worth(problem: TableProblem) -> list[Plan]:
         if right.effect - left.effect <= left.effect_bound + right.effect_bound:
             continue
         worth = max(0.0, (right.cost - left.cost) / (right.effect - left.effect))
-        between = best_in(neutral.at_worth(worth))
+        between = best_in(by_amount.changed({WORTH: worth}))
         if between.option not in found:
             found[between.option] = between
             limits.require_at_most(len(found), limits.SWITCHES, "plans on the frontier")
             pending += [(left, between), (between, right)]
-    plans = [plan for plan in found if isinstance(plan, Plan)]
-    return [plan for plan in plans if problem.test_of(plan.first_move)]
-
-
-def _effects_alone(problem: TableProblem) -> TableProblem:
-    """The limit of an infinite worth."""
-    table = problem.table
-    free_tests = tuple(replace(test, price=0.0, extra=None) for test in table.tests)
-    free = replace(table, amounts=np.zeros(table.amounts.shape), tests=free_tests)
-    return TableProblem(free, problem.objective).at_worth(1.0)
+    return [plan for plan in found if isinstance(plan, Plan) and not problem.is_final(plan)]
 
 
 def _placed(points: Sequence[_Point]) -> list[Placed]:

@@ -11,9 +11,15 @@ from engine.core.findings import Finding
 from engine.core.ties import EPSILON
 from engine.model.draws import Block
 from engine.model.problem import Option
+from collections.abc import Callable, Iterator
+from engine.core import ties
 
 # Two options that differ by no more than this share of their size tie in a draw.
 TIE_SHARE = 64 * EPSILON
+
+
+# Gives the first draws again: at most this many, each of which needs that many numbers.
+Pilot = Callable[[int, int], Iterator[Block]]
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,16 @@ class Priced:
     effects: Floats | None = None
     # Where the options are only some of what may be chosen: the terms that any choice sums.
     terms: Floats | None = None
+    # Where a draw may have a better plan than the options have on average: the risks of those that
+    # often win, the least risk of any as one row, and each option's share of the win.
+    rivals: Floats | None = None
+    least: Floats | None = None
+    wins: Floats | None = None
+
+    @property
+    def contenders(self) -> Floats:
+        """The risks of the options, and then of their rivals."""
+        return self.risks if self.rivals is None else np.vstack([self.risks, self.rivals])
 
     @property
     def arrays(self) -> dict[str, Floats]:
@@ -58,9 +74,16 @@ class Valuation(ABC):
 
     def least(self, priced: Priced) -> tuple[Floats, Floats]:
         """Returns each draw's least risk, and by option and draw the share of that win."""
-        least = priced.risks.min(axis=0)
-        wins = self.ties_with(least, priced.risks)
-        return least, wins / wins.sum(axis=0)
+        wins = ties.is_least(priced.risks, self.rounding_bounds[:, None])
+        return priced.risks.min(axis=0), wins / wins.sum(axis=0)
+
+    def wins(self, block: Block) -> Floats:
+        """Returns, by option and draw, the share of the win."""
+        return self.least(self.priced(block))[1]
+
+    def average(self, risks: Floats, weights: Floats | None = None) -> Floats:
+        """Returns the mean along the last axis, or under a tolerance the certainty equivalent."""
+        return np.asarray(np.average(risks, axis=-1, weights=weights))
 
     def ties_with(self, least: Floats, risks: Floats) -> Floats:
         """Returns, by option and draw, 1 where a risk is the least but for rounding."""
@@ -69,7 +92,7 @@ class Valuation(ABC):
 
     def differences(self, priced: Priced, best: int) -> Floats:
         """Returns, by draw and term, what choosing otherwise than the option `best` would add."""
-        return np.subtract(priced.risks.T, priced.risks[best, :, None], order="C")
+        return np.subtract(priced.contenders.T, priced.risks[best, :, None], order="C")
 
     def gains(self, differences: Floats) -> Floats:
         """Returns what choosing afresh saves, for each row of expected `differences`."""

@@ -1,0 +1,1 @@
+"""Problems that are rolled back from a tree, whichever kind built it."""
