@@ -23,14 +23,11 @@ from engine.document import json_fields
 from engine.document.document import Document
 from engine.files import disk, problem_file
 from engine.kinds.registry import study_of
-from engine.kinds.table.information import perfect_information
 from engine.kinds.table.problem import TableProblem
 from engine.model.study import Study
 from engine.reporting import flag_advice, formats
-from engine.reporting.answer import answer
-from engine.reporting.plans.phrasing import TablePhrasing
-from engine.reporting.solving import solve_report
-from engine.reporting.uncertainty.verdict import notes_on_the_answer
+from engine.reporting.answer import answer, solve_report
+from engine.reporting.phrasing import phrasing_of
 
 # A caller's lists, arrays and dicts, read as a problem file would be.
 
@@ -176,17 +173,15 @@ def solve(
     problem = study.valid
     assert isinstance(problem, TableProblem)
     solution, regrets = solved(problem), problem.regrets
-    notes = [*study.notes, *answer(TablePhrasing(problem)).notes, *notes_on_the_answer(study)]
+    notes = [*study.notes, *answer(phrasing_of(problem)).notes]
     return Decision(
         best=tuple(map(problem.name, solution.winners)),
         expected=solution.value,
-        actions={problem.name(move): problem.value(move) for move in problem.first_moves()},
-        regrets={
-            problem.name(move): without_noise(regrets[move]) for move in problem.first_moves()
-        },
+        actions={problem.name(move): problem.value(move) for move in problem.options()},
+        regrets={problem.name(move): without_noise(regrets[move]) for move in problem.options()},
         runner_up=None if solution.runner_up is None else problem.name(solution.runner_up),
         margin=solution.margin,
-        evpi=without_noise(perfect_information(problem)),
+        evpi=without_noise(problem.perfect_information()),
         notes=tuple(note.message for note in notes),
     )
 

@@ -169,10 +169,16 @@ def _switch_points(
                 first, final, here = ties.on_one_scale(*gaps, problem.gap(left, right))
                 x -= here * (high - low) / (final - first)
                 is_near_zero = abs(x) < 1e-9 * (high - low) and low < 0 < high
-                if is_near_zero and (zero := problem_at(path, 0.0)) and zero.gap(left, right).is_tie:
+                if (
+                    is_near_zero
+                    and (zero := problem_at(path, 0.0))
+                    and zero.gap(left, right).is_tie
+                ):
                     x = 0.0
         x = min(max(ties.without_noise(x), start), end)
-        if min(direction * (x - last), direction * (far_end - x)) > max(1e-14 * abs(x), _NEXT_TO_ZERO):
+        if min(direction * (x - last), direction * (far_end - x)) > max(
+            1e-14 * abs(x), _NEXT_TO_ZERO
+        ):
             found, last = found + 1, x
             limits.require_at_most(found, limits.SWITCHES, "switch points in this range")
             yield x
@@ -282,7 +288,9 @@ def _dips(probes: Sequence[_Probe]) -> Iterator[tuple[_Probe, _Probe, _Probe]]:
     """Yields each place where the lead falls so steeply that it might vanish between samples."""
     for left, middle, right in zip(probes, probes[1:], probes[2:], strict=False):
         if left.choice == middle.choice == right.choice and left.lead > middle.lead <= right.lead:
-            slope = max((side.lead - middle.lead) / abs(side.x - middle.x) for side in (left, right))
+            slope = max(
+                (side.lead - middle.lead) / abs(side.x - middle.x) for side in (left, right)
+            )
             if middle.lead < 4 * slope * (right.x - left.x):
                 yield left, middle, right
 

@@ -1,6 +1,5 @@
 """The best first move over two inputs: exact polygons where theory allows, else traced borders."""
 
-from engine.core.progress import unreported
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,11 +12,10 @@ from engine.analysis.sweep import envelope
 from engine.core import limits, ties
 from engine.core.arrays import Floats
 from engine.core.findings import Cell, InputError
-from engine.core.progress import checkpoint
+from engine.core.progress import checkpoint, unreported
 from engine.model.inputs import Input
 from engine.model.problem import Option, Problem
 from engine.model.study import Study
-
 
 # Polygons on the unit square, by the decision inside them. None marks where the problem is invalid.
 Shapes = dict[Option, list[Floats]]
@@ -42,7 +40,6 @@ def clipped(polygon: Floats, plane: Floats) -> Floats:
             part = heights[here] / (heights[here] - heights[there])
             kept.append(polygon[here] + part * (polygon[there] - polygon[here]))
     return np.array(kept).reshape(-1, 2)
-
 
 
 _SMALLEST_AREA = 1e-14
@@ -86,7 +83,6 @@ def _exact_shapes(problem_at: Callable[[Floats], Problem], domain: Floats) -> Sh
         if len(polygon) > 2 and area(polygon) > _SMALLEST_AREA:
             by_decision[problem_at(polygon.mean(axis=0)).winners()[0]].append(polygon)
     return by_decision
-
 
 
 Range = tuple[float, float]

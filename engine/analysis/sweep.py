@@ -1,7 +1,5 @@
 """Varying one input: where the decision changes, and each option's value on the way."""
 
-from engine.model import linearity
-from engine.analysis.envelopes import FOR_A_PICTURE, merged, exact_segments, numerical_segments
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,20 +7,23 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.analysis import envelopes
 from engine.analysis.envelopes import (
+    FOR_A_PICTURE,
     THOROUGH,
     Effort,
     Path,
     Segment,
     by_first_move,
-    problem_at,
+    exact_segments,
+    merged,
+    numerical_segments,
     sample_points,
 )
 from engine.core import limits
 from engine.core.arrays import Floats
 from engine.core.findings import Cell, InputError
 from engine.core.wording import number
+from engine.model import linearity
 from engine.model.evaluation import Changes
 from engine.model.inputs import Input
 from engine.model.problem import Option, Problem
@@ -76,6 +77,8 @@ class Sweep(Envelope):
     input: Input
     # The base case.
     problem: Problem
+    # Whether each value is an average over draws of the other inputs.
+    is_averaged: bool
 
     @property
     def low(self) -> float:
@@ -157,7 +160,7 @@ def path_along(
 def curved_segments(
     study: Study, path: Path, cell: Cell, ends: tuple[float, float], effort: Effort, held: Changes
 ) -> list[Segment]:
-    """Returns the winners along a path that is not linear, with a look at each side of every bend."""
+    """Returns the winners along a path that is not linear, looking on each side of every bend."""
     bends: list[float] = []
     if cell.field == "variables":
         bends = linearity.bends(study.model, cell, sample_points(*ends, THOROUGH.samples), held)
@@ -193,4 +196,5 @@ def sweep(
 ) -> Sweep:
     """Returns where the decision, and the plan after it, change as one input moves."""
     found = envelope(study, subject.cell, checked_range(subject, low, high), absorber=absorber)
-    return Sweep(found.path, found.stretches, found.exact, subject, study.valid)
+    is_averaged = study.is_averaged_by_draws([subject.cell])
+    return Sweep(found.path, found.stretches, found.exact, subject, study.valid, is_averaged)

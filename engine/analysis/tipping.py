@@ -1,30 +1,31 @@
 """How far each input can move, alone, before the decision changes, and which it hangs on most."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
-from engine.analysis.envelopes import Choice, Segment, exact_segments, problem_at
-from engine.analysis.sweep import path_along, curved_segments
-from engine.model.problem import Problem
-from engine.core.progress import unreported
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from engine.analysis.envelopes import THOROUGH, Effort, choice_in
-from engine.analysis.sweep import envelope
+from engine.analysis.envelopes import (
+    THOROUGH,
+    Choice,
+    Segment,
+    choice_in,
+    exact_segments,
+    problem_at,
+)
+from engine.analysis.sweep import curved_segments, path_along
 from engine.core import limits
 from engine.core.arrays import Flags, Floats, Integers
 from engine.core.findings import Cell
-from engine.core.progress import checkpoint
+from engine.core.progress import checkpoint, unreported
 from engine.core.tables import Computed
 from engine.model.inputs import Input, Tipping
-from engine.model.problem import Option
+from engine.model.problem import Option, Problem
 from engine.model.study import Study
-
 
 _Item = TypeVar("_Item")
 # An unbounded input is searched this many times its usual range away, in widening steps.
@@ -170,7 +171,9 @@ def _both_sides(study: Study, subject: Input) -> tuple[Side, Side]:
     return _nearest(study, subject, answer, start, -1), _nearest(study, subject, answer, start, 1)
 
 
-def _first_stretch_of(study: Study, subject: Input, answer: Choice, direction: int) -> Segment | None:
+def _first_stretch_of(
+    study: Study, subject: Input, answer: Choice, direction: int
+) -> Segment | None:
     stretches = (own for own, _ in _outwards(study, subject, answer, subject.value, direction))
     return next((own for own in stretches if own.winners[:1] == answer.winners[:1]), None)
 
@@ -212,7 +215,7 @@ def _outwards(
 
 
 def _against(answer: Choice, problem: Problem) -> Choice:
-    """Tells only whether the decision and its plan still hold, so that no other change is traced."""
+    """Tells only whether the decision and its plan still hold, so no other change is traced."""
     decision, winners = answer.winners[0], problem.winners()
     if winners[0] != decision:
         return Choice((_ANOTHER, decision) if decision in winners else (_ANOTHER,))

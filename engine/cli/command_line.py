@@ -237,6 +237,8 @@ def _report(options: Namespace) -> tuple[Document, Report]:
             options.cases = readable(cases)
         folder = options.file.absolute().parent
         found = open_problem.opened(readable(options.file), flags.choices_of(options), folder)
+        for output in outputs(options):
+            disk.require_distinct(output, *found.document.files_read)
         report = command_named(options.command).run(found.document, options)
     notes = [flag_advice.with_advice(note) for note in (*found.notes, *report.notes)]
     return found.document, replace(report, notes=notes)

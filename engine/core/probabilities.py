@@ -1,7 +1,7 @@
 """The rules for probabilities that must sum to 1, and for moving some of them."""
 
-from typing import Any
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 

@@ -1,12 +1,11 @@
 """The one tie rule: two risks tie when rounding in their own terms explains the difference."""
 
-from engine.core.arrays import Flags
 import math
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from engine.core.arrays import Floats, Integers
+from engine.core.arrays import Flags, Floats, Integers
 
 EPSILON = float(np.finfo(np.float64).eps)
 _Size = TypeVar("_Size", float, Floats)
@@ -75,6 +74,8 @@ def complement(parts: Floats) -> Floats:
 
 def without_noise(value: float, scale: float = 0.0) -> float:
     """Returns the short decimal that a computed value stands for, if one is within rounding."""
+    if not math.isfinite(value):
+        return float(value)
     if abs(value) <= 4 * EPSILON * scale:
         return 0.0
     short = float(f"{value:.12g}")

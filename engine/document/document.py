@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from engine.core import limits
@@ -71,6 +72,11 @@ class Document(ABC):
     @property
     def truth_noun(self) -> str:
         return self.truth_word.strip() or "truth"
+
+    @property
+    def files_read(self) -> list[Path]:
+        """The files of cases that the problem reads, which nothing may overwrite."""
+        return [Path(model.path) for model in self.cases.models] if self.cases else []
 
     def noun(self, axis: str) -> str:
         """Returns what this problem calls one entry of the axis."""

@@ -207,6 +207,7 @@ def load(path: Path) -> Document:
 
 
 def save(document: Document, path: Path) -> None:
+    disk.require_distinct(path, *document.files_read)
     data = dumps(to_json(document, path.absolute().parent)).encode()
     if len(data) > limits.FILE_BYTES:
         message = (

@@ -10,7 +10,7 @@ from engine.core.tables import Table
 from engine.document.document import Document
 from engine.document.sheet import Command, Section, variables_section
 from engine.model.checks import Checks
-from engine.model.layout import Layout
+from engine.model.problem import Layout
 from engine.model.study import Study
 
 # Everything that the rest of the engine needs from a kind of problem.

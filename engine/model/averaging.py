@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.core import limits
 from engine.core.arrays import Flags, Floats, Integers
-from engine.core.findings import Cell, InputError
+from engine.core.findings import Cell, InputError, error
 from engine.core.formulas.expressions import Draw
 from engine.core.formulas.linearity import CURVED, degree
 from engine.model import linearity
@@ -120,7 +120,9 @@ class Variant:
         return self._treatments[key]
 
     def evaluate(self, sampler: Sampler | None) -> Values:
-        return self.model.evaluate(self.changes, self.absorber, columns=self.columns, sampler=sampler)
+        return self.model.evaluate(
+            self.changes, self.absorber, columns=self.columns, sampler=sampler
+        )
 
     def draws_for(self, further_numbers: int) -> int:
         """Returns how many draws to take, if each needs these numbers besides the model's own."""
@@ -130,7 +132,7 @@ class Variant:
         return max(affordable, default=min(LATTICES))
 
     def drawn_evenly(self, cells: Sequence[Cell], further_numbers: int) -> Sets:
-        """Returns the numbers in well-spread draws of these inputs, with the others at their means."""
+        """Returns the numbers in well-spread draws of these inputs, the others at their means."""
         draws = self.draws_for(further_numbers)
         sampler = LatticeSampler(cells, draws, self.points)
         values = self._with_arrays(lambda own: own.repeat(draws)).evaluate(sampler)
@@ -155,7 +157,7 @@ class Variant:
             drawn = self.drawn_evenly(self.treatment.drawn, 0)
             invalid = InvalidDraws(self.model)
             invalid.count(drawn.values, drawn.draws)
-            raise InputError(*invalid.errors() or ["Too many draws make no valid problem."])
+            raise InputError(*invalid.errors() or [error("Too many draws make no valid problem.")])
 
     def in_blocks(self, further_numbers: int, block_numbers: int) -> Iterator["Variant"]:
         """Yields the points, as many at a time as need about `block_numbers` numbers."""
@@ -184,7 +186,9 @@ def _cell_by_cell(sets: Sets, at_means: Values) -> Sets:
             return own
         by_draw = own.by_set.reshape(-1, points, sets.draws)
         means = by_draw.sum(axis=2, where=sets.is_valid) / valid
-        return own.with_cells(own.places, means[:, 0] if points == 1 else means)
+        if points == 1:
+            return own.with_cells(own.places, means[:, 0])
+        return replace(own, by_set=means)
 
     fields = {address: averaged(own) for address, own in sets.values.fields.items()}
     values = Values(at_means.variables, fields, sets.values.findings)

@@ -4,10 +4,9 @@ One set of inputs gets findings that say what is wrong. Many sets get flags, by 
 Sets lie along the last axis of every array, where numpy is quickest.
 """
 
-from collections.abc import Set
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any
@@ -51,7 +50,7 @@ class FieldValues:
         return dict(zip(map(self.compiled.cell_at, self.places), self.by_set, strict=True))
 
     def per_set(self) -> Floats:
-        """Returns the numbers with a last axis for the sets, of length 1 if none of them differs."""
+        """Returns the numbers with a last axis for the sets, of length 1 if none differs."""
         if not len(self.places):
             return self.numbers[..., None]
         result = np.empty((self.numbers.size, self.by_set.shape[1]))
@@ -260,7 +259,10 @@ class Evaluator:
 
     def _checked_by_set(self, compiled: CompiledField, places: Integers, by_set: Floats) -> Floats:
         domain, limit = compiled.field.domain, limits.MAGNITUDE
-        if domain is Domain.ANY and -limit <= by_set.min(initial=0) <= by_set.max(initial=0) <= limit:
+        if (
+            domain is Domain.ANY
+            and -limit <= by_set.min(initial=0) <= by_set.max(initial=0) <= limit
+        ):
             return by_set
         # One of several counts is only a weight so far, which may be above 1.
         is_weight = np.isin(places // compiled.width, list(compiled.joint_rows))[:, None]
@@ -339,7 +341,7 @@ def _complete(shares: Floats, column_of_rest: int | None, is_drawn: Flags) -> Fl
     has_certain = certain > 0
     shares[~is_drawn] *= np.maximum(1.0 - drawn, 0.0) / np.where(has_certain, certain, 1.0)
     shares[is_drawn] /= np.where(has_certain | (drawn == 0), 1.0, drawn)
-    return np.where(has_certain, drawn > 1 + ROUNDING, drawn == 0)
+    return np.asarray(np.where(has_certain, drawn > 1 + ROUNDING, drawn == 0))
 
 
 def is_outside(values: Any, domain: Domain, allowance: float = 0.0) -> Flags:

@@ -1,29 +1,24 @@
 """The numeric fields of a document: what each may hold, and its text parsed once."""
 
-from functools import cached_property
-from typing import Literal
-from engine.core.arrays import Integers
-from engine.core.formulas.expressions import with_numbers
 import dataclasses
-import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from engine.core import estimates, limits, numbers
-from engine.core.arrays import Floats
+from engine.core.arrays import Floats, Integers
 from engine.core.estimates import Count
 from engine.core.findings import Cell, Finding, error
 from engine.core.formulas import distributions, parsing
 from engine.core.formulas.distributions import JOINT_COUNT
-from engine.core.formulas.expressions import Call, Choice, Draw, Formula, Name, Number
+from engine.core.formulas.expressions import Formula, with_numbers
 from engine.core.numbers import NumberError
 from engine.core.wording import listed
 from engine.document.document import Document, Grid
@@ -127,7 +122,7 @@ class CompiledField:
         """Returns a cell's formula, with the cell's own numbers in place of any headings."""
         if not self.groups or self._group_at[place := self.place_of(cell)] < 0:
             return None
-        group = self.groups[self._group_at[place]]
+        group = self.groups[int(self._group_at[place])]
         if not group.headings:
             return group.formula
         at = np.searchsorted(group.places, place)
@@ -364,7 +359,6 @@ def half_added_notes(formulas: list[Formula]) -> list[Finding]:
         return []
     message = f"{listed(texts)} would mean certainty, so a half is added to each side of the count."
     return [Finding("half_added", message)]
-
 
 
 _DRAW = re.compile(rf"\b(?:{'|'.join(distributions.FUNCTIONS)})\s*\(", re.IGNORECASE)

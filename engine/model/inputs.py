@@ -1,21 +1,18 @@
 """The numbers of a problem that can be varied: their cells, ids, labels and ranges."""
 
-from engine.model.fields import Role
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Literal
 
 import numpy as np
 
 from engine.core.arrays import Flags, Floats
 from engine.core.findings import Cell
 from engine.core.ties import complement
-from engine.model.fields import place_in_rows
+from engine.model.fields import Role, place_in_rows
 from engine.model.model import Model
 from engine.model.problem import Option
-
 
 
 class Rest(Enum):

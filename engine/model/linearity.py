@@ -27,7 +27,9 @@ _BENDS_FOLLOWED = 300
 _NO_DRIFT = 1e-12
 
 
-def degrees_of_variables(model: Model, names: Collection[str], known: Collection[str]) -> dict[str, int]:
+def degrees_of_variables(
+    model: Model, names: Collection[str], known: Collection[str]
+) -> dict[str, int]:
     """Returns how each variable depends on these ones. A `known` variable depends on nothing."""
     degrees = dict.fromkeys(names, LINEAR)
     for name, formula in model.derived.items():
@@ -74,7 +76,9 @@ def keeps_its_sums(compiled: CompiledField, places: Integers, shifts: Floats) ->
     )
 
 
-def _is_linear_in_every_draw(model: Model, box: Box, held: Changes, drawn: Collection[Cell]) -> bool:
+def _is_linear_in_every_draw(
+    model: Model, box: Box, held: Changes, drawn: Collection[Cell]
+) -> bool:
     """Corners are tried at the means alone, so a formula with a draw must be linear by its form."""
     if not drawn:
         return True
@@ -166,4 +170,4 @@ def _changes_of_sign(
     turns = np.unique(ends)
     turns = turns[:: 1 + len(turns) // _BENDS_FOLLOWED]
     gaps = 1e-10 * np.maximum(np.abs(turns), 1e-4 * (xs[-1] - xs[0]))
-    return np.clip(np.r_[turns - gaps, turns + gaps], xs[0], xs[-1]).tolist()
+    return [float(x) for x in np.clip(np.r_[turns - gaps, turns + gaps], xs[0], xs[-1])]

@@ -83,7 +83,9 @@ class Model:
         with strict_arithmetic():
             for address, compiled in self.fields.items() if moving or drawn else ():
                 if groups := _groups_moved(compiled, moving, drawn):
-                    values[address] = evaluator.field_values(compiled, groups, values[address].shown)
+                    values[address] = evaluator.field_values(
+                        compiled, groups, values[address].shown
+                    )
         direct: dict[Cell, dict[Cell, Any]] = defaultdict(dict)
         for cell, value in (changes or {}).items():
             if cell.field != "variables":

@@ -29,6 +29,10 @@ class Problem(ABC):
 
     @property
     @abstractmethod
+    def kind(self) -> str: ...
+
+    @property
+    @abstractmethod
     def measure(self) -> Measure: ...
 
     @property
@@ -64,10 +68,6 @@ class Problem(ABC):
 
     @abstractmethod
     def option_named(self, name: str) -> Option: ...
-
-    @abstractmethod
-    def valuation(self, pilot: "Pilot") -> "Valuation":
-        """Returns what prices the options in each draw. Raises InputError if nothing can."""
 
     def expected(self, option: Option) -> float:
         """Returns the option's expected cost or payoff, even where a risk tolerance judges it."""
@@ -131,6 +131,10 @@ class Layout(ABC):
     @abstractmethod
     def inputs(self, model: Model, problem: Any) -> "Inputs":
         """Returns what can be varied around the base case, `problem`."""
+
+    @abstractmethod
+    def valuation(self, problem: Any, pilot: "Pilot") -> "Valuation":
+        """Returns what prices the options in each draw. Raises InputError if nothing can."""
 
     @abstractmethod
     def is_linear_in(self, cells: Collection[Cell], variant: Variant) -> bool:

@@ -129,7 +129,7 @@ class CornerSampler(Sampler):
 def _middles(draws: int) -> Floats:
     """The log-odds of the middle of each slice."""
     below = np.arange(draws) + 0.5
-    return np.log(below / (draws - below))
+    return np.asarray(np.log(below / (draws - below)))
 
 
 @lru_cache(maxsize=500)
@@ -146,4 +146,4 @@ def _ranks(draws: int, input_number: int) -> Integers:
     shift = round(draws * (input_number + 2) ** 0.5)
     twice = 2 * ((np.arange(draws) * step + shift) % draws)
     # Folding makes a function of the levels periodic, which a lattice averages far better.
-    return np.where(twice < draws, twice, 2 * draws - twice - 1)
+    return np.asarray(np.where(twice < draws, twice, 2 * draws - twice - 1))

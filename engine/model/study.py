@@ -1,25 +1,25 @@
 """A document together with its model, and its problem or the reasons that there is none."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 from engine.core.findings import Cell, Finding, InputError
-from engine.core.wording import counted, listed
+from engine.core.wording import listed
 from engine.document.document import Document
 from engine.model import fields, linearity
+from engine.model.averaging import Variant
 from engine.model.checks import Checks
+from engine.model.draws import spreads_of
 from engine.model.evaluation import Changes
 from engine.model.inputs import Input, Inputs, default_range
-from engine.model.problem import Layout
-from engine.model.averaging import Variant
-from dataclasses import replace
-from collections.abc import Sequence
 from engine.model.model import Model
-from engine.model.problem import Problem
-from engine.model.draws import spreads_of
+from engine.model.problem import Layout, Problem
 from engine.model.variables import VALUE
+
+_Result = TypeVar("_Result")
 
 
 class Study:
@@ -34,6 +34,7 @@ class Study:
         self.spreads = spreads_of(self.model, is_valid=not checks.has_errors)
         for finding in self.spreads.findings:
             checks.add(finding)
+        self._remembered: dict[object, Any] = {}
         self._base = Variant(self.model, self.layout)
         self.problem: Problem | None = None
         if not checks.has_errors:
@@ -58,7 +59,9 @@ class Study:
             message = f"A single case takes {listed(columns)} at the mean of the file's column."
             notes.append(Finding("column_mean", message))
         cells = self.model.drawn_cells
-        return notes + fields.half_added_notes([f for c in cells if (f := self.model.formula_in(c))])
+        return notes + fields.half_added_notes(
+            [f for c in cells if (f := self.model.formula_in(c))]
+        )
 
     @cached_property
     def marks(self) -> dict[Cell, Finding]:
@@ -82,6 +85,13 @@ class Study:
         if not changes:
             return base
         return self.layout.problem(self.variant(changes, absorber))
+
+    def remembered(self, work_out: Callable[["Study"], _Result]) -> _Result:
+        """Returns what a long analysis of this study comes to, which several views may share."""
+        if work_out not in self._remembered:
+            self._remembered[work_out] = work_out(self)
+        result: _Result = self._remembered[work_out]
+        return result
 
     def variant(self, changes: Changes, absorber: int | None = None) -> Variant:
         """Returns the numbers with some inputs known to have these values."""

@@ -1,18 +1,17 @@
 """What the simulation needs to know of a kind of problem: what each option costs in each draw."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from engine.core import ties
 from engine.core.arrays import Floats
 from engine.core.findings import Finding
 from engine.core.ties import EPSILON
 from engine.model.draws import Block
 from engine.model.problem import Option
-from collections.abc import Callable, Iterator
-from engine.core import ties
 
 # Two options that differ by no more than this share of their size tie in a draw.
 TIE_SHARE = 64 * EPSILON

@@ -8,8 +8,11 @@ from engine.analysis.solution import Solution, solved
 from engine.core.findings import Finding
 from engine.core.wording import capitalised, listed
 from engine.model.problem import Problem
-from engine.reporting.phrasing import Phrasing
+from engine.model.study import Study
+from engine.reporting.phrasing import Phrasing, phrasing_of
+from engine.reporting.report import Report
 
+DEFAULT_TAIL = 0.1
 _TIES_NAMED = 3
 
 
@@ -59,12 +62,23 @@ def answer(phrasing: Phrasing) -> Answer:
         if len(solution.winners) > _TIES_NAMED:
             names.append("others")
         subject, claim = listed(names), f"tie for {best_value}."
+    elif solution.is_too_close_to_call:
+        runner_up = phrasing.as_alternative(solution.runner_up)
+        margin = f"Between it and {runner_up} it is too close to call."
+        error = measure.amount(solution.error, 1)
+        message = f"The average over the uncertain inputs is good to about {error}."
+        notes = [Finding("too_close_to_call", message), *notes]
     elif solution.runner_up is not None:
         lead = measure.amount(solution.margin) if solution.margin else "slightly"
         runner_up = phrasing.as_alternative(solution.runner_up)
         margin = f"That is {lead} {measure.better} than {runner_up}, the next best."
     colour = phrasing.colours([decision])[decision]
     return Answer(subject, claim, colour, margin, phrasing.remarks(), notes)
+
+
+def solve_report(study: Study, priced: Sequence[str] = (), tail: float = DEFAULT_TAIL) -> Report:
+    """Returns what `minrisk solve` prints. `tail` is the worst share of outcomes."""
+    return phrasing_of(study.valid).solve_report(priced, tail).noting(study.notes)
 
 
 def criterion_heading(phrasing: Phrasing) -> str:

@@ -13,7 +13,7 @@ from engine.core.wording import listed, share
 from engine.model.inputs import Input, Rest
 from engine.model.study import Study
 from engine.reporting.chart import Area, Chart, Mark
-from engine.reporting.kinds import phrasing_of
+from engine.reporting.phrasing import phrasing_of
 from engine.reporting.report import Report
 
 # Takes (first probability, second probability) to a triangle whose corners are the three truths.

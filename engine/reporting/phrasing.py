@@ -1,11 +1,19 @@
-"""How a problem's options are put into words and colours. Each kind has its own."""
+"""How a kind of problem is put into words: its options' names and colours, and its full answer."""
 
+import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from engine.core.findings import Finding
 from engine.model.problem import Option, Problem
+from engine.reporting.report import Report
+
+# Each is imported on first use, so that a table opens without the others.
+_PHRASINGS = {
+    "table": "engine.reporting.table:TablePhrasing",
+    "structured": "engine.reporting.structured.decoder_reports:OutputReporter",
+}
 
 
 class Phrasing(ABC):
@@ -44,3 +52,13 @@ class Phrasing(ABC):
 
     def notes(self) -> list[Finding]:
         return []
+
+    def solve_report(self, priced: Sequence[str], tail: float) -> Report:
+        """Returns the full answer. `priced` names further options; `tail` is the worst share."""
+        raise NotImplementedError
+
+
+def phrasing_of(problem: Problem) -> Phrasing:
+    """Returns how this kind of problem names and describes its options."""
+    phrasing: Phrasing = pkgutil.resolve_name(_PHRASINGS[problem.kind])(problem)
+    return phrasing

@@ -12,8 +12,7 @@ from engine.document.editing import inputs_of
 from engine.model.study import Study
 from engine.reporting.answer import as_json, criterion_heading
 from engine.reporting.chart import Bar, Chart
-from engine.reporting.kinds import phrasing_of
-from engine.reporting.phrasing import Phrasing
+from engine.reporting.phrasing import Phrasing, phrasing_of
 from engine.reporting.report import Block, Report
 
 _TIES_NAMED = 4

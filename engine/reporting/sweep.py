@@ -10,8 +10,7 @@ from engine.core.tables import Computed, Row, Table
 from engine.core.wording import counted, digits_to_tell_apart, listed, number, with_fraction
 from engine.reporting.answer import criterion_heading
 from engine.reporting.chart import Band, Chart, Line, Mark
-from engine.reporting.kinds import phrasing_of
-from engine.reporting.phrasing import Phrasing
+from engine.reporting.phrasing import Phrasing, phrasing_of
 from engine.reporting.report import Report
 
 _SERIES_STEPS = 100
@@ -50,6 +49,7 @@ def report(sweep: Sweep, as_differences: bool = False) -> Report:
         "exact": sweep.exact,
     }
     headline = f"{_switches(sweep, phrasing)} {_nearest_plan_changes(sweep, phrasing)}".rstrip()
+    headline = f"{headline} {_knowing_matters(sweep, phrasing)}".rstrip()
     return Report([method(sweep), picture, *tables], data, headline=headline)
 
 
@@ -57,9 +57,20 @@ def method(sweep: Sweep) -> str:
     """Returns how the other probabilities moved, and how the switch points were found."""
     if sweep.exact:
         found = "Switch points are exact."
+    elif sweep.is_averaged:
+        found = "Switch points are of an average over draws of the uncertain inputs."
     else:
         found = "The risks are curved here, so switch points were refined numerically."
     return f"{sweep.input.rule} {found}".strip()
+
+
+def _knowing_matters(sweep: Sweep, phrasing: Phrasing) -> str:
+    """The plot takes an uncertain input to be known, so its winner may not be the answer's."""
+    value, decision = sweep.input.value, sweep.problem.winners()[0]
+    at_the_mean = [own for own in sweep.segments if own.start <= value <= own.end]
+    if not at_the_mean or any(decision in own.winners or not own.winners for own in at_the_mean):
+        return ""
+    return f"That is if it were known; while it is uncertain, {phrasing.label(decision)} is best."
 
 
 def _winners(phrasing: Phrasing, segment: Segment) -> str:

@@ -12,9 +12,8 @@ from engine.core.tables import Computed, Row, Table, Value
 from engine.core.ties import without_noise
 from engine.core.wording import number, share
 from engine.model.inputs import Input
-from engine.model.study import Study
 from engine.reporting.chart import Band, Bar, Chart
-from engine.reporting.kinds import phrasing_of
+from engine.reporting.phrasing import phrasing_of
 from engine.reporting.report import Block, Report
 
 _RANGES_DRAWN = 30
@@ -47,7 +46,7 @@ class _TippingView:
 
     def __init__(self, points: TippingPoints) -> None:
         self._points, self._found, self._ranking = points, points.decisions, fragility(points)
-        ranking = self._ranking
+        self._study, ranking = points.study, self._ranking
         count = min(len(ranking.ranges), _RANGES_DRAWN) or _OTHERS_DRAWN
         # The bars are the first rows of the table, so a click on either finds the same input.
         self.drawn = [
@@ -57,7 +56,7 @@ class _TippingView:
         ]
 
     def _input(self, at: int) -> Input:
-        subject = self._study_for(at).input_at(self._found.cells[at])
+        subject = self._study.input_at(self._found.cells[at])
         assert subject is not None
         return subject
 
@@ -68,8 +67,13 @@ class _TippingView:
         if math.isnan(edge):
             return None
         option = found.to_below[at] if is_below else found.to_above[at]
-        problem = self._study_for(at).valid
+        problem = self._study.valid
         return without_noise(edge), phrasing_of(problem).short_name(option)
+
+    def _no_switch(self, at: int, side: int) -> str:
+        """A numerical search can miss a narrow band, so it cannot say never."""
+        was_sampled = self._points.sampled.get(self._found.cells[at], (False, False))[side]
+        return "none found" if was_sampled else "never"
 
     def _nearer_switch(self, at: int) -> tuple[float, str] | None:
         return self._switch(at, bool(self._ranking.is_nearer_below[at]))
@@ -86,18 +90,29 @@ class _TippingView:
         others = ranking.order[ranged : ranged + 1].tolist()
         nearest = next((at for at in others if self._nearer_switch(at)), None)
         if ranged:
-            return "No single input changes the decision within its range." + (
+            is_sampled = any(self._found.cells[at] in self._points.sampled for at in ranking.ranges)
+            changes = "was found to change" if is_sampled else "changes"
+            return f"No single input {changes} the decision within its range." + (
                 "" if nearest is None else f" Of the others, it hangs most on {self._told(nearest)}"
             )
         if nearest is None:
-            return "No single input can change the decision."
+            found = "was found to" if self._points.sampled else "can"
+            return f"No single input {found} change the decision."
         return f"The decision hangs most on {self._told(nearest)}"
 
     def _told(self, at: int) -> str:
         subject, switch = self._input(at), self._nearer_switch(at)
         assert switch is not None
         edge, rival = switch
-        moves = "falls" if self._ranking.is_nearer_below[at] else "rises"
+        is_below, formula = (
+            self._ranking.is_nearer_below[at],
+            self._study.model.formula_in(subject.cell),
+        )
+        if formula and formula.is_drawn:
+            side = "below" if is_below else "above"
+            known = f"if it were known to be {side} {number(edge)}"
+            return f"{subject.phrase}: {known}, {shortened(rival, 60)} would be best."
+        moves = "falls" if is_below else "rises"
         return (
             f"{subject.phrase}: if it {moves} from {number(subject.value)} past {number(edge)}, "
             f"{shortened(rival, 60)} is best."
@@ -124,8 +139,8 @@ class _TippingView:
 
         def row(place: int) -> Row:
             at = int(order[place])
-            below = self._switch(at, is_below=True) or ("never", "")
-            above = self._switch(at, is_below=False) or ("never", "")
+            below = self._switch(at, is_below=True) or (self._no_switch(at, 0), "")
+            above = self._switch(at, is_below=False) or (self._no_switch(at, 1), "")
             cells: list[Value] = [
                 self._input(at).label,
                 float(self._found.values[at]) + 0.0,
@@ -155,9 +170,6 @@ class _TippingView:
         title = "How far each input can move before the decision changes"
         return Chart.of_bars(title, "", bars, caption=caption)
 
-    def _study_for(self, at: int) -> Study:
-        return self._points.study_for(self._found.cells[at])
-
     def _units(self, at: int) -> tuple[float, float]:
         """How much of the input half a bar stands for, below its value and above."""
         if at in self._ranking.ranges:
@@ -179,12 +191,12 @@ class _TippingView:
 
     def _winners_between(self, at: int, low: float, high: float) -> list[Segment]:
         cell = self._found.cells[at]
-        found = envelope(self._study_for(at), cell, (low, high), effort=FOR_A_PICTURE)
+        found = envelope(self._study, cell, (low, high), effort=FOR_A_PICTURE)
         return [segment for segment in found.segments if segment.winners]
 
     def _bar(self, at: int, ends: tuple[float, float], stretches: dict[int, list[Segment]]) -> Bar:
         """The present value is at 0. A range runs from -1 to 1; other bars share one scale."""
-        subject, study, (low, high) = self._input(at), self._study_for(at), ends
+        subject, study, (low, high) = self._input(at), self._study, ends
         unit_below, unit_above = self._units(at)
 
         def placed(x: float) -> float:
@@ -193,8 +205,9 @@ class _TippingView:
 
         phrasing = phrasing_of(study.valid)
         # Outputs get their colours as they come, so every bar's winners are asked for at once.
-        alike = (own for other, own in stretches.items() if self._study_for(other) is study)
-        colours = phrasing.colours(segment.winners[0] for own in alike for segment in own)
+        colours = phrasing.colours(
+            segment.winners[0] for own in stretches.values() for segment in own
+        )
         bands = []
         for segment in stretches[at]:
             winner, start, end = segment.winners[0], placed(segment.start), placed(segment.end)
@@ -208,7 +221,11 @@ class _TippingView:
             parts.append(f"tips at {number(switch[0])}")
         if edges := [edge for edge in self._plan_edges(at) if low <= edge <= high]:
             parts.append(f"plan changes at {' and '.join(map(number, edges))}")
-        return "; ".join(parts) or "holds throughout"
+        return "; ".join(parts) or (
+            "no change found"
+            if self._found.cells[at] in self._points.sampled
+            else "holds throughout"
+        )
 
     def as_json(self) -> dict[str, Any]:
         inputs = {}
@@ -221,6 +238,7 @@ class _TippingView:
                 "above": above,
                 "to_below": to_below,
                 "to_above": to_above,
+                "exact": cell not in self._points.sampled,
             }
             if cell in self._points.plans:
                 entry["plan_below"], entry["plan_above"] = self._points.plans[cell]

@@ -1,9 +1,8 @@
 """What each first move of a tree costs in each draw. Every plan competes in a draw."""
 
-from functools import cached_property
 from collections import Counter
-from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,8 +11,9 @@ from engine.core.arrays import Floats
 from engine.model.draws import Block
 from engine.model.evaluation import Values
 from engine.model.valuation import Pilot, Priced, Valuation
-from engine.trees.plans import Move, Plan, follow_choices
-from engine.trees.rollback import Objective, Rollback, Tree, Valued, roll_back
+from engine.trees.plans import Plan, follow_choices
+from engine.trees.problem import TreeProblem
+from engine.trees.rollback import Objective, Valued, roll_back
 
 # The worth of one input is estimated among the plans that win most often in the first draws.
 _DRAWS_TO_FIND_RIVALS, _NUMBERS_TO_FIND_RIVALS, _MOST_RIVALS = 400, 2_000_000, 24
@@ -27,29 +27,24 @@ class TreeValuation(Valuation):
     Its chance of being best is that of the best plan of each draw beginning with it.
     """
 
-    def __init__(
-        self,
-        tree: Tree,
-        base: Rollback,
-        plans: Mapping[Move | Plan, Plan],
-        objective_in: Callable[[Values], Objective],
-        objective: Objective,
-        has_effects: bool,
-        pilot: Pilot,
-    ) -> None:
-        limits.require_at_most(tree.numbers_per_set, limits.PLAN_NUMBERS_PER_DRAW, "numbers in each draw")
+    def __init__(self, problem: TreeProblem, pilot: Pilot) -> None:
+        tree, objective, has_effects = problem.tree, problem.objective, problem.has_effects
+        plans = {option: problem.plan(option) for option in problem.options()}
+        limits.require_at_most(
+            tree.numbers_per_set, limits.PLAN_NUMBERS_PER_DRAW, "numbers in each draw"
+        )
         self._tree, self._plans = tree, list(plans.values())
-        self._objective_in, self._objective = objective_in, objective
+        self._problem, self._objective = problem, objective
         self._has_effects = has_effects
-        self._bounds = _ROUNDING_ALLOWANCE * base.rounding_bounds[: tree.ends, None]
-        self._opens_with_choice = len(base.is_best) > 0
+        self._bounds = _ROUNDING_ALLOWANCE * problem.rollback.rounding_bounds[: tree.ends, None]
+        self._opens_with_choice = problem.opens_with_choice
         # Where every option is an end, there is nothing to roll back.
         self._is_flat = len(tree.layers) == 1 and self._opens_with_choice
         self._first_ends = np.array([plan.ends[0] for plan in self._plans])
         self.options, self.tolerance = list(plans), objective.tolerance
         self.rounding_bounds = np.array([self._bounds[plan.ends].max() for plan in self._plans])
         self._pilot = pilot
-        self._has_plans = not self._opens_with_choice or any(len(p.nodes) > 1 for p in self._plans)
+        self._has_plans = problem.has_later_choices
         arrays = 2 + (self.tolerance is not None) + 2 * has_effects
         self.numbers_returned = arrays * len(plans) + _MOST_RIVALS * self._has_plans + 1
         is_sum_of_products = self._is_flat and self.tolerance is None
@@ -78,7 +73,9 @@ class TreeValuation(Valuation):
         objective = self._objective_in(block.values)
         ends = self._ends(block, objective)
         is_needed = self._is_flat or not self._opens_with_choice
-        return self._winners(ends, objective, self._of_plans(ends, objective) if is_needed else None)[1]
+        return self._winners(
+            ends, objective, self._of_plans(ends, objective) if is_needed else None
+        )[1]
 
     def least(self, priced: Priced) -> tuple[Floats, Floats]:
         assert priced.least is not None
@@ -92,13 +89,16 @@ class TreeValuation(Valuation):
         shares = (shares / shares.sum()).reshape(-1, *[1] * (risks.ndim - 1))
         return self._objective.risk(shares, risks.T)
 
+    def _objective_in(self, values: Values) -> Objective:
+        return self._problem.layout.objective(values, self._problem.variant)
+
     def _ends(self, block: Block, objective: Objective) -> Valued:
         chances, risks, bounds = self._tree.value_ends(block.values, objective, self._bounds)
         return Valued(chances, np.broadcast_to(risks, (len(risks), block.count)), bounds)
 
     def _of_plans(self, ends: Valued, objective: Objective) -> Floats:
         if self._is_flat:
-            return ends.risks[self._first_ends]
+            return ends.risks.take(self._first_ends, axis=0)
         return np.array([plan.priced(ends, objective)[0] for plan in self._plans])
 
     def _expected(self, block: Block, objective: Objective) -> Floats:

@@ -1,17 +1,14 @@
 """Cost against a second outcome: which options are worth considering, and each one's ICER."""
 
-from engine.trees.plans import Move, Plan
-from engine.trees.problem import WORTH, TreeProblem
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from engine.core import limits, ties
-from engine.core.arrays import Floats
 from engine.core.progress import checkpoint
+from engine.trees.plans import Move, Plan
+from engine.trees.problem import WORTH, TreeProblem
 
 Status = Literal["efficient", "dominated", "extended"]
 
@@ -53,9 +50,10 @@ def frontier(problem: TreeProblem) -> list[Placed]:
     recommended = recommended_option(problem)
     if isinstance(recommended, Plan) and recommended not in plans:
         plans.append(recommended)
+    options: list[Move | Plan] = [*_final_moves(problem), *plans]
     return [
         placed
-        for placed in _placed([_point_of(problem, own) for own in (*_final_moves(problem), *plans)])
+        for placed in _placed([_point_of(problem, option) for option in options])
         if placed.status == "efficient"
         or not isinstance(placed.option, Plan)
         or placed.option == recommended

@@ -81,7 +81,10 @@ class Outcomes:
     def _at_the_ends_of_the_inputs(self, lowest: Floats, highest: Floats) -> tuple[Floats, Floats]:
         """Draws only come near the extremes, but they show which way each input pushes."""
         by_draw = self.net_costs.reshape(lowest.size, -1)
-        order = np.r_[np.argsort(-highest, None)[:_OUTCOMES_PUSHED], np.argsort(lowest, None)[:_OUTCOMES_PUSHED]]
+        order = np.r_[
+            np.argsort(-highest, None)[:_OUTCOMES_PUSHED],
+            np.argsort(lowest, None)[:_OUTCOMES_PUSHED],
+        ]
         pushed = by_draw[np.unique(order)]
         ranks = np.array(list(self.sets.ranks.values()))[:, self.sets.is_valid[0]]
         rises = (pushed - pushed.mean(axis=1, keepdims=True)) @ ranks.T > 0
@@ -110,7 +113,9 @@ def _highest(drawn: Floats, tries: Sequence[Floats], noise: Floats) -> Floats:
     return np.where((keeps_rising | overflows).any(axis=2), np.inf, highest)
 
 
-def _net_costs(problem: TreeProblem, values: Values, ends: Integers) -> tuple[Floats, Floats, Floats]:
+def _net_costs(
+    problem: TreeProblem, values: Values, ends: Integers
+) -> tuple[Floats, Floats, Floats]:
     """The chances, the net costs and their sizes, by outcome, end and set."""
     objective = problem.layout.objective(values, problem.variant)
     with np.errstate(all="ignore"):
@@ -156,7 +161,9 @@ class Verdict:
     score: float
 
 
-def verdict(options: Sequence[Any], scores: Floats, sizes: Floats, terms: int, sign: float) -> Verdict:
+def verdict(
+    options: Sequence[Any], scores: Floats, sizes: Floats, terms: int, sign: float
+) -> Verdict:
     """Returns the options of least score, each a sum of `terms` of this total size."""
     bounds = ties.rounding_bound(np.where(np.isfinite(sizes), sizes, 0.0), terms)
     tied = ties.tied_with_least(scores, bounds)

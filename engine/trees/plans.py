@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.core.arrays import Floats, Integers
+from engine.core.arrays import Flags, Floats, Integers
 from engine.trees.rollback import NO_NODE, Objective, Rollback, Tree, Valued, as_shares
 
 # A branch of a choice, by its place.
@@ -118,17 +118,26 @@ class Paths:
 
     def __init__(self, tree: Tree, rollback: Rollback, plan: Plan) -> None:
         self._tree, self._rollback, self._plan = tree, rollback, plan
-        choices = np.zeros(len(rollback.chances), np.intp)
-        choices[plan.nodes] = plan.moves
-        # By node: how many paths go on from it.
-        self._counts = counts = (rollback.chances > 0).astype(float)
-        for layer in tree.layers:
+        self._counts = self._counted(np.ones(len(rollback.chances), bool))
+        self.count = int(self._counts[tree.root])
+
+    @property
+    def count_with_a_choice(self) -> int:
+        """How many there are if each stops at its last choice."""
+        return int(self._counted(self._tree.has_choice_ahead)[self._tree.root])
+
+    def _counted(self, goes_on: Flags) -> Floats:
+        """By node: how many paths lead on from it."""
+        choices = np.zeros(len(goes_on), np.intp)
+        choices[self._plan.nodes] = self._plan.moves
+        counts = (self._rollback.chances > 0).astype(float)
+        for layer in self._tree.layers:
             ahead = counts[layer.branches]
             if layer.type == "choice":
                 counts[layer.nodes] = ahead[choices[layer.nodes], np.arange(ahead.shape[1])]
             elif layer.type == "chance":
-                counts[layer.nodes] = ahead.sum(axis=0)
-        self.count = int(counts[tree.root])
+                np.copyto(counts[layer.nodes], ahead.sum(axis=0), where=goes_on[layer.nodes])
+        return counts
 
     def at(self, place: int) -> list[Branch]:
         """Returns one path's branches. The paths are in the order of what is seen."""

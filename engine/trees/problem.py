@@ -1,241 +1,34 @@
 """A problem whose answer is the best plan of a tree, on average over its uncertain inputs."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from engine.core import limits, ties
-from engine.core.arrays import Flags, Floats
-from engine.core.findings import Cell, InputError, error
-from engine.core.formulas.distributions import FUNCTIONS, Distribution, level_of
-from engine.core.formulas.expressions import Draw, Scope
-from engine.core.progress import checkpoint
+from engine.core.arrays import Floats
+from engine.core.findings import Cell, InputError
 from engine.core.ties import Gap
 from engine.core.wording import Measure, capitalised, listed
-from engine.model.averaging import Sets, Variant
-from engine.model.evaluation import Changes, Values
-from engine.model.problem import Layout, Problem
-from engine.model.samplers import CornerSampler
-from engine.model.valuation import Pilot, Valuation
+from engine.model.averaging import Variant
+from engine.model.evaluation import Changes
+from engine.model.problem import Problem
 from engine.trees import plans
-from engine.trees.draws import TreeValuation
 from engine.trees.plans import Branch, Move, Plan
-from engine.trees.rollback import NO_NODE, Objective, Rollback, Tree, average_over_draws, roll_back
+from engine.trees.rollback import NO_NODE, Objective, Rollback, Tree
+
+if TYPE_CHECKING:
+    from engine.trees.layout import TreeLayout
 
 WORTH, TOLERANCE = Cell("worth"), Cell("risk_tolerance")
 
-# Points are rolled back as many at a time as keep their numbers within the processor's cache.
-_BLOCK_NUMBERS = 300_000
-# The levels, as log-odds, at which one input's own certainty equivalent is summed.
-_LOG_ODDS = np.linspace(-36.0, 36.0, 289)[:, None]
 # The draws are split into this many runs, whose disagreement shows the error of their average.
 _RUNS = 8
 _FEW_CHOICES = 3
 # Enough for the three digits that a sentence gives. A sweep of the tolerance finds the rest.
 _TOLERANCE_PRECISION = 2e-4
-
-
-@dataclass(frozen=True)
-class Rolled:
-    """The rollback of every point of a variant."""
-
-    tree: Tree
-    objective: Objective
-    rollback: Rollback
-    is_valid: Flags
-
-
-class TreeLayout(Layout):
-    """The layout of a kind that builds a tree. It may have the fields WORTH and TOLERANCE."""
-
-    measure: Measure
-
-    @abstractmethod
-    def tree(self, values: Values) -> Tree:
-        """Returns the tree. Raises InputError if there can be none with these numbers."""
-
-    @abstractmethod
-    def problem_of(
-        self, variant: Variant, tree: Tree, objective: Objective, rollback: Rollback
-    ) -> "TreeProblem": ...
-
-    @abstractmethod
-    def multiplies(self, cells: Collection[Cell], values: Values) -> bool:
-        """Returns whether some path's chance times its outcome is a product of two of these.
-
-        A cell stands for its row. WORTH may be among them, and counts as part of every outcome.
-        """
-
-    def counts_once(self, cell: Cell, values: Values) -> bool:
-        """Returns whether no path adds this cell to its outcome twice."""
-        return True
-
-    def shapes_the_tree(self, variant: Variant) -> bool:
-        """Returns whether the variant's points may have trees of different shapes."""
-        return False
-
-    def is_linear_in(self, cells: Collection[Cell], variant: Variant) -> bool:
-        fields = variant.model.fields
-        roles = {fields[cell.whole].field.role for cell in cells}
-        if TOLERANCE in cells:
-            return False
-        if WORTH in cells and "effect" in roles:
-            return False
-        is_averse = TOLERANCE in fields and variant.criterion == "objective"
-        if is_averse and roles - {"probability"}:
-            return False
-        return not self.multiplies(cells, variant.model.base)
-
-    def has_own_certainty_equivalent(self, cell: Cell, variant: Variant) -> bool:
-        model = variant.model
-        role = model.fields[cell.whole].field.role
-        if role == "effect" and (worth := model.formula_in(WORTH)) and WORTH not in variant.changes:
-            if worth.is_drawn or worth.names & model.drawn_names:
-                return False
-        is_added = role in ("cost", "price", "effect") and cell != WORTH
-        return is_added and self.counts_once(cell, model.base)
-
-    def objective(self, values: Values, variant: Variant) -> Objective:
-        def lone(cell: Cell) -> Any:
-            own = values.fields[cell]
-            return own.by_set[0] if len(own.places) else float(own.numbers)
-
-        if variant.criterion == "effect":
-            return Objective(self.measure, 1.0, counts_amounts=False)
-        is_averse = TOLERANCE in values.fields and variant.criterion == "objective"
-        worth = lone(WORTH) if WORTH in values.fields else 0.0
-        return Objective(self.measure, worth, lone(TOLERANCE) if is_averse else None)
-
-    def problem(self, variant: Variant) -> "TreeProblem":
-        variant.at_means.require_valid()
-        tree = self.tree(variant.at_means)
-        sets = self.averaged(variant, tree)
-        variant.require_valid(sets)
-        rolled = self._roll(variant, tree, sets)
-        if not rolled.is_valid[0]:
-            raise _decided_by_a_tail(variant, variant.treatment.entangled)
-        if not variant.changes and rolled.objective.tolerance is not None:
-            self._refuse_endless_tails(variant, tree)
-        return self.problem_of(variant, tree, rolled.objective, rolled.rollback.of_set(0))
-
-    def problems(self, variant: Variant) -> Iterator["TreeProblem | None"]:
-        if self.shapes_the_tree(variant):
-            yield from super().problems(variant)  # type: ignore[misc]
-            return
-        for block, rolled in self.roll_back_points(variant):
-            for at in range(block.points):
-                if rolled is None or not rolled.is_valid[at]:
-                    yield None
-                    continue
-                rollback = rolled.rollback.of_set(min(at, rolled.rollback.risks.shape[1] - 1))
-                objective = rolled.objective.of_sets(at)
-                yield self.problem_of(block.of_points(at), rolled.tree, objective, rollback)
-
-    def roll_back_points(self, variant: Variant) -> Iterator[tuple[Variant, Rolled | None]]:
-        """Yields the points a block at a time, with None for a block that is invalid throughout.
-
-        Where no number differs between the points, a block's rollback has one set for them all.
-        """
-        tree = self.tree(variant.model.base)
-        for block in variant.in_blocks(tree.numbers_per_set, _BLOCK_NUMBERS):
-            checkpoint()
-            try:
-                rolled = self._roll(block, tree, self.averaged(block, tree))
-            except InputError:
-                rolled = None
-            yield block, rolled
-
-    def averaged(self, variant: Variant, tree: Tree) -> Sets:
-        """Returns the variant's averaged numbers, with cells at their own certainty equivalents."""
-        sets = variant.averaged(tree.ends * tree.outcomes)
-        sets.values.require_valid()
-        if not (cells := variant.treatment.made_certain):
-            return sets
-        values, is_valid = sets.values, sets.is_valid
-        objective, fields = self.objective(values, variant), dict(values.fields)
-        weights = {"cost": self.measure.sign, "price": 1.0, "effect": -objective.worth}
-        for cell in cells:
-            compiled, formula = fields[cell.whole].compiled, variant.model.formula_in(cell)
-            assert formula is not None
-            assert isinstance(draw := formula.tree, Draw)
-            with np.errstate(all="ignore"):
-                parameters = [part.value(Scope(dict(values.variables))) for part in draw.arguments]
-                rate = weights[str(compiled.field.role)] / np.asarray(objective.tolerance)
-                sure = _own_certainty_equivalent(draw.distribution, rate, *parameters)
-            if np.ndim(sure):
-                is_valid = is_valid & np.isfinite(sure).reshape(is_valid.shape)
-            elif not np.isfinite(sure):
-                raise _decided_by_a_tail(variant, [cell])
-            places = np.array([compiled.place_of(cell)])
-            fields[cell.whole] = fields[cell.whole].with_cells(places, np.array([sure]))
-        return Sets(replace(values, fields=fields), sets.draws, is_valid)
-
-    def _roll(self, variant: Variant, tree: Tree, sets: Sets) -> Rolled:
-        objective = self.objective(sets.values, variant)
-        # An invalid set may hold anything, and its result is never read.
-        with np.errstate(all="ignore"):
-            ends = tree.value_ends(sets.values, objective, None)
-            if sets.draws > 1:
-                ends = average_over_draws(ends, sets.is_valid, objective)
-                objective = self.objective(variant.at_means, variant)
-            rollback = roll_back(tree.layers, ends, objective)
-        has_values = np.isfinite(rollback.risks[: tree.ends].sum(axis=0))
-        return Rolled(tree, objective, rollback, sets.is_point_valid & has_values)
-
-    def _refuse_endless_tails(self, variant: Variant, tree: Tree) -> None:
-        """A loss that grows with a lognormal has no certainty equivalent, which no draws show."""
-        neutral = replace(variant, criterion="mean")
-        for cell in variant.treatment.entangled:
-            formula = variant.model.formula_in(cell)
-            assert formula is not None
-            for draw in formula.draws:
-                if draw.distribution is not FUNCTIONS["lognormal"]:
-                    continue
-                worst = []
-                for reach in (1e1, 1e3, 1e5):
-                    sampler = CornerSampler({(cell, draw.place): np.ones(1, bool)}, 1, reach)
-                    values = neutral.evaluate(sampler)
-                    with np.errstate(all="ignore"):
-                        ends = tree.value_ends(values, self.objective(values, neutral), None)
-                    worst.append(ends.risks.max())
-                if worst[2] - worst[1] > max(0.0, worst[1] - worst[0]) + 1e-9 * abs(worst[1]):
-                    raise _decided_by_a_tail(variant, [cell])
-
-
-def _decided_by_a_tail(variant: Variant, cells: Sequence[Cell]) -> InputError:
-    names = listed([variant.model.document.describe(cell) for cell in cells], "or", most=3)
-    message = (
-        f"Under this risk tolerance the answer is decided by the far tail of {names}, which is "
-        "beyond what can be worked out. Give it an end, as pert or min does, or raise the tolerance."
-    )
-    return InputError(error(message, *cells, code="tail_decides"))
-
-
-def _own_certainty_equivalent(distribution: Distribution, rate: Any, *parameters: Any) -> Any:
-    """Returns ln E[exp(rate X)] / rate: the sure value that weighs in a utility as X does."""
-    if any(map(np.ndim, (rate, *parameters))):
-        return _exponential_mean(distribution, rate, *parameters)
-    return _remembered_exponential_mean(distribution, *map(np.float64, (rate, *parameters)))[0]
-
-
-def _exponential_mean(distribution: Distribution, rate: Any, *parameters: Any) -> Floats:
-    chances = level_of(_LOG_ODDS) * level_of(-_LOG_ODDS)
-    chances /= chances.sum()
-    values = distribution.quantile(_LOG_ODDS, *parameters)
-    exponents = rate * (values - (chances * values).sum(axis=0))
-    premium = Objective(Measure(), tolerance=1.0).risk(chances, exponents) / rate
-    summed = distribution.mean(*parameters) + np.where(rate == 0, 0.0, premium)
-    if distribution.exponential_mean is None:
-        return np.asarray(summed)
-    exact = distribution.exponential_mean(rate, *parameters)
-    return np.where(np.isnan(exact), summed, exact)
-
-
-_remembered_exponential_mean = lru_cache(maxsize=5_000)(_exponential_mean)
 
 
 @dataclass(frozen=True)
@@ -267,7 +60,7 @@ class TreeProblem(Problem):
 
     def __init__(
         self,
-        layout: TreeLayout,
+        layout: "TreeLayout",
         variant: Variant,
         tree: Tree,
         objective: Objective,
@@ -293,6 +86,10 @@ class TreeProblem(Problem):
     @property
     def measure(self) -> Measure:
         return self.objective.measure
+
+    @property
+    def kind(self) -> str:
+        return self.variant.model.document.kind
 
     @property
     def tolerance(self) -> float | None:
@@ -331,7 +128,7 @@ class TreeProblem(Problem):
     def regrets(self) -> Floats:
         """By first move: how far it falls short of the best."""
         risks = self.risks
-        return np.where(self.rollback.is_best, 0.0, risks - risks.min())
+        return np.where(self.rollback.is_best, 0.0, risks - risks.min(initial=np.inf))
 
     @property
     def decision(self) -> Any:
@@ -354,7 +151,7 @@ class TreeProblem(Problem):
         return neutral
 
     def by_amount_and_by_effect(self) -> tuple[Self, Self]:
-        """Returns the problem judged by its expected cost alone, and by its second outcome alone."""
+        """Returns the problem judged by its expected cost alone, and by its effect alone."""
         variant = self.variant
         free = replace(variant, criterion="mean").with_changes({WORTH: 0.0})
         both: tuple[Self, Self] = self.remembered(
@@ -392,7 +189,7 @@ class TreeProblem(Problem):
         """Returns whether no choice follows this one."""
         if isinstance(option, Plan):
             return self.opens_with_choice and len(option.nodes) == 1
-        return bool(self._first_nodes[option] < self.tree.ends) or len(self.plan(option).nodes) == 1
+        return not self.tree.has_choice_ahead[self._first_nodes[option]]
 
     def best(self) -> Move | Plan:
         if not self.opens_with_choice:
@@ -508,19 +305,6 @@ class TreeProblem(Problem):
     def branches_taken(self, plan: Plan, node: int) -> list[Branch]:
         return plans.branches_taken(self.tree, self.rollback, plan, node)
 
-    def valuation(self, pilot: Pilot) -> Valuation:
-        variant, layout = self.variant, self.layout
-        options = self.options()
-        return TreeValuation(
-            self.tree,
-            self.rollback,
-            dict(zip(options, map(self.plan, options), strict=True)),
-            lambda values: layout.objective(values, variant),
-            self.objective,
-            self.has_effects,
-            pilot,
-        )
-
     def changed_choice(self) -> ChangedChoice | None:
         """Returns None if the decision is also best on average, as it is without a tolerance."""
         neutral, low, decision = self.risk_neutral(), self.tolerance, self.decision
@@ -529,7 +313,9 @@ class TreeProblem(Problem):
         high, beyond = limits.MAGNITUDE, neutral.decision
         tries = low * 2.0 ** np.arange(1, 65)
         while high - low > _TOLERANCE_PRECISION * low:
-            for tolerance, problem in zip(tries, self.along(TOLERANCE, tries.tolist()), strict=True):
+            for tolerance, problem in zip(
+                tries, self.along(TOLERANCE, tries.tolist()), strict=True
+            ):
                 if problem and problem.winners()[0] != decision:
                     high, beyond = float(tolerance), problem.winners()[0]
                     break

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -180,6 +181,14 @@ class Tree(ABC):
         """Returns the node that each branch leads to, or NO_NODE."""
         layer = self._layer_of(node)
         return layer.branches[:, node - layer.nodes.start]
+
+    @cached_property
+    def has_choice_ahead(self) -> Flags:
+        """By node: whether it is a choice, or can lead to one."""
+        found = np.zeros(self.root + 2, bool)
+        for layer in self.layers:
+            found[layer.nodes] = layer.type == "choice" or found[layer.branches].any(axis=0)
+        return found
 
     def _layer_of(self, node: int) -> Layer:
         return self.layers[bisect_right(self.layers, node, key=lambda own: own.nodes.stop)]

@@ -85,8 +85,6 @@ class AnswerBar(QFrame):
             (headline, detail), tone = self._why_no_answer(), "plain"
         elif session.outcome:
             headline, detail = self._answer(session.outcome)
-            if (verdict := self._certainty.verdict) and verdict.warning:
-                detail, tone = f"{verdict.warning} {detail}", "warning"
         else:
             headline, detail = "Working…", ""
         if premise := session.premise:
@@ -126,10 +124,7 @@ class AnswerBar(QFrame):
         remarks = [*found.remarks, *(n.message for n in notes if n.code not in _QUIET_NOTES)]
         if notes and not remarks:
             remarks = [notes[0].message]
-        verdict = self._certainty.verdict
-        if verdict:
-            remarks = [verdict.chance, *(remark for remark in remarks if remark != verdict.warning)]
-        detail = " ".join(filter(None, [found.margin, *remarks]))
+        detail = " ".join(filter(None, [found.margin, self._certainty.sentence, *remarks]))
         return f"<b>{subject}</b> {escape(found.claim)}", detail
 
     def changeEvent(self, event: QEvent) -> None:

@@ -70,10 +70,7 @@ class Exports:
             session.said.emit("There is no recommendation to copy yet.", True)
             return
         sentences = session.outcome.answer.sentences
-        if verdict := self._certainty.verdict:
-            sentences += [verdict.chance, verdict.warning]
-        elif session.study and not session.outcome.evaluation:
-            sentences += [note.message for note in session.study.mean_notes]
+        sentences.append(self._certainty.sentence)
         QApplication.clipboard().setText(session.premise + " ".join(filter(None, sentences)))
         session.said.emit("The recommendation was copied.", False)
 
@@ -213,7 +210,7 @@ class Exports:
 
     def _write(self, path: Path, write: Callable[[], None]) -> None:
         """If another program holds the file, the user can close it there and try again."""
-        own_files = [self._session.origin.path, *topics.case_files(self._session.document)]
+        own_files = [self._session.origin.path, *self._session.document.files_read]
 
         def write_unless_an_input() -> None:
             disk.require_distinct(path, *own_files)

@@ -21,13 +21,12 @@ from engine.model.inputs import Input
 from engine.model.problem import Problem
 from engine.model.study import Study
 from engine.reporting.answer import Answer, answer, first_answer
-from engine.reporting.kinds import phrasing_of
+from engine.reporting.phrasing import phrasing_of
 from gui.session.runner import Runner
 
 if TYPE_CHECKING:
     from engine.cases.evaluation.in_memory import HeldCases, Loaded
     from engine.cases.evaluation.policy_cost import Evaluation
-    from engine.reporting.uncertainty.verdict import Verdict
 
 
 # Works out the answer, and the figures that stand beside the inputs. It runs on a worker.
@@ -362,24 +361,24 @@ class Certainty(QObject):
         super().__init__(session)
         self._session = session
         self._lane = session.runner.lane(is_silent=True)
-        # None while it is being worked out, and if nothing is uncertain.
-        self.verdict: Verdict | None = None
+        # Empty while it is being worked out, and if nothing is uncertain.
+        self.sentence = ""
         session.outcome_changed.connect(self._follow_outcome)
 
     def _follow_outcome(self) -> None:
         study, outcome = self._session.study, self._session.outcome
-        self.verdict = None
+        self.sentence = ""
         self._lane.drop()
         if study and study.is_uncertain and outcome and not outcome.evaluation:
-            work = partial(_verdict, study, outcome.what_if, self._session.absorber)
+            work = partial(_how_sure, study, outcome.what_if, self._session.absorber)
             self._lane.run_after_painting(work, self._deliver, lambda _: None)
 
-    def _deliver(self, verdict: "Verdict") -> None:
-        self.verdict = verdict
+    def _deliver(self, sentence: str) -> None:
+        self.sentence = sentence
         self.changed.emit()
 
 
-def _verdict(study: Study, what_if: Changes, absorber: int | None) -> "Verdict":
-    from engine.reporting.uncertainty.verdict import verdict  # The window comes up without it.
+def _how_sure(study: Study, what_if: Changes, absorber: int | None) -> str:
+    from engine.reporting.uncertainty.report import how_sure  # The window comes up without it.
 
-    return verdict(study, what_if, absorber)
+    return how_sure(study, what_if, absorber)

@@ -4,9 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit
 
-from engine.kinds.table.problem import TableProblem
 from engine.reporting.plans import downside
 from engine.reporting.report import Report
+from engine.trees.problem import TreeProblem
 from gui.session.session import Session
 from gui.views.panel import Work
 from gui.views.problem_panel import ProblemPanel
@@ -34,10 +34,8 @@ class DownsidePanel(ProblemPanel):
         self.body.chart_dragged.connect(self._drag)
         session.replaced.connect(self._start_afresh)
 
-    def work_on(self, problem: TableProblem) -> Work:
-        is_at_means = self.session.study is not None and self.session.study.is_uncertain
-        optimism = self.optimism.text()
-        return partial(downside.report, problem, self._chosen_level, optimism, is_at_means)
+    def work_on(self, problem: TreeProblem) -> Work:
+        return partial(downside.report, problem, self._chosen_level, self.optimism.text())
 
     def present(self, report: Report) -> None:
         super().present(report)

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 
 from engine.core.findings import Cell
-from engine.kinds.table.problem import TableProblem
 from engine.reporting.plans import trade_off
+from engine.trees.problem import TreeProblem
 from gui.session.session import Session
 from gui.views.explorer import Explorer
 from gui.views.panel import Work
@@ -19,7 +19,7 @@ class TradeOffPanel(ProblemPanel):
         super().__init__(session, "Worth of one unit", self.explorer)
         session.study_changed.connect(self._follow_worth)
 
-    def work_on(self, problem: TableProblem) -> Work:
+    def work_on(self, problem: TreeProblem) -> Work:
         return partial(trade_off.report, problem)
 
     def showEvent(self, event: QShowEvent) -> None:

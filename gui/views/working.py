@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from engine.kinds.table.problem import TableProblem
 from engine.reporting.plans import working
+from engine.trees.problem import TreeProblem
 from gui.views.panel import Work
 from gui.views.problem_panel import ProblemPanel
 
 
 class WorkingPanel(ProblemPanel):
-    def work_on(self, problem: TableProblem) -> Work:
+    def work_on(self, problem: TreeProblem) -> Work:
         return partial(working.report, problem)

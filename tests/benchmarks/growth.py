@@ -8,7 +8,7 @@ from engine.analysis.sweep import sweep
 from engine.files.importers import grids, table_import
 from engine.files.importers.reading import Choices
 from engine.model.fields import parsed_block
-from engine.reporting.solving import solve_report
+from engine.reporting.answer import solve_report
 from tests import samples
 from tests.benchmarks import problems
 from tests.benchmarks.measuring import Figure, in_process, side_by_side

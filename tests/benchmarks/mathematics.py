@@ -10,7 +10,7 @@ from hmmlearn import hmm
 from engine.analysis import tipping
 from engine.analysis.sweep import sweep
 from engine.kinds.structured.distributions import Chain, Joint
-from engine.reporting.solving import solve_report
+from engine.reporting.answer import solve_report
 from engine.reporting.tipping import report as tipping_report
 from tests.benchmarks import problems
 from tests.benchmarks.measuring import Figure, in_process, side_by_side

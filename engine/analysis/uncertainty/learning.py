@@ -20,7 +20,6 @@ from engine.core.progress import checkpoint
 from engine.core.wording import capitalised
 from engine.model.study import Study
 
-
 _MOST_GROUPS, _LEAST_GROUP = 500, 10
 # The spline bends at these shares of the input's draws.
 _KNOTS = np.array([0.01, 0.04, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.96, 0.99])

@@ -51,6 +51,8 @@ class Simulation:
     inputs: Mapping[Cell, Floats]
     kept: Priced
     notes: Sequence[Finding]
+    # Below 1 for a quick look.
+    share_of_usual: float
 
 
 def simulated(
@@ -103,6 +105,7 @@ def simulated(
         inputs={cell: own[: tally.count] for cell, own in tally.inputs.items()},
         kept=kept,
         notes=[*run.invalid.notes(), *valuation.notes],
+        share_of_usual=share_of_usual,
     )
 
 
@@ -118,7 +121,12 @@ class Chances:
 
 
 def chances_along(
-    study: Study, cell: Cell, xs: Floats, held: Changes, absorber: int | None = None
+    study: Study,
+    cell: Cell,
+    xs: Floats,
+    held: Changes,
+    absorber: int | None = None,
+    share_of_usual: float = 1.0,
 ) -> Chances:
     """Returns the chances with the input known to be each x. Every x meets the same draws."""
     by_option: dict[Option, Floats] = {}
@@ -130,22 +138,32 @@ def chances_along(
         changes = {**held, cell: float(xs[at])}
         valuation = _valuation_of(study, problem, _CURVE_DRAWS, USUAL_SEED, changes, absorber)
         work = len(xs) * (valuation.numbers_worked + study.model.numbers_per_draw)
-        draws = draws or max(FEWEST_DRAWS, _round_down(min(_CURVE_DRAWS, _CURVE_NUMBERS // work)))
+        usual = min(_CURVE_DRAWS, _CURVE_NUMBERS // work)
+        draws = draws or max(FEWEST_DRAWS, _round_down(round(usual * share_of_usual)))
         run = Draws(study.model, USUAL_SEED, changes, absorber)
         with unreported():
-            wins = [valuation.wins(own) for own in run.valid_blocks(draws, valuation.numbers_worked)]
+            wins = [
+                valuation.wins(own) for own in run.valid_blocks(draws, valuation.numbers_worked)
+            ]
         if run.invalid.errors():
             continue
         is_valid[at] = True
         for option, chance in zip(valuation.options, np.hstack(wins).mean(axis=1), strict=True):
             by_option.setdefault(option, np.zeros(len(xs)))[at] = chance
     if not by_option:
-        raise InputError("The problem, or too many of its draws, are invalid throughout this range.")
+        raise InputError(
+            "The problem, or too many of its draws, are invalid throughout this range."
+        )
     return Chances(xs, list(by_option), np.where(is_valid, list(by_option.values()), np.nan), draws)
 
 
 def _valuation_of(
-    study: Study, problem: Problem, most: int, seed: int, changes: Changes | None, absorber: int | None
+    study: Study,
+    problem: Problem,
+    most: int,
+    seed: int,
+    changes: Changes | None,
+    absorber: int | None,
 ) -> Valuation:
     model = study.model
     limits.require_at_most(len(model.drawn_cells), limits.UNCERTAIN_INPUTS, "inputs to draw")
@@ -154,7 +172,7 @@ def _valuation_of(
     def pilot(count: int, numbers: int) -> Iterator[Block]:
         return Draws(model, seed, changes, absorber).valid_blocks(min(count, most), numbers)
 
-    return problem.valuation(pilot)
+    return study.layout.valuation(problem, pilot)
 
 
 def _require_within_reach(

@@ -109,8 +109,8 @@ class TableDecider(Decider):
 
 def _left_out(problem: TableProblem) -> list[Finding]:
     table, notes = problem.table, []
-    if table.tests:
-        names = listed([f"“{test.name}”" for test in table.tests], "or")
+    if problem.document.tests:
+        names = listed([f"“{test.name}”" for test in problem.document.tests], "or")
         message = f"Every case is decided at once: without {names}, or any action that needs it."
         notes.append(Finding("tests_unused", message))
     if problem.objective.tolerance is not None:
@@ -118,7 +118,9 @@ def _left_out(problem: TableProblem) -> list[Finding]:
         message = f"The risk tolerance is left out: the cases are decided by expected {noun}."
         notes.append(Finding("risk_tolerance_unused", message))
     if table.effects is not None:
-        message = f"The figures are net of the worth of the second outcome, {table.effect_name}."
+        message = (
+            f"The figures are net of the worth of the second outcome, {problem.layout.effect_name}."
+        )
         notes.append(Finding("net_of_effects", message))
     return notes
 

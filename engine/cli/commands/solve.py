@@ -2,12 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from engine.cases.column_means import study_with_columns
-from engine.cli.what_if_flags import number
+from engine.cli.what_if_flags import add_with_test, number, study_asked_for
 from engine.core.findings import InputError
 from engine.document.document import Document
+from engine.reporting.answer import DEFAULT_TAIL, solve_report
 from engine.reporting.report import Report
-from engine.reporting.solving import DEFAULT_TAIL, solve_report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,9 +25,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SHARE",
         help="the worst share of outcomes, whose mean is reported",
     )
+    add_with_test(parser)
 
 
 def run(document: Document, options: Namespace) -> Report:
     if not 0 < options.tail <= 1:
         raise InputError(f"--tail is {options.tail:g}; expected a share above 0, up to 1.")
-    return solve_report(study_with_columns(document), options.action, options.tail)
+    return solve_report(study_asked_for(document, options), options.action, options.tail)

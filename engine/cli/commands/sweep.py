@@ -4,9 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from engine.analysis.sweep import sweep
-from engine.cases.column_means import study_with_columns
 from engine.cli import case_flags, what_if_flags
-from engine.cli.what_if_flags import INPUT_FORMS, number, study_to_vary
+from engine.cli.what_if_flags import INPUT_FORMS, number, study_asked_for
 from engine.core.findings import InputError
 from engine.document.document import Document
 from engine.reporting.report import Report
@@ -35,15 +34,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(document: Document, options: Namespace) -> Report:
     given = {name for name, value in vars(options).items() if value}
     if options.cases:
-        if ignored := given.intersection(("absorb", "with_test")):
+        if ignored := given.intersection(("absorb", "without_test")):
             raise InputError(f"--{min(ignored).replace('_', '-')} has no meaning with --cases.")
         from engine.cli import case_sweep  # It brings polars, which is slow to import.
 
         return case_sweep.run(document, options)
     if ignored := given.intersection(case_flags.CASE_FLAGS):
         raise InputError(f"--{min(ignored).replace('_', '-')} needs --cases.")
-    whole = study_with_columns(document)
-    subject, absorber = whole.input_named(options.vary, options.absorb)
-    study, notes = study_to_vary(whole, options.with_test, [subject])
-    subject = study.input_at(subject.cell, absorber) or subject
-    return report(sweep(study, subject, options.low, options.high, absorber)).noting(notes)
+    study = study_asked_for(document, options)
+    subject, absorber = study.input_named(options.vary, options.absorb)
+    return report(sweep(study, subject, options.low, options.high, absorber)).noting(study.notes)

@@ -3,9 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from engine.analysis.tipping import tipping_points
-from engine.cases.column_means import study_with_columns
 from engine.cli import what_if_flags
-from engine.cli.what_if_flags import study_to_vary
+from engine.cli.what_if_flags import study_asked_for
 from engine.document.document import Document
 from engine.reporting.report import Report
 from engine.reporting.tipping import report
@@ -17,6 +16,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(document: Document, options: Namespace) -> Report:
-    study = study_with_columns(document)
-    _, notes = study_to_vary(study, options.with_test)
-    return report(tipping_points(study, options.with_test)).noting(notes)
+    study = study_asked_for(document, options)
+    return report(tipping_points(study)).noting(study.notes)

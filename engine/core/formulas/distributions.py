@@ -226,7 +226,9 @@ FUNCTIONS = {
     "lognormal": Distribution(
         ("mean", "sd"),
         lambda mean, sd: mean,
-        lambda generator, count, *moments: _lognormal_at(generator.standard_normal(count), *moments),
+        lambda generator, count, *moments: _lognormal_at(
+            generator.standard_normal(count), *moments
+        ),
         lambda log_odds, *moments: _lognormal_at(_standard_normal_quantile(log_odds), *moments),
         _above_zero,
         (_POSITIVE_MEAN, _SPREAD),

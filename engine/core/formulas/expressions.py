@@ -1,8 +1,6 @@
 """A parsed formula, and how its value is worked out."""
 
-from dataclasses import field
-from collections.abc import Iterator, Mapping
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any

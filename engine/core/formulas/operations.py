@@ -11,7 +11,6 @@ import numpy as np
 from engine.core.ties import EPSILON
 
 
-
 class Requirement(NamedTuple):
     is_broken: Callable[..., Any]
     # Worded to follow "which".
@@ -31,7 +30,6 @@ def broken(requirements: Iterable[Requirement], arguments: Sequence[Any], may_ra
             raise BadArguments(requirement.reason)
         anywhere = anywhere | is_broken
     return anywhere
-
 
 
 _log_gamma = np.vectorize(math.lgamma, otypes=[float])
@@ -85,7 +83,6 @@ REQUIREMENTS = {
     ),
     "normal_at": (Requirement(lambda x, mean, sd: sd <= 0, "needs a standard deviation above 0"),),
 }
-
 
 
 # The functions that take a fixed number of values, and what those are.

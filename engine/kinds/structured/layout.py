@@ -1,7 +1,7 @@
 """Which numbers a structured document needs, what it allows, and the problem that they make."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -35,14 +35,17 @@ from engine.kinds.structured.document import (
     Rule,
     StructuredDocument,
 )
+from engine.kinds.structured.draws import OutputValuation
 from engine.kinds.structured.losses import CostTable
 from engine.kinds.structured.problem import StructuredProblem
 from engine.kinds.structured.varied_inputs import StructuredInputs
+from engine.model.averaging import Variant
 from engine.model.checks import Checks
 from engine.model.evaluation import Values
 from engine.model.fields import Domain, Field
-from engine.model.layout import Layout
 from engine.model.model import Model
+from engine.model.problem import Layout
+from engine.model.valuation import Pilot
 
 # Reading a document's lists of outputs and its rules.
 
@@ -216,7 +219,39 @@ class StructuredLayout(Layout):
         marginals = Cell("marginals")
         return [Field(marginals, Domain.PROBABILITY, subject, self._positions, stand_in=equal)]
 
-    def problem(self, values: Values) -> StructuredProblem:
+    def is_linear_in(self, cells: Collection[Cell], variant: Variant) -> bool:
+        """A risk is linear unless two of the cells are multiplied together in it."""
+        fields = {cell.field for cell in cells}
+        if not fields.isdisjoint(CHAIN_FIELDS):
+            return False
+        positions = {cell.row for cell in cells if cell.field == "marginals"}
+        if self._document.loss not in ("hamming", "costs"):
+            return len(positions) <= 1
+        if self._document.loss == "hamming" or fields.isdisjoint(self._document.cost_fields):
+            return True
+        if "joint_probabilities" in fields or (positions and "shared_costs" in fields):
+            return False
+        return positions.isdisjoint(cell.row for cell in cells if cell.field == "costs")
+
+    def valuation(self, problem: StructuredProblem, pilot: Pilot) -> OutputValuation:
+        if problem.document.source == "chain" or not problem.is_additive:
+            message = (
+                "How sure the choice is can be worked out only for marginals or a joint table, "
+                "under Hamming loss or costs."
+            )
+            raise InputError(error(message, code="means_only"))
+        terms = problem.space.length * problem.space.symbols
+        limits.require_at_most(terms, limits.CELLS_PER_DRAW, "calls to price in each draw")
+        return OutputValuation(problem, pilot)
+
+    def problem(self, variant: Variant) -> StructuredProblem:
+        if cells := variant.treatment.entangled:
+            names = listed([self._document.describe(cell) for cell in cells], "or")
+            message = f"This problem cannot be averaged over {names}; type one number for each."
+            raise InputError(error(message, *cells, code="not_averaged"))
+        sets = variant.averaged()
+        variant.require_valid(sets)
+        values = sets.values
         document, base = self._document, self._base
         if base and base.has_the_same(values, _PROBABILITY_FIELDS):
             distribution = base.problem.distribution

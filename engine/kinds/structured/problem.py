@@ -50,6 +50,10 @@ class StructuredProblem(Problem):
         return self._losses[key]
 
     @property
+    def kind(self) -> str:
+        return self.document.kind
+
+    @property
     def measure(self) -> Measure:
         return Measure("cost", self.document.unit if self.loss_name == "costs" else "")
 

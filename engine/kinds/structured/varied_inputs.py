@@ -13,7 +13,7 @@ from engine.core.numbers import shortened
 from engine.core.tables import Computed
 from engine.kinds.structured.decoders.search import Output, symbols_of
 from engine.kinds.structured.decoders.space import Count, Space
-from engine.kinds.structured.document import CALL_NAMES, CALLS, CHAIN_FIELDS
+from engine.kinds.structured.document import CALL_NAMES, CALLS
 from engine.kinds.structured.losses import Additive
 from engine.kinds.structured.problem import StructuredProblem
 from engine.model.inputs import Input, Inputs, Rest, Tipping, default_range, probability_input
@@ -252,20 +252,6 @@ class StructuredInputs(Inputs):
         is_joint = cell.field == "joint_probabilities"
         entries = self._document.joint_outputs if is_joint else self._document.symbols
         return probability_input(self._model, cell, name.id, name.label, entries, absorber)
-
-    def is_linear_in(self, cells: Collection[Cell]) -> bool:
-        """A risk is linear unless two of the cells are multiplied together in it."""
-        fields = {cell.field for cell in cells}
-        if not fields.isdisjoint(CHAIN_FIELDS):
-            return False
-        positions = {cell.row for cell in cells if cell.field == "marginals"}
-        if not self._problem.is_additive:
-            return len(positions) <= 1
-        if self._problem.loss_name == "hamming" or fields.isdisjoint(self._document.cost_fields):
-            return True
-        if "joint_probabilities" in fields or (positions and "shared_costs" in fields):
-            return False
-        return positions.isdisjoint(cell.row for cell in cells if cell.field == "costs")
 
     def tipping_in_closed_form(self) -> Tipping | None:
         return label_tipping(self._problem)

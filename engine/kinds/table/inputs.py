@@ -1,8 +1,7 @@
 """The numbers of a decision table that can be varied."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
-from itertools import combinations, product
+from itertools import product
 
 import numpy as np
 
@@ -11,10 +10,11 @@ from engine.core.findings import Cell
 from engine.core.wording import capitalised
 from engine.kinds.table.closed_form import closed_form
 from engine.kinds.table.document import TableDocument
-from engine.trees.frontier import frontier_of_final_moves
 from engine.kinds.table.problem import TableProblem
-from engine.model.inputs import Input, Inputs, Role, Tipping, default_range, probability_input
+from engine.model.fields import Role
+from engine.model.inputs import Input, Inputs, Tipping, default_range, probability_input
 from engine.model.model import Model
+from engine.trees.frontier import frontier_of_final_moves
 
 _BY_TRUTH_AND_ACTION = ("matrix", "effects", "extra")
 # A worth's usual range takes in the switches up to this many times its value.

@@ -2,29 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from itertools import combinations
-from engine.kinds.table.tree import TableTree
-from engine.model.fields import Domain, Field, Heading
-from engine.model.averaging import Variant
-from engine.trees.problem import TreeLayout, WORTH
-from engine.trees.rollback import Objective, Rollback, Tree
-from engine.kinds.table.states import TestShape
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 
 from engine.core import limits
-from engine.core.arrays import Floats
 from engine.core.findings import Cell, Finding, InputError, error
 from engine.core.wording import Measure, plural
 from engine.kinds.table import states
 from engine.kinds.table.document import TableDocument
 from engine.kinds.table.inputs import TableInputs
 from engine.kinds.table.problem import TableProblem
+from engine.kinds.table.states import TestShape
+from engine.kinds.table.tree import TableTree
+from engine.model.averaging import Variant
 from engine.model.checks import Checks
 from engine.model.evaluation import Values
+from engine.model.fields import Domain, Field, Heading
 from engine.model.model import Model
-
+from engine.trees.layout import TreeLayout
+from engine.trees.problem import WORTH
+from engine.trees.rollback import Objective, Rollback, Tree
 
 _BY_TRUTH = {
     "truth": Heading(Cell("truths"), 0),
@@ -44,6 +43,7 @@ class TableLayout(TreeLayout):
         # The columns of the actions that are switched on.
         self.columns = tuple(at for at, switch in enumerate(document.switches) if not switch)
         self.measure = Measure(document.objective, document.unit)
+        self.effect_name = document.effect_noun
         self._trees: dict[tuple[int, ...], TableTree] = {}
         checks.names(Cell("truths"), document.truth_noun)
         checks.names(Cell("actions"), "action")
@@ -148,7 +148,9 @@ class TableLayout(TreeLayout):
         """
         if any(cell.field in ("times", "most_tests") for cell in cells):
             return True
-        if any(cell.field == "likelihoods" and not self.counts_once(cell, values) for cell in cells):
+        if any(
+            cell.field == "likelihoods" and not self.counts_once(cell, values) for cell in cells
+        ):
             return True
         every_truth = range(len(self.document.truths))
         truths_by_factor: dict[Cell | None, set[int | None]] = defaultdict(set)

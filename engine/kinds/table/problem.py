@@ -1,10 +1,8 @@
 """A decision table's answer, and what only a table has: truths, regrets, and tests to buy."""
 
-from collections.abc import Sequence
-from engine.trees.rollback import Layer, Rollback
 import operator
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -12,7 +10,7 @@ import numpy as np
 
 from engine.core import ties
 from engine.core.arrays import Floats, Integers
-from engine.core.findings import Cell
+from engine.core.findings import Cell, InputError
 from engine.core.progress import checkpoint
 from engine.document.document import Column
 from engine.kinds.table.document import TableDocument
@@ -20,7 +18,7 @@ from engine.kinds.table.tree import TableTree
 from engine.trees.outcomes import Verdict, outcomes_at, outcomes_of, verdict, verdicts_by_extremes
 from engine.trees.plans import Move, Plan, follow_choices
 from engine.trees.problem import Parts, TreeProblem
-from engine.trees.rollback import NO_NODE, Objective, Valued, as_shares, roll_back
+from engine.trees.rollback import NO_NODE, Layer, Objective, Rollback, Valued, as_shares, roll_back
 
 _NEWTON_STEPS = 60
 
@@ -84,6 +82,11 @@ class TableProblem(TreeProblem):
         return [move for move in self.options() if self.test_of(move) is None]
 
     @property
+    def tests(self) -> list[Move]:
+        """The tests that may be taken."""
+        return [move for move in self.options() if self.test_of(move) is not None]
+
+    @property
     def best_action(self) -> Move:
         """What to do if no test may be taken."""
         count = len(self.tree.columns)
@@ -102,7 +105,9 @@ class TableProblem(TreeProblem):
             chances, by_end = neutral._given_each_truth(plan.ends)
             costs = (as_shares((chances * plan.paths).T)[1] * by_end.T).sum(axis=0)
         values = self.measure.sign * costs + 0.0
-        return Parts(self.document.truth_noun, self.document.truths, self.table.probabilities, values)
+        return Parts(
+            self.document.truth_noun, self.document.truths, self.table.probabilities, values
+        )
 
     def _given_each_truth(self, ends: Integers) -> tuple[Floats, Floats]:
         """By truth and end: the chance, and the risk over the uncertain inputs."""
@@ -112,10 +117,14 @@ class TableProblem(TreeProblem):
             return chances, costs[..., 0]
         return chances, self.objective.risk(shares, np.moveaxis(costs, 2, 0))
 
-    def _by_draw(self, ends: Integers) -> tuple[Floats, Floats, Floats | None, Floats | None, Objective]:
-        """The chances by truth and end; the outcomes, by draw too; and each draw's share in them."""
+    def _by_draw(
+        self, ends: Integers
+    ) -> tuple[Floats, Floats, Floats | None, Floats | None, Objective]:
+        """The chances by truth and end; the outcomes, by draw too; and each draw's share."""
         sets = self.remembered("sets", lambda: self.layout.averaged(self.variant, self.tree))
-        values = sets.values if sets.draws == 1 else sets.values.of_sets(sets.is_valid[0].nonzero()[0])
+        values = (
+            sets.values if sets.draws == 1 else sets.values.of_sets(sets.is_valid[0].nonzero()[0])
+        )
         chances, amounts, effects = self.tree.lotteries(values, ends)
         objective = self.layout.objective(values, self.variant)
         if sets.draws == 1:
@@ -170,13 +179,20 @@ class TableProblem(TreeProblem):
     def dominated(self) -> dict[Move, Move]:
         """Returns each dominated action, with the first that is never worse and sometimes better.
 
-        With uncertain inputs, that must hold in every draw.
+        With uncertain inputs that must hold in every draw, so none is where they are too many.
         """
+        dominated: dict[Move, Move] = self.remembered("dominated", self._dominated)
+        return dominated
+
+    def _dominated(self) -> dict[Move, Move]:
         actions = self.actions
         rivals = _dominating(self.risk_neutral().costs[:, actions])
         if not rivals or not self.variant.uncertain_cells:
             return {actions[own]: actions[next(_places(bits))] for own, bits in rivals.items()}
-        drawn = outcomes_at(self, self.tree.ends_of_acting_at_once()[actions])
+        try:
+            drawn = outcomes_at(self, self.tree.ends_of_acting_at_once()[actions])
+        except InputError:
+            return {}
         found = {}
         for own, bits in rivals.items():
             checkpoint()
@@ -217,18 +233,26 @@ class TableProblem(TreeProblem):
         most_regret = regrets.max(axis=0)
         regret_sizes = np.abs(highest[regrets.argmax(axis=0), np.arange(len(moves))]) + most_regret
         return verdicts_by_extremes(moves, best, worst, optimism, sign) | {
-            "equally_likely": verdict(moves, mean.mean(axis=0), np.abs(mean).mean(axis=0), count, sign),
+            "equally_likely": verdict(
+                moves, mean.mean(axis=0), np.abs(mean).mean(axis=0), count, sign
+            ),
             "minimax_regret": verdict(moves, most_regret, regret_sizes, 2, 1.0),
         }
 
-    def worth_of_tests(self) -> list[TestWorth]:
-        """Returns the worth of each test that may be taken."""
-        moves = [move for move in self.options() if self.test_of(move) is not None]
-        worths: list[TestWorth] = self.remembered("worths", lambda: [*map(self._worth_of, moves)])
-        return worths
+    def net_price(self, move: Move) -> float:
+        """Returns what each taking of a test adds to the risk, for certain."""
+        values = self.layout.averaged(self.variant, self.tree).values
+        test = self.test_of(move)
+        price, effect = (values.per_set(Cell(key, test=test)).mean() for key in ("price", "effect"))
+        return float(price - self.objective.worth * effect)
+
+    def worth_of_test(self, move: Move) -> TestWorth:
+        """Returns the highest price at which some best plan still takes the test."""
+        worth: TestWorth = self.remembered((TestWorth, move), lambda: self._worth_of(move))
+        return worth
 
     def _worth_of(self, move: Move) -> TestWorth:
-        """Raise the price until the plan in hand breaks even, plan afresh, and repeat (Dinkelbach)."""
+        """Raise the price until the plan breaks even, plan afresh, and repeat (Dinkelbach)."""
         tree, objective, test = self.tree, self.objective, move - len(self.tree.columns)
         price = Cell("price", test=test)
         free = self.changed({price: 0.0})
@@ -247,7 +271,9 @@ class TableProblem(TreeProblem):
 
         def best_at(amount: float, layers: Sequence[Layer]) -> Rollback:
             paid = amount * takings
-            ends = Valued(chances, risks + paid, bounds + ties.rounding_bound(np.abs(paid), tree.roundings))
+            ends = Valued(
+                chances, risks + paid, bounds + ties.rounding_bound(np.abs(paid), tree.roundings)
+            )
             return roll_back(layers, Valued(*(own[:, None] for own in ends)), objective).of_set(0)
 
         without = best_at(0.0, barred)
@@ -255,7 +281,9 @@ class TableProblem(TreeProblem):
         plan, worth = free.plan(move), -np.inf
         while True:
             shares = chances[plan.ends] * plan.paths
-            even = _breaks_even(shares, risks[plan.ends], takings[plan.ends], target, bound, objective)
+            even = _breaks_even(
+                shares, risks[plan.ends], takings[plan.ends], target, bound, objective
+            )
             if not even > worth:
                 break
             worth, best = even, best_at(even, tree.layers)
@@ -272,7 +300,12 @@ class TableProblem(TreeProblem):
 
 
 def _breaks_even(
-    chances: Floats, costs: Floats, takings: Floats, target: float, bound: float, objective: Objective
+    chances: Floats,
+    costs: Floats,
+    takings: Floats,
+    target: float,
+    bound: float,
+    objective: Objective,
 ) -> float:
     """The price of each taking at which a lottery's risk is `target`, by Newton's method."""
     is_possible = chances > 0

@@ -15,13 +15,10 @@ from engine.kinds.table.document import TableDocument, results_axis
 from engine.kinds.table.problem import TableProblem
 
 
-
 def one_row(key: str, cells: Mapping[str, Cell], hint: str) -> Sheet:
     """Returns a sheet with each of these cells under its heading."""
     in_order = list(cells.values())
     return Sheet(key, 1, list(cells), lambda _, column: in_order[column], hint)
-
-
 
 
 def _first_moves_section(document: TableDocument) -> Section:
@@ -87,11 +84,11 @@ def _figures(places: Sequence[int], problem: TableProblem) -> Results:
         regrets[row], bars[row] = regret or "best", value / longest
         if is_averse:
             means[row], premiums[row] = problem.expected(move), problem.risk_premium(move)
-    winners = {problem.tree.colour(problem.tree.root, move) - places[0] for move in problem.winners()}
+    winners = {
+        problem.tree.colour(problem.tree.root, move) - places[0] for move in problem.winners()
+    }
     columns = (values, means, premiums) if is_averse else (values, regrets)
     return Results(columns, (0, bars), lambda row, _: row in winners)
-
-
 
 
 def _test_sections(document: TableDocument) -> list[Section]:
@@ -215,7 +212,6 @@ def _extra(document: TableDocument, at: int) -> Sheet:
         corner=f"{document.truth_noun} ↓  action →",
         row_names=document.truths,
     )
-
 
 
 _CHOOSING_A_TOLERANCE = (

@@ -30,7 +30,10 @@ class _Nodes:
 
 @lru_cache(maxsize=8)
 def _nodes_of(
-    tests: tuple[TestShape, ...], most_tests: int, actions: int, unlocks: tuple[tuple[bool, ...], ...]
+    tests: tuple[TestShape, ...],
+    most_tests: int,
+    actions: int,
+    unlocks: tuple[tuple[bool, ...], ...],
 ) -> _Nodes:
     """A choice lists the actions and then the tests, so among ties acting comes first."""
     states = states_of(tests, most_tests)
@@ -70,7 +73,11 @@ class TableTree(Tree):
     """
 
     def __init__(
-        self, document: TableDocument, columns: tuple[int, ...], times: Sequence[int], most_tests: int
+        self,
+        document: TableDocument,
+        columns: tuple[int, ...],
+        times: Sequence[int],
+        most_tests: int,
     ) -> None:
         self.document, self.most_tests = document, most_tests
         # Each action's column in the document.
@@ -83,7 +90,9 @@ class TableTree(Tree):
         self.states, self.layers = self._nodes.states, self._nodes.layers
         self.ends, self.outcomes = len(columns) * len(self.states), len(document.truths)
         widest = max((shape.results for shape in shapes), default=0)
-        self.roundings = self.outcomes + (len(self.states.levels) - 1) * (self.outcomes + widest + 4)
+        self.roundings = self.outcomes + (len(self.states.levels) - 1) * (
+            self.outcomes + widest + 4
+        )
         self._sign = -1.0 if document.objective == "payoff" else 1.0
         self._with_extras = [at for at, test in enumerate(tests) if test.extra]
 
@@ -162,7 +171,9 @@ class TableTree(Tree):
         if len(self.states) == 1:
             return np.ones((1, 1)), priors[:, None]
         likelihoods = self._likelihoods(values)
-        joint = np.empty((len(priors), len(self.states), max(priors.shape[1], likelihoods.shape[2])))
+        joint = np.empty(
+            (len(priors), len(self.states), max(priors.shape[1], likelihoods.shape[2]))
+        )
         joint[:, 0] = priors
         for level in self.states.levels[1:]:
             before, results = self.states.reached_by[level].T
@@ -223,7 +234,9 @@ class TableTree(Tree):
             mean[self.columns.index(column)] += beliefs[truth] * of_cell(own)
         return np.asarray(mean)
 
-    def _certainty_equivalents(self, values: Values, objective: Objective, beliefs: Floats) -> Floats:
+    def _certainty_equivalents(
+        self, values: Values, objective: Objective, beliefs: Floats
+    ) -> Floats:
         """By action, state and set, without what is paid for certain."""
         amounts = self._table(values, MATRIX)[:, :, None]
         effects = self._table(values, EFFECTS)[:, :, None] if self.document.effects else None

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.analysis.sweep import sweep
@@ -14,22 +13,19 @@ from engine.core.findings import Cell, InputError
 from engine.document.document import Document
 from engine.kinds.registry import study_of
 from engine.kinds.structured.problem import StructuredProblem
-from engine.kinds.table import criteria, information
-from engine.kinds.table.problem import TableProblem
 from engine.model.inputs import Input
 from engine.model.study import Study
 from engine.reporting import maps, scenarios, tipping
 from engine.reporting import sweep as sweep_wording
 from engine.reporting.answer import Answer, answer
-from engine.reporting.kinds import phrasing_of
 from engine.reporting.memo import assumptions
 from engine.reporting.memo.contents import EVERY, Contents, Recommendation, Topic, inputs_offered
+from engine.reporting.phrasing import phrasing_of
 from engine.reporting.plans import downside, plan, solve, trade_off, working
-from engine.reporting.plans.phrasing import TablePhrasing
 from engine.reporting.report import Report
 from engine.reporting.structured import decoder_reports, output_working
 from engine.reporting.uncertainty import report as uncertainty
-from engine.reporting.uncertainty.verdict import verdict
+from engine.trees.problem import TreeProblem
 
 if TYPE_CHECKING:
     from engine.cases.evaluation.in_memory import HeldCases
@@ -45,38 +41,33 @@ _INPUTS_CONSIDERED = 60
 def single_case_topics(study: Study, selected: Cell | None) -> Iterator[Topic]:
     """Yields the topics of one decision, in the order of the memo."""
     problem = study.valid
-    if isinstance(problem, TableProblem):
+    if isinstance(problem, TreeProblem):
         yield from _of_a_table(problem)
     else:
         assert isinstance(problem, StructuredProblem)
         yield from _of_labels_or_a_sequence(problem)
     yield from _what_would_change(study, selected)
-    if isinstance(problem, TableProblem):
-        work_out = partial(downside.report, problem, is_at_means=study.is_uncertain)
+    if isinstance(problem, TreeProblem):
+        work_out = partial(downside.report, problem)
         yield Topic("downside", "Downside", "The downside", work_out)
     if study.is_uncertain:
         work_out = partial(uncertainty.report_on, study)
         yield Topic("uncertainty", "Uncertainty", "How sure it is", work_out, usual_charts=2)
 
 
-def _of_a_table(problem: TableProblem) -> Iterator[Topic]:
-    def options() -> Report:
-        return Report([solve.ranking(problem, criteria.dominated(problem))])
-
-    if problem.table.tests:
+def _of_a_table(problem: TreeProblem) -> Iterator[Topic]:
+    if problem.has_later_choices:
         yield Topic("plan", "Plan", "The plan", partial(_plan, problem))
-    yield Topic("options", "Options", _OPTIONS, options)
-    if problem.table.effects is not None:
+    yield Topic("options", "Options", _OPTIONS, partial(solve.options_report, problem))
+    if problem.has_effects:
         work_out = partial(trade_off.report, problem)
         yield Topic("trade-off", "Trade-off", "What each extra unit costs", work_out)
     yield Topic("why", "Working", _WHY, partial(working.report, problem), usual_tables=0)
 
 
-def _plan(problem: TableProblem) -> Report:
-    """The recommendation has just told the plan, so this says what its first test is worth."""
-    first = [each for each in information.worth_of_tests(problem) if each.move == problem.decision]
-    headline = TablePhrasing(problem).verdict(first[0]) if first else ""
-    return replace(plan.report(problem), headline=headline)
+def _plan(problem: TreeProblem) -> Report:
+    """The recommendation has just told the plan."""
+    return replace(plan.report(problem), headline="")
 
 
 def _of_labels_or_a_sequence(problem: StructuredProblem) -> Iterator[Topic]:
@@ -185,9 +176,7 @@ def contents_of(
         found = answer(phrasing_of(problem))
         found = replace(found, notes=[*study.notes, *found.notes])
         if study.is_uncertain:
-            # A warning belongs with the recommendation, whichever sections are ticked.
-            sureness = verdict(study)
-            found = replace(found, remarks=[sureness.warning, sureness.chance, *found.remarks])
+            found = replace(found, remarks=[uncertainty.how_sure(study), *found.remarks])
         topics = [*single_case_topics(study, selected), *_scenarios(study)]
     else:
         from engine.reporting.memo import case_topics
@@ -200,11 +189,6 @@ def contents_of(
         topics += map(_about_one_case, _scenarios(study))
     title = document.title.strip() or "Untitled decision"
     return Contents(title, _recommendation(found), document.notes, [*topics, _inputs(study)])
-
-
-def case_files(document: Document) -> list[Path]:
-    """Returns the files of cases that the problem reads, which no export may overwrite."""
-    return [Path(model.path) for model in document.cases.models] if document.cases else []
 
 
 def _recommendation(found: Answer) -> Recommendation:

@@ -1,39 +1,32 @@
 """How bad it can get, for every first move: worst cases, spreads, and what other rules choose."""
 
+import math
 from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
 
 from engine.core import numbers
+from engine.core.arrays import Floats
 from engine.core.findings import InputError
 from engine.core.tables import Computed, Row, Table
 from engine.core.ties import without_noise
 from engine.core.wording import capitalised, listed, number, share
-from engine.kinds.table import criteria
-from engine.kinds.table.outcomes import Outcomes, expected_value, outcomes_of, risk_premium
-from engine.kinds.table.plans import Move
-from engine.kinds.table.problem import TableProblem
 from engine.reporting.chart import Chart, Line, range_around
-from engine.reporting.plans.phrasing import TablePhrasing
+from engine.reporting.plans.phrasing import tree_phrasing_of
 from engine.reporting.report import Block, Report
+from engine.trees.outcomes import Outcomes, outcomes_of
+from engine.trees.plans import Move
+from engine.trees.problem import TreeProblem
 
 _LINES_DRAWN = 8
 _TENTH = 0.1
-_AT_MEANS = "This takes each uncertain input at its mean, so the true worst case may be worse."
+_STEPS_DRAWN = 400
 OutcomesOf = Callable[[Move], Outcomes]
 
 
-def report(
-    problem: TableProblem,
-    level: float | None = None,
-    typed_optimism: str = "",
-    is_at_means: bool = False,
-) -> Report:
-    """Returns the downside, with each option's chance of doing worse than `level`.
-
-    `is_at_means` says that the problem stands for one with uncertain inputs.
-    """
+def report(problem: TreeProblem, level: float | None = None, typed_optimism: str = "") -> Report:
+    """Returns the downside, with each option's chance of doing worse than `level`."""
     outcomes = cache(partial(outcomes_of, problem))
     if level is None:
         level = _usual_level(problem, outcomes(problem.decision))
@@ -45,17 +38,17 @@ def report(
         _every_outcome(problem, outcomes),
     ]
     headline = _headline(problem, outcomes(problem.decision), level)
-    return Report(blocks, headline=f"{headline} {_AT_MEANS}" if is_at_means else headline)
+    return Report(blocks, headline=headline)
 
 
-def _usual_level(problem: TableProblem, outcomes: Outcomes) -> float:
+def _usual_level(problem: TreeProblem, outcomes: Outcomes) -> float:
     """Breaking even, if the recommendation can end on either side of that. Else its mean."""
     if outcomes.best < 0 < outcomes.worst:
         return 0.0
-    return float(f"{expected_value(problem, problem.decision):.3g}")
+    return float(f"{problem.expected(problem.decision):.3g}")
 
 
-def _headline(problem: TableProblem, outcomes: Outcomes, level: float) -> str:
+def _headline(problem: TreeProblem, outcomes: Outcomes, level: float) -> str:
     name, sign, amount = (
         problem.name(problem.decision),
         problem.measure.sign,
@@ -66,8 +59,11 @@ def _headline(problem: TableProblem, outcomes: Outcomes, level: float) -> str:
         return f"{name} carries no risk: it comes to {worst} whatever happens."
     chance = share(outcomes.chance_above(sign * level))
     tenth = amount(sign * outcomes.mean_of_worst(_TENTH))
+    lead = f"At worst, {name} comes to {worst}"
+    if math.isinf(outcomes.worst):
+        lead = f"There is no limit to how badly {name} can do"
     return (
-        f"At worst, {name} comes to {worst}, and its worst tenth averages {tenth}. "
+        f"{lead}, and its worst tenth averages {tenth}. "
         f"Its chance of doing worse than {amount(level)} is {chance}."
     )
 
@@ -79,7 +75,7 @@ def _optimism(typed: str) -> float:
     return numbers.parse(text)
 
 
-def _rules(problem: TableProblem, optimism: float) -> Table:
+def _rules(problem: TreeProblem, optimism: float) -> Table:
     meanings = {
         "pessimistic": ("Pessimistic", "worst case"),
         "optimistic": ("Optimistic", "best case"),
@@ -88,33 +84,33 @@ def _rules(problem: TableProblem, optimism: float) -> Table:
         "minimax_regret": ("Minimax regret", "greatest regret"),
     }
     winners = listed(problem.names(problem.winners()), "or")
-    criterion = TablePhrasing(problem).criterion
+    criterion = tree_phrasing_of(problem).criterion
     rows: list[Row] = [("Recommended", criterion, winners, problem.value(problem.decision))]
-    for key, verdict in criteria.verdicts(problem, optimism).items():
+    for key, verdict in tree_phrasing_of(problem).verdicts(optimism).items():
         rows.append((*meanings[key], listed(problem.names(verdict.winners), "or"), verdict.score))
     columns = ("Rule", "Judges by", "Chooses", problem.measure.heading("Score"))
     return Table("criteria", "What other rules would choose", columns, rows, {(0, 2)})
 
 
 def _for_each_move(
-    problem: TableProblem, key: str, title: str, columns: list[str], row: Callable[[Move], Row]
+    problem: TreeProblem, key: str, title: str, columns: list[str], row: Callable[[Move], Row]
 ) -> Table:
-    moves, first = problem.first_moves(), capitalised(TablePhrasing(problem).option_noun)
+    moves, first = problem.options(), capitalised(tree_phrasing_of(problem).option_noun)
     rows = Computed[Row](len(moves), lambda at: (problem.name(moves[at]), *row(moves[at])))
     best = {(moves.index(problem.decision), 0)}
     return Table(key, problem.measure.heading(title), (first, *columns), rows, best)
 
 
-def _risks(problem: TableProblem, outcomes: OutcomesOf, level: float) -> Table:
-    sign, is_averse = problem.measure.sign, problem.objective.tolerance is not None
+def _risks(problem: TreeProblem, outcomes: OutcomesOf, level: float) -> Table:
+    sign, is_averse = problem.measure.sign, problem.tolerance is not None
 
     def row(move: Move) -> Row:
-        expected = expected_value(problem, move)
+        expected = problem.expected(move)
         tenth = without_noise(sign * outcomes(move).mean_of_worst(_TENTH))
         figures = expected, outcomes(move).chance_above(sign * level), tenth
         if not is_averse:
             return figures
-        return *figures, problem.value(move), risk_premium(problem, move)
+        return *figures, problem.value(move), problem.risk_premium(move)
 
     columns = ["Expected", f"Chance of worse than {number(level, 6)}", "Mean of worst tenth"]
     if is_averse:
@@ -122,17 +118,20 @@ def _risks(problem: TableProblem, outcomes: OutcomesOf, level: float) -> Table:
     return _for_each_move(problem, "risk", "The risk of each option", columns, row)
 
 
-def _extremes(problem: TableProblem, outcomes: OutcomesOf) -> Table:
+def _extremes(problem: TreeProblem, outcomes: OutcomesOf) -> Table:
     sign = problem.measure.sign
 
     def row(move: Move) -> Row:
         own = outcomes(move)
-        is_worst = (own.net_costs == own.worst) & (own.chances > 0)
+        is_worst = own.extremes[1] == own.worst
+        outcome, end = np.argwhere(is_worst)[0].tolist()
+        # The very end of a range has no chance of its own.
+        chance = float(own.chances[own.net_costs == own.worst].sum()) or None
         return (
-            expected_value(problem, move),
+            problem.expected(move),
             without_noise(sign * own.worst),
-            problem.table.truths[int(is_worst.any(axis=0).argmax())],
-            float(own.chances[is_worst].sum()),
+            tree_phrasing_of(problem).outcome_named(int(own.ends[end]), outcome),
+            chance,
             without_noise(sign * own.best),
             own.standard_deviation,
         )
@@ -141,11 +140,11 @@ def _extremes(problem: TableProblem, outcomes: OutcomesOf) -> Table:
     return _for_each_move(problem, "downside", "Worst and best cases", columns, row)
 
 
-def _profile(problem: TableProblem, outcomes: OutcomesOf, level: float) -> Chart:
+def _profile(problem: TreeProblem, outcomes: OutcomesOf, level: float) -> Chart:
     measure, shown = problem.measure, problem.ranked(_LINES_DRAWN)
-    phrasing = TablePhrasing(problem)
+    phrasing = tree_phrasing_of(problem)
     colours = phrasing.colours(shown)
-    lotteries = [outcomes(move).worst_first() for move in shown]
+    lotteries = [_steps(outcomes(move)) for move in shown]
     best, worst = range_around(np.concatenate([costs for costs, _ in lotteries]), margin=0.06)
     lines = []
     for move, (costs, chances) in zip(shown, lotteries, strict=True):
@@ -155,7 +154,7 @@ def _profile(problem: TableProblem, outcomes: OutcomesOf, level: float) -> Chart
             xs, ys = xs[::-1], ys[::-1]
         lines.append(Line(problem.name(move), colours[move], xs, ys, move == problem.decision))
     low, high = sorted((measure.sign * worst, measure.sign * best))
-    is_cut = len(shown) < len(problem.first_moves())
+    is_cut = len(shown) < len(problem.options())
     return Chart(
         "The chance of each outcome or worse",
         measure.heading(capitalised(phrasing.outcome_noun)),
@@ -170,19 +169,39 @@ def _profile(problem: TableProblem, outcomes: OutcomesOf, level: float) -> Chart
     )
 
 
-def _every_outcome(problem: TableProblem, outcomes: OutcomesOf) -> Table:
-    truths, moves = problem.table.truths, problem.first_moves()
-    leaves = [len(problem.plan(m).leaves.states) if problem.test_of(m) else 1 for m in moves]
-    starts = np.cumsum([0, *leaves]) * len(truths)
+def _steps(outcomes: Outcomes) -> tuple[Floats, Floats]:
+    """The net costs from the highest down, and their chances, in no more steps than can be seen."""
+    costs, chances = outcomes.worst_first
+    if len(costs) <= _STEPS_DRAWN:
+        return costs, chances
+    totals = chances.cumsum()
+    by_chance = np.searchsorted(totals, np.linspace(0.0, totals[-1], _STEPS_DRAWN // 2))
+    by_cost = np.searchsorted(-costs, -np.linspace(costs[0], costs[-1], _STEPS_DRAWN // 2))
+    kept = np.unique(np.r_[by_chance, by_cost].clip(0, len(costs) - 1))
+    return costs[kept], np.diff(totals[kept], prepend=0.0)
+
+
+def _every_outcome(problem: TreeProblem, outcomes: OutcomesOf) -> Table:
+    """An outcome that depends on uncertain inputs is at its mean."""
+    phrasing, moves = tree_phrasing_of(problem), problem.options()
+    counts = [len(problem.plan(move).ends) * problem.tree.outcomes for move in moves]
+    starts = np.cumsum([0, *counts])
 
     def row(at: int) -> Row:
         place = int(np.searchsorted(starts, at, side="right")) - 1
-        own, cell = outcomes(moves[place]), at - int(starts[place])
-        outcome = without_noise(problem.measure.sign * float(own.net_costs.flat[cell]))
-        chance = float(own.chances.flat[cell])
-        return problem.name(moves[place]), truths[cell % len(truths)], chance, outcome
+        own = outcomes(moves[place])
+        end, outcome = divmod(at - int(starts[place]), problem.tree.outcomes)
+        chances, costs = own.chances[outcome, end], own.net_costs[outcome, end]
+        mean = np.average(costs, weights=chances if chances.any() else None)
+        name = phrasing.outcome_named(int(own.ends[end]), outcome)
+        value = without_noise(problem.measure.sign * float(mean))
+        return problem.name(moves[place]), name, float(chances.sum()), value
 
-    truth = capitalised(problem.table.truth_noun)
-    columns = ("Action", truth, "Probability", problem.measure.heading("Outcome"))
+    columns = (
+        "Action",
+        phrasing.outcome_heading,
+        "Probability",
+        problem.measure.heading("Outcome"),
+    )
     rows = Computed(int(starts[-1]), row)
     return Table("outcomes", "Every outcome of each action", columns, rows, shown=False)

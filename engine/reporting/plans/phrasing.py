@@ -1,36 +1,38 @@
-"""A table's moves and plans in words."""
+"""The moves and plans of any tree, in words. A kind adds what only it has."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
-from engine.core.findings import Finding
-from engine.core.wording import capitalised, counted, listed, number
-from engine.kinds.table import aversion, criteria, information
-from engine.kinds.table.outcomes import expected_value, outcomes_of
-from engine.kinds.table.paths import START, steps_after
-from engine.kinds.table.plans import Move, Plan, divergence
-from engine.kinds.table.problem import TableProblem
+import numpy as np
+
+from engine.core.tables import Row, Table
+from engine.core.wording import listed, number
 from engine.model.problem import Option
-from engine.reporting.phrasing import Phrasing
+from engine.reporting.phrasing import Phrasing, phrasing_of
+from engine.reporting.report import Block
+from engine.trees.outcomes import Verdict, outcomes_of, verdicts_by_extremes
+from engine.trees.plans import Branch, Move, Plan, divergence
+from engine.trees.problem import TreeProblem
 
-INDEPENDENCE = Finding(
-    "results_independent",
-    "The results of tests are taken as independent, once it is given what is true.",
-)
 _RESULTS_TOLD = 6
-# A plan with no more ends than this is told in full. Of a larger one, only the next moves are.
-_ENDS_TOLD = 5
+# A plan with no more choices than this is told in full. Of a larger one, only the next moves are.
+_CHOICES_TOLD = 8
 
 
-class TablePhrasing(Phrasing):
-    problem: TableProblem
+class TreePhrasing(Phrasing):
+    problem: TreeProblem
+    # Heads a column of what `outcome_named` gives.
+    outcome_heading = "What happens"
 
-    def __init__(self, problem: TableProblem) -> None:
+    def __init__(self, problem: TreeProblem) -> None:
         self.problem = problem
-        self.option_noun = "first move" if problem.table.tests else "action"
+        self.option_noun = "first move" if problem.has_later_choices else "action"
+        if not problem.opens_with_choice:
+            self.option_noun = "plan"
 
     @property
     def criterion(self) -> str:
-        if self.problem.objective.tolerance is not None:
+        if self.problem.tolerance is not None:
             return "certainty equivalent"
         return f"expected {self.outcome_noun}"
 
@@ -38,76 +40,108 @@ class TablePhrasing(Phrasing):
     def outcome_noun(self) -> str:
         """A cost or payoff, which is net of the second outcome's worth if there is one."""
         noun = self.problem.measure.noun
-        return noun if self.problem.table.effects is None else f"net {noun}"
+        return f"net {noun}" if self.problem.has_effects else noun
 
-    def colours(self, options: Iterable[Move]) -> dict[Option, int]:
-        return {move: self.problem.table.place_in_document(move) for move in options}
+    def colours(self, options: Iterable[Move | Plan]) -> dict[Option, int]:
+        problem, tree = self.problem, self.problem.tree
+        if not problem.opens_with_choice:
+            return {plan: at for at, plan in enumerate(dict.fromkeys([problem.decision, *options]))}
+        return {
+            option: tree.colour(
+                tree.root, option.first_move if isinstance(option, Plan) else option
+            )
+            for option in options
+        }
+
+    def result_named(self, node: int, branch: int) -> str:
+        """Returns something that is seen, named so that it makes sense alone."""
+        return self.problem.tree.branch_name(node, branch)
+
+    def outcome_named(self, end: int, outcome: int) -> str:
+        """Returns what has happened in one outcome of an end."""
+        raise NotImplementedError
+
+    def believed_at(self, node: int, most: int) -> str:
+        """Returns up to `most` things that are likely at a choice, if anything is hidden."""
+        return ""
 
     def change_of_plan(self, before: Plan, after: Plan) -> str:
-        problem = self.problem
-        tests = problem.table.tests
-        parting = divergence(before, after, len(problem.table.actions))
+        tree = self.problem.tree
+        parting = divergence(tree, before, after)
         if parting is None:
             return "the plan changes"
-        seen = [self.result_named(tests[at].name, tests[at].results[r]) for at, r in parting.path]
-        old, new = problem.name(parting.move), problem.name(parting.other_move)
-        return f"the move after {listed(seen)} changes from {old} to {new}"
+        seen = listed([self.result_named(*result) for result in parting.seen])
+        old, new = (tree.branch_name(parting.node, m) for m in (parting.move, parting.other_move))
+        return f"the {f'move after {seen}' if seen else 'next move'} changes from {old} to {new}"
 
-    def result_named(self, test: str, result: str) -> str:
-        return f"{test}: {result}" if len(self.problem.table.tests) > 1 else result
+    def what_follows(self, option: Move | Plan) -> str:
+        """Returns what a plan does after its first move, such as "Treat if +, Wait if −"."""
+        plan, tree = self.problem.plan(option), self.problem.tree
+        node = tree.root
+        if self.problem.opens_with_choice:
+            node = int(tree.branches_of(node)[plan.first_move])
+        is_small = len(plan.nodes) <= _CHOICES_TOLD and plan.paths.max() == 1
+        return self._next_moves(plan, node, is_small)
+
+    def plan_in_words(self, option: Move | Plan) -> str:
+        """Returns a whole plan, such as "Screen; then Treat if +, Wait if −"."""
+        rest = self.what_follows(option)
+        if not self.problem.opens_with_choice:
+            return rest
+        return f"{self.problem.name(option)}; then {rest}" if rest else self.problem.name(option)
+
+    def _next_moves(self, plan: Plan, node: int, in_full: bool) -> str:
+        """Results that lead to the same moves are told together."""
+        choices = list(islice(self._next_choices(plan, node, ()), _RESULTS_TOLD + 1))
+        results_of: dict[tuple[str, str], list[str]] = {}
+        for seen, move in choices[:_RESULTS_TOLD]:
+            later = self._next_moves(plan, move.leads_to, in_full) if in_full else ""
+            results_of.setdefault((move.name, later), []).append(" and ".join(seen))
+        clauses = []
+        for (name, later), results in results_of.items():
+            joint = ", or " if any(" and " in result for result in results) else " or "
+            clause = f"{name} if {joint.join(results)}" if any(results) else name
+            clauses.append(f"{clause} (then {later})" if later else clause)
+        if len(choices) > _RESULTS_TOLD:
+            clauses.append("and so on")
+        return ", ".join(clauses)
+
+    def _next_choices(
+        self, plan: Plan, node: int, seen: tuple[str, ...]
+    ) -> Iterator[tuple[tuple[str, ...], Branch]]:
+        if self.problem.tree.has_choice_ahead[node]:
+            for branch in self.problem.branches_taken(plan, node):
+                if branch.chance is None:
+                    yield seen, branch
+                else:
+                    yield from self._next_choices(plan, branch.leads_to, (*seen, branch.name))
 
     def remarks(self) -> list[str]:
-        problem = self.problem
-        if problem.test_of(problem.decision):
-            remarks = [self.plan_in_a_sentence(problem.decision)]
-        elif worths := information.worth_of_tests(problem):
-            remarks = [self.verdict(max(worths, key=lambda worth: worth.gain))]
-        else:
-            remarks = self._against_most_probable()
-        if problem.objective.tolerance is not None:
+        problem, remarks = self.problem, self.remarks_on_the_decision()
+        if problem.tolerance is not None:
             remarks.append(self._aversion())
-        if problem.table.effects is not None:
+        if problem.has_effects:
             remarks.append(self._both_outcomes())
         return remarks
 
+    def remarks_on_the_decision(self) -> list[str]:
+        rest = self.what_follows(self.problem.decision)
+        return [f"Then {rest}."] if rest and self.problem.opens_with_choice else []
+
     def _both_outcomes(self) -> str:
         problem, measure = self.problem, self.problem.measure
-        outcomes = outcomes_of(problem, problem.decision)
-        amount, effect = outcomes.mean(outcomes.amounts), outcomes.mean(outcomes.effects)
+        plan = problem.plan(problem.decision)
+        worth = measure.amount(problem.objective.worth)
+        by_amount, by_effect = problem.by_amount_and_by_effect()
+        amount, effect = by_amount.value(plan), -measure.sign * by_effect.value(plan) + 0.0
         return (
             f"Its expected {measure.noun} is {measure.amount(amount)}, with {number(effect)} "
-            f"{problem.table.effect_name} valued at {measure.amount(problem.objective.worth)} each."
+            f"{problem.layout.effect_name} valued at {worth} each."
         )
-
-    def notes(self) -> list[Finding]:
-        return [INDEPENDENCE] if self.problem.table.most_tests > 1 else []
-
-    def plan_in_a_sentence(self, option: Move | Plan) -> str:
-        """Returns what to do after each result of a plan's first test."""
-        plan = option if isinstance(option, Plan) else self.problem.plan(option)
-        is_small = plan.leaves.paths.sum() <= _ENDS_TOLD
-        return f"After the test: {self._after_each_result(plan, START, is_small)}."
-
-    def _after_each_result(self, plan: Plan, state: int, in_full: bool) -> str:
-        problem, clauses = self.problem, []
-        steps = steps_after(problem, state, plan.move_in[state])
-        for step in steps[:_RESULTS_TOLD]:
-            move = plan.move_in[step.state]
-            clause = f"if {step.result}, {problem.name(move)}"
-            if move == plan.move_in[state]:
-                clause = f"if {step.result}, take it again"
-            elif problem.test_of(move):
-                clause = f"if {step.result}, go on to {problem.name(move)}"
-            if in_full and problem.test_of(move):
-                clause += f" ({self._after_each_result(plan, step.state, in_full)})"
-            clauses.append(clause)
-        if untold := len(steps) - len(clauses):
-            clauses.append(f"and so on for {counted(untold, 'more result')}")
-        return "; ".join(clauses)
 
     def _aversion(self) -> str:
         problem, amount = self.problem, self.problem.measure.amount
-        if changed := aversion.changed_choice(problem):
+        if changed := problem.changed_choice():
             above = f"with a tolerance above about {amount(float(f'{changed.tolerance:.3g}'))}"
             sentence = f"Risk aversion changes the choice: {above} it would be "
             sentence += problem.name(changed.gives_way_to)
@@ -118,30 +152,43 @@ class TablePhrasing(Phrasing):
         if neutral.gap(own, problem.decision).is_worse:
             change = self.change_of_plan(neutral.plan(problem.decision), own)
             return f"Because of risk aversion, {change}."
-        expected = amount(expected_value(problem, problem.decision))
+        expected = amount(problem.expected(problem.decision))
         return f"It is best on average too, at {expected}, so risk aversion changes nothing."
 
-    def verdict(self, worth: information.TestWorth) -> str:
-        """Returns whether beginning with a test pays, against acting at once."""
-        problem, amount = self.problem, self.problem.measure.amount
-        name = f"the test {problem.name(worth.move)}" if problem.table.tests[1:] else "the test"
-        terms = f"worth up to {amount(worth.before_price)} and costs {amount(worth.price)}"
-        if worth.gain > 0:
-            return f"Test first: {name} is {terms}, a net gain of {amount(worth.gain)}."
-        if worth.before_price <= 0:
-            return f"No result of {name} would improve the decision, so it is worth nothing."
-        outcome = "does not pay" if worth.gain else "just breaks even"
-        return f"{capitalised(name)} {outcome}: it is {terms}."
+    def verdicts(self, optimism: float) -> dict[str, Verdict]:
+        """Returns what each rule that needs no probabilities would choose."""
+        problem, options = self.problem, self.problem.options()
+        outcomes = [outcomes_of(problem, option) for option in options]
+        best, worst = np.array([(own.best, own.worst) for own in outcomes]).T
+        return verdicts_by_extremes(options, best, worst, optimism, problem.measure.sign)
 
-    def _against_most_probable(self) -> list[str]:
-        problem, measure = self.problem, self.problem.measure
-        likeliest = criteria.most_probable_truths(problem)
-        action = criteria.action_for_most_probable(problem)
-        regret = float(problem.regrets[action])
-        if not regret or len(likeliest) > 1 or problem.objective.tolerance is not None:
-            return []
-        truth, noun = problem.table.truths[likeliest[0]], problem.table.truth_noun
-        return [
-            f"{truth} is the most probable {noun}, but acting on it ({problem.name(action)}) "
-            f"would {measure.verb} {measure.amount(regret)} {measure.worse}."
-        ]
+    def ranking_remarks(self) -> dict[Move, str]:
+        """Returns what the ranking says beside some options, such as that they are dominated."""
+        return {}
+
+    def plan_to_list(self) -> tuple[Plan, str]:
+        """Returns the plan whose paths are tabulated, and the table's title."""
+        return self.problem.plan(self.problem.decision), "Every path of the plan"
+
+    def choices_on(self, path: list[Branch]) -> str:
+        return " → ".join(branch.name for branch in path if branch.chance is None)
+
+    def further_path_columns(self) -> list[str]:
+        return []
+
+    def further_path_cells(self, end: int) -> Row:
+        return ()
+
+    def worth_knowing(self) -> list[Table]:
+        """Returns tables on what it is worth to find out more before choosing."""
+        return []
+
+    def further_working(self) -> list[Block]:
+        return []
+
+
+def tree_phrasing_of(problem: TreeProblem) -> TreePhrasing:
+    """Returns the phrasing of the kind that built this problem's tree."""
+    phrasing = phrasing_of(problem)
+    assert isinstance(phrasing, TreePhrasing)
+    return phrasing

@@ -2,21 +2,23 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from engine.analysis import envelopes
-from engine.analysis.envelopes import Segment, by_first_move
+from engine.analysis.envelopes import Segment
 from engine.core.findings import InputError
 from engine.core.tables import Row, Table
 from engine.core.wording import capitalised, listed
-from engine.kinds.table.frontier import Placed, frontier
-from engine.kinds.table.plans import Move, Plan
-from engine.kinds.table.problem import TableProblem
 from engine.reporting.chart import Chart, Cloud, Line, Point, range_around
-from engine.reporting.plans.phrasing import TablePhrasing
+from engine.reporting.plans.phrasing import tree_phrasing_of
 from engine.reporting.report import Block, Report
+from engine.trees.frontier import Placed, frontier, recommended_option
+from engine.trees.plans import Move, Plan
+from engine.trees.problem import WORTH, TreeProblem
 
 Names = Mapping[Move | Plan, str]
 _POINTS_NAMED = 24
@@ -24,9 +26,9 @@ _POINTS_NAMED = 24
 _REACH = 10
 
 
-def report(problem: TableProblem) -> Report:
+def report(problem: TreeProblem) -> Report:
     """Returns the cost-effect plane, its frontier, and each step's ICER."""
-    if problem.table.effects is None:
+    if not problem.has_effects:
         raise InputError("There is no second outcome to set against the costs.")
     options = frontier(problem)
     names, bands = _names(problem, options), _bands(problem, options)
@@ -36,13 +38,15 @@ def report(problem: TableProblem) -> Report:
         _bands_table(problem, bands, names),
     ]
     if plans := [each.option for each in options if isinstance(each.option, Plan)]:
-        phrasing = TablePhrasing(problem)
-        rows: list[Row] = [(names[plan], phrasing.plan_in_a_sentence(plan)) for plan in plans]
+        phrasing = tree_phrasing_of(problem)
+        rows: list[Row] = [
+            (names[plan], capitalised(phrasing.plan_in_words(plan))) for plan in plans
+        ]
         blocks.append(Table("frontier-plans", "The plans", ("Option", "Plan"), rows))
     return Report(blocks, headline=_headline(problem, bands, names))
 
 
-def as_json(problem: TableProblem, options: Sequence[Placed]) -> dict[str, Any]:
+def as_json(problem: TreeProblem, options: Sequence[Placed]) -> dict[str, Any]:
     """Returns each option's cost, effect, status and ICER."""
     names, sign = _names(problem, options), problem.measure.sign
     return {
@@ -56,7 +60,7 @@ def as_json(problem: TableProblem, options: Sequence[Placed]) -> dict[str, Any]:
     }
 
 
-def _names(problem: TableProblem, options: Sequence[Placed]) -> Names:
+def _names(problem: TreeProblem, options: Sequence[Placed]) -> Names:
     """Plans that begin with the same test are numbered, from the cheapest."""
     sharing = Counter(problem.name(each.option) for each in options)
     names, numbered = {}, Counter[str]()
@@ -67,35 +71,32 @@ def _names(problem: TableProblem, options: Sequence[Placed]) -> Names:
     return names
 
 
-def _recommended(problem: TableProblem) -> Move | Plan:
-    move = problem.decision
-    return problem.plan(move) if problem.test_of(move) else move
-
-
-def _bands(problem: TableProblem, options: Sequence[Placed]) -> list[Segment]:
+def _bands(problem: TreeProblem, options: Sequence[Placed]) -> list[Segment]:
     """What is best at each worth. Without a tolerance, the edges are the ICERs."""
     icers = [each.icer for each in options if each.icer is not None]
     high = _REACH * max([problem.objective.worth, *icers]) or 1.0
-    if problem.objective.tolerance is None:
-        return envelopes.exact_segments(problem.at_worth, 0.0, high, problem.objective.worth)
-    return by_first_move(envelopes.numerical_segments(problem.at_worth, 0.0, high))
+    path = partial(problem.along, WORTH)
+    if problem.tolerance is None:
+        return envelopes.merged(envelopes.exact_segments(path, 0.0, high, problem.objective.worth))
+    effort = replace(envelopes.THOROUGH, choose=envelopes.winners_in)
+    return envelopes.numerical_segments(path, 0.0, high, effort)
 
 
-def _best_in(problem: TableProblem, band: Segment, names: Names) -> str:
+def _best_in(problem: TreeProblem, band: Segment, names: Names) -> str:
     first, *tied = band.winners
     return listed([names.get(band.choice.plan, problem.name(first)), *problem.names(tied)], "or")
 
 
-def _headline(problem: TableProblem, bands: Sequence[Segment], names: Names) -> str:
+def _headline(problem: TreeProblem, bands: Sequence[Segment], names: Names) -> str:
     amount, worth = problem.measure.amount, problem.objective.worth
-    premise = f"At {amount(worth)} for each unit of {problem.table.effect_name}"
+    premise = f"At {amount(worth)} for each unit of {problem.layout.effect_name}"
     if len(winners := problem.winners()) > 1:
         return f"{premise}, {listed(problem.names(winners))} tie."
     holding = [b for b in bands if b.start <= worth <= b.end and problem.decision in b.winners]
-    best = f"{premise}, {names[_recommended(problem)]} is best."
+    best = f"{premise}, {names[recommended_option(problem)]} is best."
     if not holding:
         return best
-    band, about = holding[0], "" if problem.objective.tolerance is None else "about "
+    band, about = holding[0], "" if problem.tolerance is None else "about "
     at = bands.index(band)
     sentences = [best]
     if at > 0:
@@ -109,9 +110,9 @@ def _headline(problem: TableProblem, bands: Sequence[Segment], names: Names) -> 
     return " ".join(sentences)
 
 
-def table(problem: TableProblem, options: Sequence[Placed]) -> Table:
+def table(problem: TreeProblem, options: Sequence[Placed]) -> Table:
     """Returns the ICER table."""
-    measure, effect, names = problem.measure, problem.table.effect_name, _names(problem, options)
+    measure, effect, names = problem.measure, problem.layout.effect_name, _names(problem, options)
     rows: list[Row] = [
         (
             names[each.option],
@@ -133,11 +134,11 @@ def table(problem: TableProblem, options: Sequence[Placed]) -> Table:
         measure.heading("Extra cost"),
         f"Extra {effect}",
     )
-    best = {(list(names).index(_recommended(problem)), 0)}
+    best = {(list(names).index(recommended_option(problem)), 0)}
     return Table("frontier", f"What each extra unit of {effect} costs (ICER)", columns, rows, best)
 
 
-def _verdict(problem: TableProblem, placed: Placed, names: Names) -> str:
+def _verdict(problem: TreeProblem, placed: Placed, names: Names) -> str:
     rivals = [names.get(option, problem.name(option)) for option in placed.against]
     if placed.status == "dominated":
         return f"Out: {rivals[0]} gives at least as much, for no more"
@@ -146,8 +147,8 @@ def _verdict(problem: TableProblem, placed: Placed, names: Names) -> str:
     return f"The next step up from {rivals[0]}" if rivals else "The cheapest"
 
 
-def _bands_table(problem: TableProblem, bands: Sequence[Segment], names: Names) -> Table:
-    is_exact = problem.objective.tolerance is None
+def _bands_table(problem: TreeProblem, bands: Sequence[Segment], names: Names) -> Table:
+    is_exact = problem.tolerance is None
     rows: list[Row] = [
         (
             band.start,
@@ -156,23 +157,24 @@ def _bands_table(problem: TableProblem, bands: Sequence[Segment], names: Names) 
         )
         for band in bands
     ]
-    title = f"The best choice at each worth of a unit of {problem.table.effect_name}"
+    title = f"The best choice at each worth of a unit of {problem.layout.effect_name}"
     if not is_exact:
         title += ", under the risk tolerance (found numerically)"
     return Table("worth", title, (problem.measure.heading("From"), "To", "Best"), rows)
 
 
-def _plane(problem: TableProblem, options: Sequence[Placed], names: Names) -> Chart:
-    measure, recommended = problem.measure, _recommended(problem)
+def _plane(problem: TreeProblem, options: Sequence[Placed], names: Names) -> Chart:
+    measure, recommended = problem.measure, recommended_option(problem)
     effects = np.array([each.effect for each in options])
     amounts = measure.sign * np.array([each.cost for each in options])
     is_efficient = np.array([each.status == "efficient" for each in options])
     chosen = list(names).index(recommended)
     by_interest = sorted(range(len(options)), key=lambda at: (at != chosen, not is_efficient[at]))
+    colours = tree_phrasing_of(problem).colours(each.option for each in options)
     points = [
         Point(
             names[options[at].option],
-            problem.table.place_in_document(problem.first_move_of(options[at].option)),
+            colours[options[at].option],
             effects[at],
             amounts[at],
             is_best=at == chosen,
@@ -188,8 +190,8 @@ def _plane(problem: TableProblem, options: Sequence[Placed], names: Names) -> Ch
         Line("", None, ends, as_good, faint=True),
     ]
     return Chart(
-        f"{capitalised(measure.noun)} against {problem.table.effect_name}",
-        f"Expected {problem.table.effect_name}",
+        f"{capitalised(measure.noun)} against {problem.layout.effect_name}",
+        f"Expected {problem.layout.effect_name}",
         measure.expected,
         x_range,
         range_around(amounts, margin=0.12),
@@ -202,12 +204,12 @@ def _plane(problem: TableProblem, options: Sequence[Placed], names: Names) -> Ch
     )
 
 
-def _caption(problem: TableProblem) -> str:
+def _caption(problem: TreeProblem) -> str:
     sentences = [
         "The bold line is the frontier; hollow points are out. The thin line's slope is the worth."
     ]
-    if problem.table.most_tests:
-        sentences.append("A plan with tests is shown if it is best at some worth.")
-    if problem.objective.tolerance is not None:
+    if problem.has_later_choices:
+        sentences.append("A plan with later choices is shown if it is best at some worth.")
+    if problem.tolerance is not None:
         sentences.append("The points are averages, so they leave out the risk tolerance.")
     return " ".join(sentences)

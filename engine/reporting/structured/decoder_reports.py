@@ -341,3 +341,8 @@ def _as_json(problem: StructuredProblem, asked: dict[str, Output]) -> dict[str, 
             "joint_map": decoder(decoder_comparison.likeliest_output(problem)),
         },
     }
+
+
+class OutputReporter(StructuredPhrasing):
+    def solve_report(self, priced: Sequence[str], tail: float) -> Report:
+        return solve_report(self.problem, priced)

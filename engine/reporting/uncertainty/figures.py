@@ -60,11 +60,11 @@ class Summary:
     high: Estimate
 
 
-def summary(kept: Floats, mean: float, draws: int) -> Summary:
-    """`mean` is over all the `draws`, of which the first were kept."""
+def summary(kept: Floats, mean: float) -> Summary:
+    """`mean` is the answer's own, which owes nothing to these draws."""
     ordered = np.sort(kept)
     if ordered[0] == ordered[-1]:
-        exact = Estimate(without_noise(float(ordered[0])), 0.0)
+        exact = Estimate(mean, 0.0)
         return Summary(exact, exact, exact)
     places = np.rint(np.array(_LEVELS) * (len(kept) - 1)).astype(int)
     level_error = math.sqrt(0.05 * 0.95 / len(kept))
@@ -72,11 +72,11 @@ def summary(kept: Floats, mean: float, draws: int) -> Summary:
         Estimate(at, (above - below) / 0.02 * level_error)
         for below, at, above in ordered[places].reshape(2, 3).tolist()
     )
-    return Summary(Estimate(mean, float(kept.std()) / math.sqrt(draws)), low, high)
+    return Summary(Estimate(mean, 0.0), low, high)
 
 
 def error_of_worth(simulation: Simulation) -> float:
     """Returns the standard error of the EVPI, which also stands for that of its parts."""
     kept = simulation.kept.first(_DRAWS_FOR_ERRORS)
-    regrets = kept.risks[simulation.risks.argmin()] - simulation.valuation.least(kept)[0]
+    regrets = kept.risks[simulation.best[0]] - simulation.valuation.least(kept)[0]
     return float(regrets.std()) / math.sqrt(simulation.kept.risks.shape[1])

@@ -10,7 +10,7 @@ from engine.analysis.uncertainty.simulation import Simulation
 from engine.core.wording import counted
 from engine.reporting.answer import criterion_heading
 from engine.reporting.chart import Band, Bar, Category, Chart, Mark, Shade, range_around
-from engine.reporting.kinds import phrasing_of
+from engine.reporting.phrasing import phrasing_of
 from engine.reporting.uncertainty import figures
 from engine.reporting.uncertainty.standings import Standing, leading
 
@@ -59,7 +59,7 @@ def intervals(simulation: Simulation, standings: list[Standing]) -> Chart:
         bar = Bar(
             standing.label,
             [Band("", standing.colour, spread.low.value, spread.high.value)],
-            figures.amount(measure, spread.mean.shown),
+            measure.amount(spread.mean.value),
             marker=spread.mean.value,
             is_best=standing.is_best,
         )

@@ -6,27 +6,52 @@ from typing import Any
 from engine.analysis.uncertainty import learning
 from engine.analysis.uncertainty.learning import Worth
 from engine.analysis.uncertainty.simulation import Simulation, simulated
-from engine.core.findings import Finding
+from engine.core.findings import Finding, InputError
 from engine.core.tables import Computed, Row, Table, Value
-from engine.core.wording import capitalised
+from engine.core.wording import capitalised, listed
+from engine.model.evaluation import Changes
 from engine.model.study import Study
 from engine.reporting.answer import criterion_heading
-from engine.reporting.kinds import phrasing_of
+from engine.reporting.phrasing import phrasing_of
 from engine.reporting.report import Block, Report
-from engine.reporting.uncertainty import figures, pictures, second_outcome, verdict
+from engine.reporting.uncertainty import figures, pictures, second_outcome
 from engine.reporting.uncertainty.standings import Standing, standings
 
 _NOTHING_UNCERTAIN = Finding(
     "nothing_uncertain",
-    "No input is uncertain. Type a range such as 80 to 140, or a count such as 12 of 80.",
+    "No input is uncertain, so there is nothing to say how sure the decision is. "
+    "Type a range such as 80 to 140, or a count such as 12 of 80.",
 )
-# The study's notes that this report replaces with its own.
-_SUPERSEDED = ("taken_at_mean", "draws_often_invalid")
 
 
 def report_on(study: Study) -> Report:
     """Returns the report for the usual draws. Raises InputError where none can be made."""
-    return report(simulated(study))
+    return report(study.remembered(simulated))
+
+
+def how_sure(study: Study, changes: Changes | None = None, absorber: int | None = None) -> str:
+    """Returns how often the answer is best, or nothing where there can be no draws."""
+    try:
+        if changes:
+            simulation = simulated(study, changes=changes, absorber=absorber)
+        else:
+            simulation = study.remembered(simulated)
+    except InputError:
+        return ""
+    if not simulation.inputs:
+        return ""
+    decision = simulation.best[0]
+    how_often = _of_the_possibilities(simulation.chances[decision])
+    return f"{_names(simulation, [decision])} is best in {how_often}."
+
+
+def _of_the_possibilities(share: float) -> str:
+    return "every draw" if share >= 1 - 1e-12 else f"{figures.chance(share)} of the possibilities"
+
+
+def _names(simulation: Simulation, places: list[int]) -> str:
+    phrasing, options = phrasing_of(simulation.problem), simulation.valuation.options
+    return listed([phrasing.label(options[at]) for at in places], most=3)
 
 
 def report(simulation: Simulation) -> Report:
@@ -43,6 +68,8 @@ def report(simulation: Simulation) -> Report:
         blocks += second_outcome.blocks(simulation, options)
     blocks += [_draws_table(simulation, options), _method(simulation)]
     headline = f"{_how_sure(simulation, options)} {_what_to_learn(simulation, worths, error)}"
+    if not simulation.inputs:
+        headline = _NOTHING_UNCERTAIN.message
     return Report(
         blocks, _as_json(simulation, options, worths), _notes(simulation), headline.strip()
     )
@@ -50,17 +77,17 @@ def report(simulation: Simulation) -> Report:
 
 def _how_sure(simulation: Simulation, options: list[Standing]) -> str:
     best = simulation.best
-    names, chance = verdict.names(simulation, best), options[best[0]].chance
-    how_often = verdict.of_the_possibilities(chance)
+    names, chance = _names(simulation, best), options[best[0]].chance
+    how_often = _of_the_possibilities(chance)
     if len(best) > 1:
-        first = verdict.names(simulation, best[:1])
+        first = _names(simulation, best[:1])
         return f"{names} are level on average, and {first} is best in {how_often}."
     likeliest = max(options, key=lambda option: option.chance)
     if figures.chance(likeliest.chance) == figures.chance(chance):
         return f"{names} is best on average, and in {how_often}."
     return (
         f"{names} is best on average, though in only {how_often}, against "
-        f"{figures.chance(likeliest.chance)} for {verdict.names(simulation, [likeliest.place])}."
+        f"{figures.chance(likeliest.chance)} for {_names(simulation, [likeliest.place])}."
     )
 
 
@@ -153,13 +180,11 @@ def _method(simulation: Simulation) -> str:
 
 def _notes(simulation: Simulation) -> list[Finding]:
     study = simulation.study
-    notes = [note for note in study.notes if note.code not in _SUPERSEDED]
+    # The study counted the invalid draws in a quick look of its own.
+    notes = [note for note in study.notes if note.code != "draws_left_out"]
     if not study.is_uncertain:
         notes.append(_NOTHING_UNCERTAIN)
-    for cell in study.model.undrawn_cells:
-        message = f"This takes {study.document.describe(cell)} at its mean."
-        notes.append(Finding("taken_at_mean", message, (cell,)))
-    return [*verdict.misleading_means(simulation), *notes, *simulation.notes]
+    return [*notes, *simulation.notes]
 
 
 def _as_json(

@@ -2,30 +2,30 @@
 
 import numpy as np
 
-from engine.analysis.uncertainty.curves import acceptability
-from engine.analysis.uncertainty.simulation import Simulation
+from engine.analysis.uncertainty.simulation import Simulation, chances_along
 from engine.core.tables import Row, Table
 from engine.core.wording import capitalised
-from engine.kinds.table.problem import TableProblem
 from engine.model.inputs import default_range
 from engine.reporting.chart import Chart, Cloud, Line, Point, range_around
+from engine.reporting.phrasing import phrasing_of
 from engine.reporting.report import Block
 from engine.reporting.uncertainty.standings import Standing, leading
+from engine.trees.problem import WORTH, TreeProblem
 
 _OPTIONS_DRAWN = 6
 _POINTS = 1_500
-_STEPS = 50
+_STEPS = 40
 
 
 def blocks(simulation: Simulation, standings: list[Standing]) -> list[Block]:
     """Returns the two pictures and the curves' table, or nothing without a second outcome."""
     problem = simulation.problem
-    if simulation.kept.effects is None or not isinstance(problem, TableProblem):
+    if simulation.kept.effects is None or not isinstance(problem, TreeProblem):
         return []
-    return [_plane(simulation, problem, standings), *_curves(simulation, problem, standings)]
+    return [_plane(simulation, problem, standings), *_curves(simulation, problem)]
 
 
-def _plane(simulation: Simulation, problem: TableProblem, standings: list[Standing]) -> Chart:
+def _plane(simulation: Simulation, problem: TreeProblem, standings: list[Standing]) -> Chart:
     costs, effects, measure = simulation.kept.costs, simulation.kept.effects, problem.measure
     assert costs is not None
     assert effects is not None
@@ -46,8 +46,8 @@ def _plane(simulation: Simulation, problem: TableProblem, standings: list[Standi
     worth, ends = problem.objective.worth, np.array(x_range)
     side = "Below" if measure.sign > 0 else "Above"
     return Chart(
-        f"{capitalised(measure.noun)} and {problem.table.effect_name} against {cheapest.label}",
-        f"Extra {problem.table.effect_name}",
+        f"{capitalised(measure.noun)} and {problem.layout.effect_name} against {cheapest.label}",
+        f"Extra {problem.layout.effect_name}",
         measure.heading(f"Extra {measure.noun}"),
         x_range,
         y_range,
@@ -61,21 +61,31 @@ def _plane(simulation: Simulation, problem: TableProblem, standings: list[Standi
     )
 
 
-def _curves(
-    simulation: Simulation, problem: TableProblem, standings: list[Standing]
-) -> tuple[Chart, Table]:
+def _curves(simulation: Simulation, problem: TreeProblem) -> tuple[Chart, Table]:
     worth = problem.objective.worth
     x_range = default_range(worth, 0.0 if worth else _even_trade(simulation))
-    found = acceptability(simulation, np.linspace(*x_range, _STEPS + 1))
-    peaks = found.chances.max(axis=1)
-    drawn = sorted(standings, key=lambda standing: -peaks[standing.place])[:_OPTIONS_DRAWN]
-    lines = [Line(s.label, s.colour, found.xs, found.chances[s.place]) for s in drawn]
-    caption = [f"From {found.draws:,} draws."]
-    if problem.table.tests:
-        caption.append("Each test keeps the plan that it has at the present worth.")
-    if problem.objective.tolerance is not None:
-        caption.append("These curves go by expected values, without the risk tolerance.")
-    x_label = problem.measure.heading(f"Worth of one unit of {problem.table.effect_name}")
+    worths, variant = np.linspace(*x_range, _STEPS + 1), problem.variant
+    found = chances_along(
+        simulation.study,
+        WORTH,
+        worths,
+        variant.changes,
+        variant.absorber,
+        simulation.share_of_usual,
+    )
+    peaks = np.nanmax(found.chances, axis=1)
+    phrasing = phrasing_of(problem)
+    colours = phrasing.colours(found.options)
+    lines = [
+        Line(
+            phrasing.short_name(found.options[at]),
+            colours[found.options[at]],
+            worths,
+            found.chances[at],
+        )
+        for at in np.argsort(-peaks, kind="stable")[:_OPTIONS_DRAWN].tolist()
+    ]
+    x_label = problem.measure.heading(f"Worth of one unit of {problem.layout.effect_name}")
     title = "The chance of being best at each worth (acceptability)"
     chart = Chart(
         title,
@@ -83,13 +93,13 @@ def _curves(
         "Chance of being best",
         x_range,
         (0.0, 1.0),
-        " ".join(caption),
+        f"From {found.draws:,} draws at each worth.",
         lines,
         now=(worth,),
         percent_y=True,
     )
     rows: list[Row] = np.vstack([found.xs, found.chances]).T.tolist()
-    columns = (x_label, *(standing.name for standing in standings))
+    columns = (x_label, *map(problem.name, found.options))
     return chart, Table("acceptability", title, columns, rows, shown=False)
 
 

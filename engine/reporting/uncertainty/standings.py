@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from engine.analysis.uncertainty.simulation import Simulation
-from engine.reporting.kinds import phrasing_of
+from engine.reporting.phrasing import phrasing_of
 from engine.reporting.uncertainty import figures
 from engine.reporting.uncertainty.figures import Estimate, Summary
 
@@ -27,14 +27,13 @@ class Standing:
 
 def standings(simulation: Simulation) -> list[Standing]:
     """Returns the options in their listed order, which holds still as the figures sharpen."""
-    problem, kept, draws = simulation.problem, simulation.kept, simulation.valid
+    problem, kept = simulation.problem, simulation.kept
     phrasing, sign, best = phrasing_of(problem), problem.measure.sign, simulation.best
     options, found = simulation.valuation.options, []
     colours = phrasing.colours(options)
     for at, option in enumerate(options):
-        mean, risk = float(simulation.means[at]), float(simulation.risks[at])
-        spread = figures.summary(sign * kept.expected_costs[at], sign * mean, draws)
-        gap = risk - float(simulation.risks[best[0]])
+        spread = figures.summary(sign * kept.expected_costs[at], problem.expected(option))
+        gap = problem.margin(option, options[best[0]])
         standing = Standing(
             place=at,
             name=problem.name(option),
@@ -43,8 +42,8 @@ def standings(simulation: Simulation) -> list[Standing]:
             is_best=at in best,
             chance=float(simulation.chances[at]),
             spread=spread,
-            shortfall=figures.summary(kept.risks[at] - kept.risks[best[0]], gap, draws),
-            value=Estimate(sign * risk, spread.mean.error),
+            shortfall=figures.summary(kept.risks[at] - kept.risks[best[0]], gap),
+            value=Estimate(problem.value(option), 0.0),
         )
         found.append(standing)
     return found

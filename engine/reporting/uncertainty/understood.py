@@ -15,7 +15,7 @@ def understood(study: Study, cell: Cell) -> str:
         return ""
     low, high = spread.middle
     return (
-        f"{_form(formula)}. The answer takes it as {number(study.value_at(cell) or 0.0)}. "
+        f"{_form(formula)}. Its mean is {number(study.value_at(cell) or 0.0)}. "
         f"Nine times in ten it lies between about {number(low)} and {number(high)}."
     )
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from engine.analysis.sweep import Sweep
-from engine.analysis.uncertainty.curves import along_an_input
+from engine.analysis.uncertainty.simulation import chances_along
 from engine.core.tables import Row, Table
 from engine.model.study import Study
 from engine.reporting.chart import Line
-from engine.reporting.kinds import phrasing_of
+from engine.reporting.phrasing import phrasing_of
 from engine.reporting.report import Report
 
 _STEPS = 40
@@ -28,7 +28,7 @@ def with_chances(
     nudge = 1e-6 * (sweep.high - sweep.low)
     beside = [x + side for x in sweep.switch_points[:_LINES_NAMED] for side in (-nudge, nudge)]
     xs = np.unique(np.clip([*xs, *beside], sweep.low, sweep.high))
-    found = along_an_input(study, sweep.input.cell, xs, absorber)
+    found = chances_along(study, sweep.input.cell, xs, {}, absorber)
     phrasing = phrasing_of(sweep.problem)
     colours, peaks = phrasing.colours(found.options), np.nanmax(found.chances, axis=1)
     named = set(np.argsort(-peaks, kind="stable")[:_LINES_NAMED].tolist())
@@ -40,7 +40,7 @@ def with_chances(
     title = f"The chance of being best as {sweep.input.phrase} varies"
     caption = (
         f"{sweep.input.rule} The other uncertain inputs are drawn {found.draws:,} times at each "
-        "step. The bands show the best at their means."
+        "step. The bands show the best on average."
     )
     usual = report.charts[0]
     chart = replace(

@@ -19,7 +19,7 @@ from engine.kinds.structured import edits as structured
 from engine.kinds.table import edits
 from engine.model.edits import applying
 from engine.reporting import sweep as sweep_report
-from engine.reporting.solving import solve_report
+from engine.reporting.answer import solve_report
 from engine.reporting.tipping import report as tipping_report
 from tests.samples import EXAMPLES, ROOT
 

@@ -20,7 +20,7 @@ from engine.files import problem_file
 from engine.kinds.registry import study_of
 from engine.model.study import Study
 from engine.reporting.answer import answer
-from engine.reporting.kinds import phrasing_of
+from engine.reporting.phrasing import phrasing_of
 from gui import prompts
 from gui.charts.chart_view import ChartView
 from gui.views.registry import VIEWS

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from engine.analysis.uncertainty.curves import along_an_input
-from engine.analysis.uncertainty.simulation import simulated
+from engine.analysis.uncertainty.simulation import chances_along, simulated
 from engine.core.findings import Cell
 from tests import samples
 
@@ -134,7 +133,7 @@ def test_labels_under_an_additive_loss(minrisk):
     assert found["evpi"] == pytest.approx(2 * 0.025, rel=0.03)
 
 
-def test_the_chance_of_being_best_along_an_input():
+def test_the_chance_of_being_best_chances_along():
     study, levels = samples.study(gamble("=normal(0, 2)")), np.array([-2.0, 0.5, 3.0])
-    found = along_an_input(study, Cell("matrix", 0, 0), levels)
+    found = chances_along(study, Cell("matrix", 0, 0), levels)
     assert found.chances[1] == pytest.approx(stats.norm.cdf(levels / 2), abs=0.025)

@@ -9,7 +9,6 @@ import pytest
 import engine
 from engine.analysis.sweep import sweep
 from engine.core.findings import Cell
-from engine.kinds.table import aversion
 from engine.reporting.plans import downside, plan, trade_off, working
 from tests import plan_oracle, samples
 
@@ -92,7 +91,7 @@ def test_the_paths_the_tree_and_the_bars_add_up_to_the_answer(seed):
     report = plan.report(problem)
     paths, root = report.tables[0].rows, report.charts[0].tree
     best_test = min(
-        problem.first_moves()[::-1], key=lambda m: (not problem.test_of(m), problem.risks[m])
+        problem.first_moves()[::-1], key=lambda m: (problem.is_final(m), problem.risks[m])
     )
     assert sum(row[1] for row in paths) == approx(1)
     assert sum(row[1] * row[3] for row in paths) == approx(problem.value(best_test), abs=1e-9)
@@ -181,7 +180,7 @@ def test_the_tolerance_at_which_the_choice_changes(seed):
     on_average, averse = risks_of(problem | {"risk_tolerance": None}), risks_of(problem)
     decision = min(averse, key=averse.get)
     valid = samples.study(problem).valid
-    changed = aversion.changed_choice(valid)
+    changed = valid.changed_choice()
     assert (changed is None) == (on_average[decision] == min(on_average.values()))
     if changed:
         for factor, best in ((0.999, decision), (1.001, valid.name(changed.gives_way_to))):
@@ -206,8 +205,8 @@ def test_the_trade_off_in_words():
 
 def test_a_small_plan_is_told_in_full():
     assert plan.report(example("71")).headline == (
-        "Begin with Screen. After the test: if Positive, go on to Biopsy (if Positive, Treat; "
-        "if Negative, Wait); if Negative, Wait."
+        "Begin with Screen; then Biopsy if Positive (then Treat if Positive, Wait if Negative), "
+        "Wait if Negative."
     )
 
 

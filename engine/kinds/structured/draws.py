@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from engine.analysis.uncertainty.tables import Pilot
-from engine.analysis.uncertainty.valuation import TIE_SHARE, Priced, Valuation
 from engine.core import limits, ties
 from engine.core.arrays import Floats, Integers
 from engine.core.findings import Cell, InputError
@@ -13,6 +11,7 @@ from engine.kinds.structured.decoders.trellis import build_trellis
 from engine.kinds.structured.distributions import Joint
 from engine.kinds.structured.problem import StructuredProblem
 from engine.model.draws import Block
+from engine.model.valuation import TIE_SHARE, Pilot, Priced, Valuation
 
 _OUTPUTS_SHOWN = 8
 _PILOT_DRAWS, _PILOT_NUMBERS = 20_000, 20_000_000
@@ -95,7 +94,7 @@ class OutputValuation(Valuation):
         costs = problem.position_costs[..., None]
         address = Cell("shared_costs" if problem.document.shared_costs else "costs")
         if problem.loss_name == "costs" and fields[address].varying:
-            costs = fields[address].per_set(block.count).reshape(-1, symbols, symbols, block.count)
+            costs = fields[address].per_set().reshape(-1, symbols, symbols, block.count)
         marginals = self._marginals(block)
         terms = np.zeros((length, symbols, block.count))
         for truth in range(symbols):
@@ -108,7 +107,7 @@ class OutputValuation(Valuation):
         values = block.values.fields[Cell("joint_probabilities" if is_joint else "marginals")]
         if not values.varying:
             return distribution.marginals[..., None]
-        drawn = values.per_set(block.count)
+        drawn = values.per_set()
         if isinstance(distribution, Joint):
             return (self._terms_used(distribution.outputs).T @ drawn).reshape(*self._shape, -1)
         return np.hstack([1 - drawn, drawn]) if document.has_one_marginal_each else drawn
