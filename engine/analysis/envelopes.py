@@ -236,14 +236,14 @@ def numerical_segments(
     dips = sorted(_dips(probes), key=lambda dip: dip[1].lead)[:_DIPS_SEARCHED]
     for left, _, right in dips:
         pending += _hidden_band(path, left.x, right.x, effort)
-    starts = [(low, probes[0].choice)]
+    narrow: list[_Bracket] = []
     while pending:
         before, after, guess = pending.pop()
         width, middle = after.x - before.x, (before.x + after.x) / 2
         enough = effort.precision * max(abs(middle), 1e-4 * (high - low))
         if width <= enough:
-            starts.append((_shortest_between(before.x, after.x), after.choice))
-            limits.require_at_most(len(starts) // 2, limits.CURVED_SWITCHES, "switch points here")
+            narrow.append(_Bracket(before, after, guess))
+            limits.require_at_most(len(narrow) // 2, limits.CURVED_SWITCHES, "switch points here")
             continue
         if guess is None:
             inner = np.linspace(before.x, after.x, _STEPS_PER_ZOOM)
@@ -251,7 +251,9 @@ def numerical_segments(
             offsets = np.maximum(width * _AROUND_A_GUESS, enough / 3)
             inner = np.r_[middle, guess - offsets, guess + offsets].clip(before.x, after.x)
         pending += _probed(path, sorted({before.x, *inner.tolist(), after.x}), effort)[1]
-    starts.sort(key=lambda start: start[0])
+    narrow.sort(key=lambda bracket: bracket.before.x)
+    starts = [(low, probes[0].choice)]
+    starts += [(_shortest_between(a.x, b.x), b.choice) for a, b, _ in narrow]
     ends = [*(start for start, _ in starts[1:]), high]
     stretches = [Segment(a, b, choice) for (a, choice), b in zip(starts, ends, strict=True)]
     return merged(_without_slivers(stretches, high - low, effort.precision))

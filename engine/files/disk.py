@@ -181,7 +181,7 @@ def require_writable(output: Path) -> None:
 
 
 def require_distinct(output: Path, *inputs: Path | None) -> None:
-    if is_stream(output) or not output.exists():
+    if not any(inputs) or is_stream(output) or not output.exists():
         return
     if any(path and path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output} is also an input; choose another name for the output.")

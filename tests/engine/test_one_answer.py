@@ -27,14 +27,9 @@ def path(request, tmp_path):
 
 def recommendation(report):
     """The first move and its value, from what `solve` prints as JSON."""
-    if "strategy" not in report:
-        return report["best"][0], report["expected"]
-    plan = report["strategy"]["plan"]
-    return plan if isinstance(plan, str) else plan["test"], report["strategy"]["value"]
-
-
-def with_test(path):
-    return ["--with-test"] if getattr(problem_file.load(path), "tests", ()) else []
+    return report["best"][0], report["strategy"]["value"] if "strategy" in report else report[
+        "expected"
+    ]
 
 
 def test_solve_says_the_same_in_every_form(path, minrisk):
@@ -54,7 +49,7 @@ def test_every_sweep_passes_through_the_decision(path, minrisk):
     study = study_with_columns(problem_file.load(path))
     one_per_field = {cell.whole: study.input_at(cell) for cell in study.input_cells()}
     for subject in one_per_field.values():
-        swept = minrisk("sweep", path, "--vary", subject.id, *with_test(path)).json
+        swept = minrisk("sweep", path, "--vary", subject.id).json
         margin = 1e-6 * (subject.high - subject.low)
         for segment in swept["segments"]:
             if segment["from"] + margin < subject.value < segment["to"] - margin:
@@ -63,14 +58,25 @@ def test_every_sweep_passes_through_the_decision(path, minrisk):
 
 def test_a_scenario_of_the_same_inputs_has_the_same_answer(path, minrisk, tmp_path):
     problem_file.save(editing.kept(problem_file.load(path), "Now"), tmp_path / "kept.json")
-    found = minrisk("scenarios", "kept.json", *with_test(path)).json["scenarios"]["Now"]
+    found = minrisk("scenarios", "kept.json").json["scenarios"]["Now"]
     assert (found["best"][0], found["expected"]) == recommendation(engine.report(path))
 
 
-def test_leaving_the_tests_out_is_never_silent(minrisk):
+@pytest.mark.parametrize("flags", [[], ["--with-test"], ["--without-test"]])
+def test_the_tests_are_in_unless_left_out_on_purpose(flags, minrisk):
     (path,) = (path for path in samples.EXAMPLES if path.name.startswith("23"))
-    for command in (["sweep", "--vary", "p:Dry"], ["tipping"], ["scenarios"]):
-        assert "tests_left_out" in minrisk(command[0], path, *command[1:]).codes
+    best = ["Drill" if flags == ["--without-test"] else "Seismic test"]
+    assert minrisk("solve", path, *flags).json["best"] == best
+    (scenario,) = minrisk("scenarios", path, *flags).json["scenarios"].values()
+    assert scenario["best"] == best
+    segments = minrisk("sweep", path, "--vary", "p:Dry", *flags).json["segments"]
+    here = next(segment for segment in segments if segment["from"] < 0.5 < segment["to"])
+    assert here["best"] == best
+    dry = minrisk("tipping", path, *flags).json["inputs"]["p:Dry"]
+    assert dry["above"] == pytest.approx(here["to"])
+    regions = minrisk("map", path, "--x", "p:Dry", "--y", "p:Wet", *flags).json["regions"]
+    assert regions[best[0]] > 0
+    assert ("Seismic test" in regions) == (flags != ["--without-test"])
 
 
 def test_exported_inputs_give_the_same_answer(path, minrisk):

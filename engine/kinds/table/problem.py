@@ -45,7 +45,8 @@ class TestWorth:
     price: float
     # The highest price at which some best plan still takes it (EVSI).
     worth: float
-    # How much better the best plan is than the best that does without it.
+    # How much better the best plan is than the best that does without it. If no best plan takes
+    # it, its worth less its price.
     gain: float
 
 
@@ -290,10 +291,15 @@ class TableProblem(TreeProblem):
             if best.risks[tree.root] >= target - bound - best.rounding_bounds[tree.root]:
                 break
             plan = follow_choices(tree, best.choices)
-        gain = target - self.rollback.risks[tree.root]
+        gain, typed = (
+            target - self.rollback.risks[tree.root],
+            self.variant.at_means.number_at(price),
+        )
+        if ties.tied(gain, bound):
+            gain = min(0.0, worth - typed)
         return TestWorth(
             move,
-            self.variant.at_means.number_at(price),
+            typed,
             ties.without_noise(float(worth)),
             0.0 if ties.tied(gain, bound) else ties.without_noise(float(gain)),
         )

@@ -196,4 +196,6 @@ def test_a_sweep_of_one_model_counts_the_flips(minrisk, tmp_path):
 def test_a_flag_that_a_sweep_would_ignore_is_refused(minrisk):
     sweep = "sweep", PETS, "--vary", "cost:cat:dog"
     assert "--truth needs --cases" in minrisk(*sweep, "--truth", "y").error
-    assert "--with-test has no meaning" in minrisk(*sweep, "--cases", "c", "--with-test").error
+    assert (
+        "--without-test has no meaning" in minrisk(*sweep, "--cases", "c", "--without-test").error
+    )

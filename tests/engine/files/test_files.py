@@ -32,8 +32,8 @@ def test_saving_keeps_cells_as_typed(tmp_path):
     [
         (b"", "empty"),
         (b'{"format": 1, "kind": "tab', "line 1"),
-        (b'{"format": 3, "kind": "new", "x": 1}', "format 3"),
-        (b'{"format": 3}', "format 3"),
+        (b'{"format": 4, "kind": "new", "x": 1}', "format 4"),
+        (b'{"format": 4}', "format 4"),
         (b'{"format": 1, "format": 1}', "given twice"),
         (b'{"title": "\xe9"}', "UTF-8"),
         (b'{"title": "\\ud800"}', "UTF-8"),
@@ -158,7 +158,6 @@ def test_commands_import_neither_qt_nor_the_slow_libraries():
         (["--vary", "p:A", "--absorb", "B", "--to", "0.9"], "from 0 to 0.8"),
         (["--vary", "p:A", "--absorb", "A"], "cannot absorb"),
         (["--vary", "cost:A:Predict A", "--from", "-1e3", "--to", "-2e3"], "start must be below"),
-        (["--vary", "p:A", "--with-test"], "needs a problem that has a test"),
         (["--vary", "p:A", "-o", "problem.json"], "also an input"),
     ],
 )

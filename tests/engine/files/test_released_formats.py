@@ -42,7 +42,7 @@ def test_format_1_always_opens_whole(name, best, expected):
 @pytest.mark.parametrize("path", sorted(FIXTURES.rglob("format-2-*.json")), ids=lambda p: p.stem)
 def test_format_2_loses_nothing_when_saved_again(path):
     saved = problem_file.dumps(problem_file.to_json(problem_file.load(path), path.parent))
-    assert json.loads(saved) == json.loads(path.read_bytes())
+    assert json.loads(saved) == json.loads(path.read_bytes()) | {"format": 3}
 
 
 def test_format_2_plans():

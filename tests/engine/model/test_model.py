@@ -44,7 +44,10 @@ def test_arrays_agree_with_single_sets(seed):
         is_valid = not together.findings and not any(f[at] for f in together.invalid.values())
         assert is_valid == (not model.errors_in_set(at, columns, changes))
         for address, field in together.fields.items() if is_valid else ():
-            assert field.per_set(count)[..., at].tolist() == alone.numbers(address).tolist()
+            assert (
+                field.per_set()[..., at if len(field.places) else 0].tolist()
+                == alone.numbers(address).tolist()
+            )
 
 
 def test_cancellation_leaves_the_typed_decimal_in_arrays_too():

@@ -140,7 +140,7 @@ def test_a_test_that_pays_is_told_with_its_plan_worth_and_price(side, memo, text
     problem = side.put(CLINIC, tests=[scan(2)])
     said = text("solve", problem)
     assert said.says(f"Scan has the {side.extreme} expected {side.noun}, {{}}.", side.of(11.8))
-    assert said.says("if Dark, Treat; if Clear, Wait.")
+    assert said.says("Then Treat if Dark, Wait if Clear.")
     plan = memo(problem, "plan", "tests")
     assert plan.text.says("is worth up to {} and costs {}, a net gain of {}.", 6.6, 2, 4.6)
     assert plan.table("What each test").has({"Worth up to": [6.6], "Price": [2], "Net gain": [4.6]})
@@ -359,7 +359,7 @@ def test_a_plan_of_two_steps_is_told_in_order(side, text):
     # A sure test saves 600 / 38 after Dark and 180 / 62 after Clear, so at 6 it pays only once.
     sure = {"name": "Biopsy", "results": ["Yes", "No"], "likelihoods": [[1, 0], [0, 1]], "cost": 6}
     said = text("solve", side.put(CLINIC, tests=[scan(0.5), sure]))
-    assert said.says("if Dark, go on to Biopsy (if Yes, Treat; if No, Wait); if Clear, Wait.")
+    assert said.says("Then Biopsy if Dark (then Treat if Yes, Wait if No), Wait if Clear.")
     assert said.says(f"expected {side.noun}, {{}}.", side.of(0.5 + 0.38 * 6 + 1.8 + 2))
 
 

@@ -103,18 +103,18 @@ def test_each_tipping_point_is_on_its_own_side(side, table, minrisk):
     worse, better = side.pick(("above", "below"), ("below", "above"))
     assert inputs["cost:Ill:Watch"] == near(
         {"value": side.of(50), worse: side.of(68), f"to_{worse}": "Wait"}
-        | {better: None, f"to_{better}": None}
+        | {better: None, f"to_{better}": None, "exact": True}
     )
     assert inputs["cost:Well:Treat"] == near(
         {"value": side.of(30), better: side.of(18), f"to_{better}": "Treat"}
-        | {worse: None, f"to_{worse}": None}
+        | {worse: None, f"to_{worse}": None, "exact": True}
     )
 
 
 def test_tipping_says_whether_a_range_reaches_the_switch(side, text, table, plot):
     wide = with_range(side, 0, 1, 20, 80)
-    told = f"if it {side.pick('rises', 'falls')} from {{}} past {{}}, Wait is best. That is within"
-    assert text("tipping", wide).says(told, side.of(50), side.of(68))
+    told = f"if it were known to be {side.pick('above', 'below')} {{}}, Wait would be best. That is"
+    assert text("tipping", wide).says(told, side.of(68))
     (bar,) = plot("tipping", wide).bars
     low, high = map(float, bar.end_labels)
     assert low < 50 < high

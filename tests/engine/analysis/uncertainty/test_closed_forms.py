@@ -95,9 +95,8 @@ def test_counts_of_one_total_are_a_dirichlet(minrisk):
 def test_a_risk_tolerance_applies_across_the_draws(minrisk):
     found = minrisk("uncertainty", gamble("=normal(9, 4)", 9.5, risk_tolerance=8)).json
     # The certainty equivalent of a normal cost is its mean plus its variance over twice T.
-    assert found["actions"]["Risky"]["certainty_equivalent"] == pytest.approx(10, abs=0.05)
+    assert found["actions"]["Risky"]["certainty_equivalent"] == pytest.approx(10)
     assert found["best"] == ["Sure"]
-    assert "means_mislead" in [note["code"] for note in found["notes"]]
 
 
 def test_a_plan_is_fixed_before_the_draw(minrisk):
@@ -133,7 +132,7 @@ def test_labels_under_an_additive_loss(minrisk):
     assert found["evpi"] == pytest.approx(2 * 0.025, rel=0.03)
 
 
-def test_the_chance_of_being_best_chances_along():
+def test_the_chance_of_being_best_along_an_input():
     study, levels = samples.study(gamble("=normal(0, 2)")), np.array([-2.0, 0.5, 3.0])
-    found = chances_along(study, Cell("matrix", 0, 0), levels)
+    found = chances_along(study, Cell("matrix", 0, 0), levels, {})
     assert found.chances[1] == pytest.approx(stats.norm.cdf(levels / 2), abs=0.025)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from random import Random
 
 import pytest
@@ -29,25 +30,14 @@ def test_a_seed_fixes_the_figures_and_each_input_has_its_own_stream(minrisk):
     assert before.tolist() == after.tolist()
 
 
-def test_every_answer_at_the_means_says_when_they_mislead(minrisk):
-    assert minrisk("solve", CURVED).json["best"] == ["Risky"]
+def test_every_answer_is_the_best_on_average(minrisk):
+    """At its mean x^2 is 25, but it averages 33.3."""
+    assert minrisk("solve", CURVED).json["best"] == ["Sure"]
     assert minrisk("uncertainty", CURVED).json["best"] == ["Sure"]
-    assert "means_mislead" in minrisk("solve", CURVED).codes
-    assert "means mislead" in " ".join(engine.solve([1], [[30, "=uniform(0, 10)^2"]]).notes)
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        ["solve"],
-        ["tipping"],
-        ["sweep", "--vary", "cost:Any:Sure"],
-        ["map", "--x", "cost:Any:Sure", "--y", "cost:Any:Risky"],
-    ],
-    ids=lambda command: command[0],
-)
-def test_taking_the_means_is_never_silent(command, minrisk):
-    assert "taken_at_mean" in minrisk(command[0], CURVED, *command[1:]).codes
+    assert engine.solve([1], [[30, "=uniform(0, 10)^2"]]).best == ("0",)
+    average = pytest.approx(100 / 3, rel=1e-6)
+    assert minrisk("sweep", CURVED, "--vary", "cost:Any:Sure").json["switch_points"] == [average]
+    assert minrisk("tipping", CURVED).json["inputs"]["cost:Any:Sure"]["above"] == average
 
 
 @pytest.mark.parametrize(
@@ -73,8 +63,11 @@ def test_invalid_draws_are_counted_if_rare_and_refused_if_not(minrisk):
     assert (
         "draws of 100,000 that made no valid" in minrisk("uncertainty", problem(3), form="text").out
     )
-    refused = minrisk("uncertainty", problem(9))
-    assert (refused.status, "16%" in refused.error, "Risky" in refused.error) == (2, True, True)
+    assert "draws_left_out" in minrisk("solve", problem(3)).codes
+    for command in ("uncertainty", "solve"):
+        refused = minrisk(command, problem(9))
+        assert refused.status == 2
+        assert re.search(r"Risky .* in 1[567]% of the draws", refused.error)
 
 
 def test_too_many_draws_are_refused(minrisk):
@@ -86,6 +79,8 @@ def test_each_draw_is_the_problem_that_its_inputs_make(seed):
     random = Random(seed)
     problem = samples.rich_table(random) | {"tests": [], "variables": variables(x="=normal(0, 5)")}
     problem.pop("most_tests", None)
+    if "risk_tolerance" in problem:
+        problem["risk_tolerance"] = 500
     problem["matrix"][0][0], problem["matrix"][-1][-1] = "=x * abs(x)", "-9 to 9"
     study = samples.study(problem)
     found = simulated(study, 100)
@@ -105,10 +100,10 @@ def test_the_exported_draws_give_the_reported_figures(minrisk):
     assert risky["chance_best"] == sum(cost < 30 for cost in costs) / 500
 
 
-def test_the_memo_says_how_sure_it_is_and_when_the_means_mislead():
+def test_the_memo_says_how_sure_it_is_and_how_bad_it_can_get():
     contents = topics.contents_of(samples.study(CURVED))
     memo = memo_of(contents, MemoChoices())
     headlines = {section.heading: section.headline for section in memo.sections}
     assert headlines["How sure it is"].startswith("Sure is best on average")
-    assert "true worst case may be worse" in headlines["The downside"]
-    assert any(remark.startswith("The means mislead") for remark in memo.recommendation.remarks)
+    assert headlines["The downside"].startswith("Sure carries no risk")
+    assert "Sure is best in 45% of the possibilities." in memo.recommendation.remarks

@@ -27,17 +27,17 @@ def test_solve_agrees_with_the_oracle(seed):
         problem["probabilities"],
         problem["actions"],
     )
-    found = engine.report(problem)
-    assert found["best"] == oracle.winners(risks)
+    found, with_test = engine.report(problem), oracle.table_risks(problem, with_test=True)
+    assert found["best"] == oracle.winners(with_test)
     assert found["actions"] == {name: close(sign * risk, scale) for name, risk in risks.items()}
     floor = sum(p * min(row) for p, row in zip(shares, rows, strict=True))
     assert found["evpi"] == close(min(risks.values()) - floor, scale)
     likeliest = rows[shares.index(max(shares))]
     assert found["argmax"]["action"] == actions[likeliest.index(min(likeliest))]
-    assert found["runner_up"] == [*sorted(risks, key=risks.get), None][1]
-    tested = oracle.table_risks(problem, with_test=True)["Test first"]
-    assert found["test"]["expected"] == close(sign * tested, scale)
-    assert found["test"]["value"] == close(
+    assert found["runner_up"] == sorted(with_test, key=with_test.get)[1]
+    tested = with_test["Test first"]
+    assert found["tests"]["Test first"]["expected"] == close(sign * tested, scale)
+    assert found["tests"]["Test first"]["value"] == close(
         min(risks.values()) - tested + problem["test"]["cost"], scale
     )
     columns = dict(zip(actions, zip(*rows, strict=True), strict=True))
@@ -125,7 +125,9 @@ def test_an_action_that_is_off_is_left_out_even_if_unfinished():
 
 def test_a_result_that_cannot_occur_has_no_policy():
     test = {"results": ["+", "never"], "likelihoods": [[1, 0]] * 3}
-    assert engine.report(THREE_CLASSES | {"test": test})["test"]["policy"] == {"+": ["Predict B"]}
+    assert engine.report(THREE_CLASSES | {"test": test})["tests"]["Test first"]["policy"] == {
+        "+": ["Predict B"]
+    }
 
 
 def test_reordering_carries_every_field_along():
