@@ -40,7 +40,7 @@ def test_a_screen_then_a_biopsy(user):
         user.menu("Add a test")
         user.type(test)
     assert_like_example(user, "71")
-    assert "if Positive, go on to Biopsy" in user.window.answer_bar.detail.text()
+    assert "Then Biopsy if Positive" in user.window.answer_bar.detail.text()
     user.tab("plan")
     best = user.panel.body.charts[0].chart.tree.children[0]
     assert (best.branch, best.value, best.is_best) == ("Screen", "$1,377", True)

@@ -154,10 +154,10 @@ def test_a_loss_that_cannot_be_drawn_says_so(user):
     marginals = (("0.2 to 0.5",), *labels.marginals[1:])
     user.open(replace(labels, loss="f1", marginals=marginals))
     user.tab("uncertainty")
-    assert "taken at their means under this loss" in shown(user)
+    assert "only for marginals or a joint table" in shown(user)
 
 
-def test_the_downside_says_that_it_takes_the_means(user):
+def test_the_downside_reaches_the_ends_of_the_ranges(user):
     user.open("61")
     user.menu("Show the downside")
-    assert "so the true worst case may be worse" in shown(user)
+    assert "At worst, Buy comes to $280,000" in shown(user)
