@@ -54,9 +54,12 @@ def likeliest_symbols(problem: StructuredProblem) -> Output:
     return problem.loss("hamming", constrained=False).winners()[0]
 
 
-def likeliest_output(problem: StructuredProblem) -> Output:
-    """Returns the most probable whole output, whatever the constraints."""
-    return problem.loss("exact", constrained=False).winners()[0]
+def likeliest_output(problem: StructuredProblem) -> Output | None:
+    """Returns the most probable whole output, whatever the constraints. None past a limit."""
+    try:
+        return problem.loss("exact", constrained=False).winners()[0]
+    except InputError:
+        return None
 
 
 def compare_decoders(problem: StructuredProblem) -> Comparison:
@@ -127,6 +130,8 @@ def marginals_mislead(problem: StructuredProblem) -> MarginalsMislead | None:
     if isinstance(problem.distribution, Independent):
         return None
     symbols, output = likeliest_symbols(problem), likeliest_output(problem)
+    if output is None:
+        return None
     is_impossible = problem.distribution.log_probability(symbols) == -math.inf
     if is_impossible or problem.loss("exact", constrained=False).gap(symbols, output).is_worse:
         return MarginalsMislead(symbols, output, is_impossible)
@@ -138,7 +143,7 @@ def chance_without_independence(problem: StructuredProblem) -> ChanceRange | Non
 
     Returns None unless independence is assumed, which takes marginals of several positions.
     """
-    if not isinstance(problem.distribution, Independent) or problem.space.length == 1:
+    if problem.document.source != "marginals" or problem.space.length == 1:
         return None
     positions = np.arange(problem.space.length)
     chances = problem.distribution.marginals[positions, symbols_of(problem.decision)]

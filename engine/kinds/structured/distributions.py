@@ -112,13 +112,22 @@ class Joint(Distribution):
     """A list of outputs with their probabilities. Any other output has probability zero."""
 
     def __init__(
-        self, outputs: Integers, rows: Mapping[Output, int], probabilities: Floats, symbols: int
+        self,
+        outputs: Integers,
+        rows: Mapping[Output, int],
+        probabilities: Floats,
+        symbols: int,
+        roundings: int = 0,
     ) -> None:
-        """`outputs` has one output per row, and `rows` says in which row each one is."""
+        """`outputs` has one output per row, and `rows` says in which row each one is.
+
+        `roundings` is how many went into each probability, if they were computed.
+        """
         self.outputs = outputs
         self.rows = rows
         self.probabilities = probabilities
-        self.roundings = len(outputs)
+        self.roundings_of_row = roundings
+        self.roundings = roundings + len(outputs)
         length = outputs.shape[1]
         self.marginals = np.zeros((length, symbols), order="F")
         rows_per_block = max(1, _SYMBOLS_PER_BLOCK // length)
@@ -160,6 +169,12 @@ def marginal_roundings(length: int) -> int:
     return 2 * length + 8
 
 
+def scale_evidence(evidence: Floats) -> Floats:
+    """Returns the evidence over each position's largest, which changes no probability."""
+    largest = evidence.max(axis=1, keepdims=True)
+    return np.asarray(evidence / np.where(largest > 0, largest, 1.0))
+
+
 class Chain(Factorised):
     """P(y) is proportional to start x transitions x evidence.
 
@@ -171,10 +186,9 @@ class Chain(Factorised):
         self.transitions = transitions
         self.evidence = evidence
         self.roundings = marginal_roundings(len(evidence))
-        largest = evidence.max(axis=1, keepdims=True)
-        self._weights = evidence / np.where(largest > 0, largest, 1.0)
+        self._weights = scale_evidence(evidence)
 
-        packing = Packing.of_one(len(evidence))
+        packing = Packing.of_length(len(evidence))
         self._passes = ForwardBackward(packing, start, transitions, self._weights)
         if (position := self._passes.first_impossible_row()) is not None:
             raise ImpossibleEvidence(position)

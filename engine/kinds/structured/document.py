@@ -118,6 +118,8 @@ class Rule:
 
 
 LOSSES = {"hamming": "Hamming loss", "exact": "exact-match loss", "f1": "F1 loss", "costs": "cost"}
+# These are sums over positions, so the marginals are all that they need.
+ADDITIVE_LOSSES = ("hamming", "costs")
 CHAIN_FIELDS = ("start", "transitions", "evidence")
 # The columns of a label's costs: truth by action, row after row.
 TN, FP, FN, TP = range(4)
@@ -216,6 +218,10 @@ class StructuredDocument(Document):
     @property
     def is_multilabel(self) -> bool:
         return self.symbols == BINARY and not self.start
+
+    @property
+    def is_additive(self) -> bool:
+        return self.loss in ADDITIVE_LOSSES
 
     @property
     def position_noun(self) -> str:

@@ -4,17 +4,18 @@ import numpy as np
 
 from engine.core import limits, ties
 from engine.core.arrays import Floats, Integers
-from engine.core.findings import Cell, InputError
+from engine.core.findings import InputError
 from engine.core.progress import checkpoint
 from engine.kinds.structured.decoders.search import Scores, Search, symbols_of
 from engine.kinds.structured.decoders.trellis import build_trellis
 from engine.kinds.structured.distributions import Joint
+from engine.kinds.structured.mixtures import costs_by_draw, marginals_by_draw
 from engine.kinds.structured.problem import StructuredProblem
 from engine.model.draws import Block
-from engine.model.valuation import TIE_SHARE, Pilot, Priced, Valuation
+from engine.model.valuation import TIE_SHARE, Priced, Valuation
 
 _OUTPUTS_SHOWN = 8
-_PILOT_DRAWS, _PILOT_NUMBERS = 20_000, 20_000_000
+_PASSES_OF_A_CHAIN = 4
 # Solving one draw alone takes about as long as working this many numbers.
 _NUMBERS_PER_SOLVE = 200_000
 
@@ -25,16 +26,14 @@ class OutputValuation(Valuation):
     The options are the few outputs that are shown, but every feasible output competes in a draw.
     """
 
-    def __init__(self, problem: StructuredProblem, pilot: Pilot) -> None:
+    def __init__(self, problem: StructuredProblem) -> None:
         self._problem, space = problem, problem.space
         self._shape = space.length, space.symbols
         terms = space.length * space.symbols
         self.numbers_worked = terms * (space.symbols + 2)
-        count = min(_PILOT_DRAWS, _PILOT_NUMBERS // self.numbers_worked)
-        blocks = pilot(count, self.numbers_worked)
-        total = sum((self._terms(block).sum(axis=2) for block in blocks), np.zeros(self._shape))
-        ranked = problem.ranked(_OUTPUTS_SHOWN)
-        self.options = list(dict.fromkeys([*ranked, *self._search(total).ranked(1)]))
+        if problem.document.source == "chain":
+            self.numbers_worked *= _PASSES_OF_A_CHAIN
+        self.options = problem.ranked(_OUTPUTS_SHOWN)
         self._uses = self._terms_used(np.array([symbols_of(output) for output in self.options]))
         size = np.abs(problem.position_costs).max(axis=(1, 2)).sum()
         self.rounding_bounds = np.full(len(self.options), ties.rounding_bound(float(size), terms))
@@ -89,28 +88,16 @@ class OutputValuation(Valuation):
 
     def _terms(self, block: Block) -> Floats:
         """By position, symbol chosen and draw."""
-        problem, fields = self._problem, block.values.fields
-        length, symbols = self._shape
+        problem, distribution = self._problem, self._problem.distribution
         costs = problem.position_costs[..., None]
-        address = Cell("shared_costs" if problem.document.shared_costs else "costs")
-        if problem.loss_name == "costs" and fields[address].varying:
-            costs = fields[address].per_set().reshape(-1, symbols, symbols, block.count)
-        marginals = self._marginals(block)
-        terms = np.zeros((length, symbols, block.count))
-        for truth in range(symbols):
+        if problem.loss_name == "costs":
+            costs = costs_by_draw(problem.document, block.values)
+        outputs = distribution.outputs if isinstance(distribution, Joint) else None
+        marginals = marginals_by_draw(problem.document, block.values, outputs)
+        terms = np.zeros((*self._shape, block.count))
+        for truth in range(self._shape[1]):
             terms += marginals[:, truth, None] * costs[:, truth]
         return terms
-
-    def _marginals(self, block: Block) -> Floats:
-        distribution, document = self._problem.distribution, self._problem.document
-        is_joint = isinstance(distribution, Joint)
-        values = block.values.fields[Cell("joint_probabilities" if is_joint else "marginals")]
-        if not values.varying:
-            return distribution.marginals[..., None]
-        drawn = values.per_set()
-        if isinstance(distribution, Joint):
-            return (self._terms_used(distribution.outputs).T @ drawn).reshape(*self._shape, -1)
-        return np.hstack([1 - drawn, drawn]) if document.has_one_marginal_each else drawn
 
     def _terms_used(self, outputs: Integers) -> Floats:
         """By output and term: 1 where the output has that symbol at that position."""

@@ -4,7 +4,7 @@ P(y) is proportional to start(y_1) x product of transitions(y_i, y_i+1) x produc
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -43,8 +43,10 @@ class Packing:
         self.last_tokens = self._edges[self.lengths - 1] + np.arange(len(sequences))
 
     @classmethod
-    def of_one(cls, length: int) -> "Packing":
-        return cls(np.array([0]), np.array([length]), np.array([0]))
+    def of_length(cls, length: int, count: int = 1) -> "Packing":
+        """Packs `count` sequences of one length, in the order given."""
+        sequences = np.arange(count)
+        return cls(sequences * length, np.full(count, length), sequences)
 
     @cached_property
     def mirrored_tokens(self) -> Integers:
@@ -110,7 +112,8 @@ class _Messages(NamedTuple):
 class ForwardBackward:
     """Arrays are by packed token and symbol, or by sequence in packed order.
 
-    No weight may be much above 1. An impossible sequence has marginals of zero.
+    No weight may be much above 1. An impossible sequence has marginals of zero. Sequences of one
+    length may each have their own start and transitions, along a first axis.
     """
 
     def __init__(
@@ -131,9 +134,9 @@ class ForwardBackward:
     @cached_property
     def backward(self) -> _Messages:
         """The forward pass of the reversed chain, so it holds each token's own weight too."""
-        mirrored, ones = self._packing.mirrored_tokens, np.ones(len(self._transitions))
+        mirrored, ones = self._packing.mirrored_tokens, np.ones(self._weights.shape[1])
         weights = self._weights.take(mirrored, axis=0)
-        found = _pass_forward(self._packing, ones, self._transitions.T, weights)
+        found = _pass_forward(self._packing, ones, self._transitions.swapaxes(-1, -2), weights)
         return found._replace(values=found.values.take(mirrored, axis=0))
 
     def marginals(self) -> Floats:
@@ -163,11 +166,12 @@ def _pass_by_products(
     messages, divisors = np.array(weights, order="C"), np.ones((len(weights), 1))
     previous = messages[packing.first_tokens]
     previous *= start
+    step = np.dot if transitions.ndim == 2 else partial(np.einsum, "ty,tyz->tz")
     runs = (packing.runs(array, _STEPS_PER_RESCALING) for array in (messages, divisors))
     for run, run_divisors in zip(*runs, strict=True):
         previous = previous[: run.shape[1]]
         for message in run:
-            message *= previous.dot(transitions)
+            message *= step(previous, transitions)
             previous = message
         run_divisors[-1] = _normalise(previous)
     if _has_small(messages, _SMALLEST_MESSAGE / min(1.0, divisors.min())):

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -37,17 +39,28 @@ from engine.kinds.structured.document import (
 )
 from engine.kinds.structured.draws import OutputValuation
 from engine.kinds.structured.losses import CostTable
+from engine.kinds.structured.mixtures import (
+    Mixture,
+    costs_by_draw,
+    costs_given_truth,
+    marginals_by_draw,
+    mean_of_draws,
+    require_few_outputs,
+)
 from engine.kinds.structured.problem import StructuredProblem
 from engine.kinds.structured.varied_inputs import StructuredInputs
-from engine.model.averaging import Variant
+from engine.model.averaging import Sets, Variant
 from engine.model.checks import Checks
 from engine.model.evaluation import Values
 from engine.model.fields import Domain, Field
 from engine.model.model import Model
 from engine.model.problem import Layout
+from engine.model.samplers import LATTICES, LatticeSampler
 from engine.model.valuation import Pilot
 
-# Reading a document's lists of outputs and its rules.
+_PROBABILITY_FIELDS = ("marginals", "joint_probabilities", *CHAIN_FIELDS)
+# Sweeps solve a chain thousands of times. It is smooth, so for this many inputs few draws do.
+_FEW_INPUTS = 4
 
 
 class OutputList(NamedTuple):
@@ -153,11 +166,6 @@ def _whole_number(text: str) -> int:
     raise _RuleError(f"counts “{text}”; expected a whole number that is not negative")
 
 
-# Which numbers a structured document needs, and the problem that they make.
-
-_PROBABILITY_FIELDS = ("marginals", "joint_probabilities", *CHAIN_FIELDS)
-
-
 class _BaseCase(NamedTuple):
     values: Values
     problem: StructuredProblem
@@ -225,7 +233,7 @@ class StructuredLayout(Layout):
         if not fields.isdisjoint(CHAIN_FIELDS):
             return False
         positions = {cell.row for cell in cells if cell.field == "marginals"}
-        if self._document.loss not in ("hamming", "costs"):
+        if not self._document.is_additive:
             return len(positions) <= 1
         if self._document.loss == "hamming" or fields.isdisjoint(self._document.cost_fields):
             return True
@@ -234,24 +242,27 @@ class StructuredLayout(Layout):
         return positions.isdisjoint(cell.row for cell in cells if cell.field == "costs")
 
     def valuation(self, problem: StructuredProblem, pilot: Pilot) -> OutputValuation:
-        if problem.document.source == "chain" or not problem.is_additive:
+        if not problem.is_additive:
             message = (
-                "How sure the choice is can be worked out only for marginals or a joint table, "
-                "under Hamming loss or costs."
+                "The answer is averaged over the uncertain inputs, but how sure it is can be "
+                "worked out only under Hamming loss or costs."
             )
-            raise InputError(error(message, code="means_only"))
+            raise InputError(error(message, code="additive_only"))
         terms = problem.space.length * problem.space.symbols
         limits.require_at_most(terms, limits.CELLS_PER_DRAW, "calls to price in each draw")
-        return OutputValuation(problem, pilot)
+        return OutputValuation(problem)
 
     def problem(self, variant: Variant) -> StructuredProblem:
-        if cells := variant.treatment.entangled:
-            names = listed([self._document.describe(cell) for cell in cells], "or")
-            message = f"This problem cannot be averaged over {names}; type one number for each."
-            raise InputError(error(message, *cells, code="not_averaged"))
-        sets = variant.averaged()
-        variant.require_valid(sets)
-        values = sets.values
+        try:
+            if variant.treatment.entangled:
+                return self._problem_over_draws(variant)
+            sets = variant.averaged()
+            variant.require_valid(sets)
+            return self._problem_at(sets.values)
+        except ImpossibleEvidence as fault:
+            raise self._why_impossible(fault.position) from None
+
+    def _problem_at(self, values: Values) -> StructuredProblem:
         document, base = self._document, self._base
         if base and base.has_the_same(values, _PROBABILITY_FIELDS):
             distribution = base.problem.distribution
@@ -261,7 +272,58 @@ class StructuredLayout(Layout):
             cost_table = base.problem.cost_table
         else:
             cost_table = self._cost_table(values)
-        problem = StructuredProblem(
+        problem = self._problem_of(distribution, cost_table, values)
+        if base is None:
+            self._base = _BaseCase(values, problem)
+        return problem
+
+    def _problem_over_draws(self, variant: Variant) -> StructuredProblem:
+        space, drawn = self._space, list(variant.treatment.entangled)
+        numbers = space.length * space.symbols**2
+        if not self._document.is_additive:
+            require_few_outputs(self._document, drawn)
+            numbers += space.symbols**space.length
+        few, more, *_ = sorted(LATTICES)
+        draws = variant.draws_for(numbers)
+        if self._document.source == "chain" and len(drawn) <= _FEW_INPUTS:
+            draws = few
+
+        def average(count: int) -> StructuredProblem:
+            values = variant.evaluate(LatticeSampler(variant.treatment.drawn, count))
+            is_valid = values.is_valid(count)
+            variant.require_valid(Sets(values, count, is_valid[None]))
+            return self._average(values.of_sets(np.flatnonzero(is_valid)), drawn)
+
+        return replace(average(draws), redraw=partial(average, more if draws == few else few))
+
+    def _average(self, values: Values, drawn: list[Cell]) -> StructuredProblem:
+        """Returns the one problem whose risks are the means of those of the draws."""
+        document, outputs = self._document, None
+        distribution: Distribution
+        if document.source == "joint":
+            outputs, rows = self._joint
+            probabilities = mean_of_draws(values.per_set(Cell("joint_probabilities")))
+            distribution = Joint(outputs, rows, probabilities, self._space.symbols)
+        elif document.source == "marginals" and document.is_additive:
+            distribution = Independent(mean_of_draws(marginals_by_draw(document, values, None)))
+        else:
+            distribution = Mixture(document, values, drawn)
+        if not document.costs and not document.shared_costs:
+            return self._problem_of(distribution, None, values)
+        costs = costs_by_draw(document, values)
+        if isinstance(distribution, Mixture):
+            marginals = distribution.marginals_by_draw
+        else:
+            marginals = marginals_by_draw(document, values, outputs)
+        weighted = costs_given_truth(costs, marginals)
+        problem = self._problem_of(distribution, CostTable(weighted), values)
+        return replace(problem, unweighted_costs=CostTable(mean_of_draws(costs)))
+
+    def _problem_of(
+        self, distribution: Distribution, cost_table: CostTable | None, values: Values
+    ) -> StructuredProblem:
+        document = self._document
+        return StructuredProblem(
             document=document,
             positions=self._positions,
             alphabet=self._alphabet,
@@ -269,11 +331,8 @@ class StructuredLayout(Layout):
             loss_name=document.loss,
             cost_table=cost_table,
             space=self._space,
-            scores=values.numbers(Cell("scores")) if document.scores else None,
+            scores=mean_of_draws(values.per_set(Cell("scores"))) if document.scores else None,
         )
-        if base is None:
-            self._base = _BaseCase(values, problem)
-        return problem
 
     def inputs(self, model: Model, problem: StructuredProblem) -> StructuredInputs:
         return StructuredInputs(model, problem)
@@ -284,25 +343,19 @@ class StructuredLayout(Layout):
             probabilities = values.numbers(Cell("joint_probabilities"))
             return Joint(self._joint.outputs, self._joint.rows, probabilities, self._space.symbols)
         if document.source == "chain":
-            return self._chain(values)
+            return Chain(*(values.numbers(Cell(field)) for field in CHAIN_FIELDS))
         marginals = values.numbers(Cell("marginals"))
         if document.has_one_marginal_each:
             return Independent.of_labels(marginals[:, 0])
         return Independent(marginals)
 
-    def _chain(self, values: Values) -> Chain:
-        start, transitions, evidence = (values.numbers(Cell(field)) for field in CHAIN_FIELDS)
-        try:
-            return Chain(start, transitions, evidence)
-        except ImpossibleEvidence as fault:
-            position = fault.position
-            message = (
-                f"The evidence makes every sequence impossible, first at "
-                f"{self._positions[position]} (position {position + 1}): no symbol that can be "
-                "reached there has evidence above 0."
-            )
-            cells = [Cell("evidence", position, symbol) for symbol in range(len(start))]
-            raise InputError(error(message, *cells)) from None
+    def _why_impossible(self, position: int) -> InputError:
+        message = (
+            f"The evidence makes every sequence impossible, first at {self._positions[position]} "
+            f"(position {position + 1}): no symbol that can be reached there has evidence above 0."
+        )
+        cells = [Cell("evidence", position, symbol) for symbol in range(self._space.symbols)]
+        return InputError(error(message, *cells))
 
     def _cost_table(self, values: Values) -> CostTable | None:
         symbols = len(self._document.symbols)

@@ -23,6 +23,7 @@ from engine.kinds.structured.decoders.search import (
 )
 from engine.kinds.structured.decoders.space import Space
 from engine.kinds.structured.distributions import Distribution, Factorised, Joint
+from engine.kinds.structured.mixtures import Mixture
 
 
 class Loss(ABC):
@@ -158,6 +159,8 @@ class ExactMatch(Loss):
 
     def __init__(self, distribution: Distribution, space: Space) -> None:
         super().__init__(space)
+        if isinstance(distribution, Mixture):
+            distribution = distribution.as_table
         self.distribution = distribution
 
     def risk(self, output: Output) -> float:
@@ -167,7 +170,9 @@ class ExactMatch(Loss):
         distribution = self.distribution
         if isinstance(distribution, Joint):
             ours, theirs = distribution.probability(output), distribution.probability(other)
-            return Gap(theirs - ours, ties.rounding_bound(ours + theirs, 2))
+            return Gap(
+                theirs - ours, ties.rounding_bound(ours + theirs, 2 + distribution.roundings_of_row)
+            )
         assert isinstance(distribution, Factorised)
         return _gap_from_logarithms(distribution, output, other)
 
@@ -212,7 +217,8 @@ class ExactMatch(Loss):
         probabilities = self._feasible_probabilities(joint)
         if not probabilities.any():
             return []
-        rows = ties.tied_with_least(-probabilities, ties.rounding_bound(probabilities, 2))
+        bounds = ties.rounding_bound(probabilities, 2 + joint.roundings_of_row)
+        rows = ties.tied_with_least(-probabilities, bounds)
         return sorted(map(joint.output, rows))[:TIES_SOUGHT]
 
 

@@ -1,5 +1,6 @@
 """A structured problem: a distribution over outputs, a loss, and what may be chosen."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,8 +15,14 @@ from engine.document.document import Column
 from engine.kinds.structured.decoders.search import Output
 from engine.kinds.structured.decoders.space import Space
 from engine.kinds.structured.distributions import Distribution
-from engine.kinds.structured.document import Alphabet, OutputError, StructuredDocument
+from engine.kinds.structured.document import (
+    ADDITIVE_LOSSES,
+    Alphabet,
+    OutputError,
+    StructuredDocument,
+)
 from engine.kinds.structured.losses import CostTable, Loss, hamming_costs, loss_named
+from engine.kinds.structured.mixtures import Mixture
 from engine.model.problem import Problem
 
 
@@ -35,6 +42,10 @@ class StructuredProblem(Problem):
     space: Space
     # A model's estimate of each label's marginal.
     scores: Floats | None
+    # Only where inputs are drawn together: the same problem from other draws, which shows the
+    # error of the average, and the mean costs without regard to the probabilities they came with.
+    redraw: Callable[[], "StructuredProblem"] | None = None
+    unweighted_costs: CostTable | None = None
     _losses: dict[tuple[str, bool], Loss] = field(default_factory=dict, init=False, repr=False)
 
     def loss(self, name: str | None = None, constrained: bool = True) -> Loss:
@@ -59,12 +70,11 @@ class StructuredProblem(Problem):
 
     @property
     def is_additive(self) -> bool:
-        """Whether the loss is a sum over positions, so that the marginals are all it needs."""
-        return self.loss_name in ("hamming", "costs")
+        return self.loss_name in ADDITIVE_LOSSES
 
     @property
     def is_slow(self) -> bool:
-        return self.space.needs_solver
+        return self.space.needs_solver or isinstance(self.distribution, Mixture)
 
     @property
     def position_costs(self) -> Floats:
@@ -104,6 +114,11 @@ class StructuredProblem(Problem):
 
     def gap(self, output: Output, other: Output) -> Gap:
         return self.loss().gap(output, other)
+
+    def error_of_margin(self, option: Output, other: Output) -> float:
+        if self.redraw is None:
+            return 0.0
+        return abs(self.redraw().margin(option, other) - self.margin(option, other))
 
     def name(self, output: Output) -> str:
         return self.alphabet.spell(output)

@@ -112,10 +112,11 @@ def _separate_groups(space: Space) -> list[Count] | None:
 def label_tipping(problem: StructuredProblem) -> Tipping | None:
     """Returns the tipping points of each label's probability and of its own costs.
 
-    Returns None unless the loss is additive and any rules only count separate groups of labels.
+    Returns None unless the loss is additive, any rules only count separate groups of labels, and
+    no cost is drawn together with its probability.
     """
     document = problem.document
-    if not (problem.is_additive and document.has_one_marginal_each):
+    if not (problem.is_additive and document.has_one_marginal_each) or problem.redraw:
         return None
     loss = problem.loss()
     assert isinstance(loss, Additive)

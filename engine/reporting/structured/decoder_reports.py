@@ -22,7 +22,6 @@ from engine.kinds.structured.decoder_comparison import (
 )
 from engine.kinds.structured.decoders.search import Output, symbols_of
 from engine.kinds.structured.decoders.space import neighbours
-from engine.kinds.structured.distributions import Independent
 from engine.kinds.structured.problem import StructuredProblem
 from engine.reporting.answer import answer, as_json, criterion_heading
 from engine.reporting.chart import Bar, Chart, Line, Mark
@@ -102,7 +101,7 @@ def _compare_chart(problem: StructuredProblem, comparison: Comparison) -> Chart:
 def compare_table(problem: StructuredProblem, comparison: Comparison) -> Table:
     """Returns a row for each decoder, with its output's risk under every loss."""
     losses = losses_that_apply(problem)
-    joint = "joint, assumed" if isinstance(problem.distribution, Independent) else "joint"
+    joint = "joint, assumed" if problem.document.source == "marginals" else "joint"
 
     def needs(loss: str) -> str:
         return joint if loss in ("exact", "f1") else "marginals"
@@ -313,7 +312,9 @@ def solve_report(problem: StructuredProblem, priced: Sequence[str] = ()) -> Repo
 
 
 def _as_json(problem: StructuredProblem, asked: dict[str, Output]) -> dict[str, Any]:
-    def decoder(output: Output) -> dict[str, Any]:
+    def decoder(output: Output | None) -> dict[str, Any] | None:
+        if output is None:
+            return None
         return {
             "output": problem.name(output),
             "feasible": problem.space.permits(output),

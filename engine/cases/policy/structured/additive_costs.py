@@ -1,18 +1,24 @@
 """What labels and sequences share: costs over a batch, and telling clear ties from doubt."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.cases.policy.decider import PricedBatch
+from engine.cases.batch import Batch
+from engine.cases.policy.decider import PricedBatch, costs_by_case
 from engine.core import ties
 from engine.core.arrays import Flags, Floats, Integers
 from engine.core.findings import Cell
+from engine.core.progress import checkpoint
+from engine.kinds.structured.problem import StructuredProblem
+from engine.model.evaluation import Changes
+from engine.model.study import Study
 
 # A gap is clear when it is this many times smaller or larger than its rounding bound.
 SAFETY = 2.0
+_DRAWN_NUMBERS_PER_BLOCK = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,31 @@ class RowCosts:
         for (part, truth, action), values in self.own.items():
             costs[:, part, truth, action] = values[rows]
         return costs.reshape(-1, *self.shared.shape[1:])
+
+
+def price_rows(
+    problem: StructuredProblem, study: Study, changes: Changes, batch: Batch
+) -> RowCosts:
+    """Returns the batch's costs, each averaged over the uncertain inputs.
+
+    The file's probabilities are certain, so no cost is weighted by the problem's own.
+    """
+    by_cell = {}
+    if problem.loss_name == "costs":
+        problem = replace(problem, cost_table=problem.unweighted_costs or problem.cost_table)
+        by_cell = costs_by_case(study, changes, batch)
+    variant = replace(study.variant(changes), columns=batch.variables)
+    if by_cell and variant.treatment.drawn:
+        means = []
+        step = max(1, _DRAWN_NUMBERS_PER_BLOCK // (variant.draws_for(0) * len(by_cell)))
+        for first in range(0, len(batch), step):
+            checkpoint()
+            rows = variant.of_points(slice(first, first + step))
+            sets = rows.drawn_evenly(variant.treatment.drawn, 0)
+            drawn = [sets.values.fields[cell.whole].varying[cell] for cell in by_cell]
+            means.append(np.nanmean(np.reshape(drawn, (len(drawn), -1, sets.draws)), axis=2))
+        by_cell = dict(zip(by_cell, np.hstack(means), strict=True))
+    return RowCosts.of(problem.position_costs[: len(batch.probabilities)], by_cell)
 
 
 def certainly(truths: Integers, symbols: int) -> Floats:

@@ -14,13 +14,13 @@ from engine.cases.policy.decider import (
     Decider,
     Decisions,
     PricedBatch,
-    costs_by_case,
 )
 from engine.cases.policy.structured.additive_costs import (
     RowCosts,
     certainly,
     exact_match_gap_variance,
     of_chosen,
+    price_rows,
     variance_by_row,
 )
 from engine.cases.policy.structured.label_search import (
@@ -85,14 +85,13 @@ class PricedLabels(PricedBatch):
         return Decisions(choices, self.expected(choices), found.runner_up.view(np.uint8), margin)
 
     def most_probable(self) -> Integers:
-        return self._choices_if_certain(self._rules)
-
-    def argmax(self) -> Integers:
-        return self._choices_if_certain(LabelRules(Space(self._rules.space.length, 2)))
-
-    def _choices_if_certain(self, rules: LabelRules) -> Integers:
+        without_rules = LabelRules(Space(self._rules.space.length, 2))
         certain = replace(self.batch, probabilities=certainly(self.batch.likeliest, 2))
-        return self._reprice(certain, rules)._found(with_runner_up=False).outputs.view(np.uint8)
+        return (
+            self._reprice(certain, without_rules)
+            ._found(with_runner_up=False)
+            .outputs.view(np.uint8)
+        )
 
     def least_realised(self) -> Floats:
         return np.zeros(len(self.batch))
@@ -361,10 +360,7 @@ class LabelsDecider(Decider):
         return self._additive(batch)
 
     def _additive(self, batch: Batch) -> AdditiveLabels:
-        by_cell = {}
-        if self._problem.loss_name == "costs":
-            by_cell = costs_by_case(self._study, self._changes, batch)
-        costs = RowCosts.of(self._problem.position_costs, by_cell)
+        costs = price_rows(self._problem, self._study, self._changes, batch)
         return AdditiveLabels(batch, self._rules, costs)
 
     def constant_search(self) -> ConstantSearch:

@@ -12,13 +12,13 @@ from engine.cases.policy.decider import (
     Decider,
     Decisions,
     PricedBatch,
-    costs_by_case,
 )
 from engine.cases.policy.structured.additive_costs import (
     RowCosts,
     certainly,
     exact_match_gap_variance,
     of_chosen,
+    price_rows,
 )
 from engine.cases.policy.structured.sequence_search import Paths, cheapest_paths
 from engine.cases.policy.structured.token_distributions import (
@@ -28,12 +28,12 @@ from engine.cases.policy.structured.token_distributions import (
 )
 from engine.core import ties
 from engine.core.arrays import Floats, Integers
-from engine.core.findings import Finding, InputError
+from engine.core.findings import Cell, Finding, InputError, error
 from engine.core.progress import checkpoint
 from engine.core.wording import counted
 from engine.kinds.structured.decoders.search import Output, symbols_of
 from engine.kinds.structured.decoders.space import END, START, Space
-from engine.kinds.structured.distributions import Chain, surprisal_bounds
+from engine.kinds.structured.distributions import surprisal_bounds
 from engine.kinds.structured.document import LOSSES
 from engine.kinds.structured.forward_backward import Packing, surprisal
 from engine.kinds.structured.losses import Additive, CostTable, ExactMatch, Loss
@@ -76,19 +76,14 @@ class PricedSequences(PricedBatch):
         return self._reprice(TokensUnderRules(self._tokens, self._space), self._space)
 
     def most_probable(self) -> Integers:
-        return self._choices_if_certain(self._space)
-
-    def argmax(self) -> Integers:
-        return self._choices_if_certain(replace(self._space, rules=()))
-
-    def _choices_if_certain(self, space: Space) -> Integers:
         symbols = self._space.symbols
+        without_rules = Space(1, symbols)
         if isinstance(self._tokens, ChainedTokens):
-            likeliest = ExactMatchSequences(self._tokens, Space(1, symbols))._choices()
+            likeliest = ExactMatchSequences(self._tokens, without_rules)._choices()
         else:
             likeliest = self.batch.likeliest
         certain = replace(self.batch, probabilities=certainly(likeliest, symbols))
-        return self._reprice(IndependentTokens(certain), space)._choices()
+        return self._reprice(IndependentTokens(certain), without_rules)._choices()
 
     def _choices(self) -> Integers:
         symbols = np.empty(len(self.batch), dtype=np.uint8)
@@ -199,13 +194,14 @@ class SequencesDecider(Decider):
     def __init__(self, problem: StructuredProblem, study: Study, changes: Changes) -> None:
         _require_any_length(problem)
         self._problem = problem
+        self._chain = _chain_of_the_file(study, changes)
         self._study = study
         self._changes = changes
         self.measure = problem.measure
         if problem.loss_name != "costs":
             self.criterion = LOSSES[problem.loss_name]
         self.truths = self.actions = problem.alphabet.symbols
-        if not problem.is_additive and not isinstance(problem.distribution, Chain):
+        if not problem.is_additive and self._chain is None:
             message = (
                 "The file gives each token's probabilities alone, so the tokens are taken as "
                 "independent. The decisions and their expected loss depend on that; the realised "
@@ -215,20 +211,33 @@ class SequencesDecider(Decider):
 
     def priced(self, batch: Batch) -> PricedBatch:
         problem = self._problem
-        if isinstance(chain := problem.distribution, Chain):
-            tokens: IndependentTokens = ChainedTokens(batch, chain.start, chain.transitions)
-        else:
-            tokens = IndependentTokens(batch)
+        tokens = ChainedTokens(batch, *self._chain) if self._chain else IndependentTokens(batch)
         if not problem.is_additive:
             return ExactMatchSequences(tokens, problem.space)
-        by_cell = {}
-        if problem.loss_name == "costs":
-            by_cell = costs_by_case(self._study, self._changes, batch)
-        costs = RowCosts.of(problem.position_costs[:1], by_cell)
+        costs = price_rows(problem, self._study, self._changes, batch)
         return AdditiveSequences(tokens, problem.space, costs)
 
     def constant_search(self) -> ConstantSearch:
         return _BestConstantSymbol(self, self._problem.space)
+
+
+def _chain_of_the_file(study: Study, changes: Changes) -> tuple[Floats, Floats] | None:
+    """Returns the start and the transitions, if there is a chain. Refuses an uncertain one."""
+    model, start, transitions = study.model, Cell("start"), Cell("transitions")
+    if start not in model.fields:
+        return None
+    variant = study.variant(changes)
+    values = variant.at_means
+    if variant.uncertain_cells:
+        values = variant.drawn_evenly(variant.uncertain_cells, 0).values
+    moved = [*values.fields[start].varying, *values.fields[transitions].varying]
+    if cells := [cell for cell in moved if model.formula_in(cell)] or moved:
+        message = (
+            f"The file's sequences cannot be averaged over {study.document.describe(cells[0])}, "
+            "which is uncertain. Type one number for each start and transition."
+        )
+        raise InputError(error(message, *cells, code="not_averaged"))
+    return values.numbers(start), values.numbers(transitions)
 
 
 def _require_any_length(problem: StructuredProblem) -> None:

@@ -79,5 +79,5 @@ def test_an_output_shares_a_draw_with_those_that_tie_and_are_not_shown(monkeypat
     shares = (wins / wins.sum(axis=0)).mean(axis=1)
     chances = dict(zip(map(bytes, outputs.tolist()), shares, strict=True))
     assert simulation.chances == pytest.approx([chances[y] for y in simulation.valuation.options])
-    chosen = [*map(bytes, outputs.tolist())].index(simulation.problem.winners()[0])
-    assert simulation.evpi == pytest.approx((risks[chosen] - risks.min(axis=0)).mean())
+    evpi = (risks[list(chances).index(simulation.problem.decision)] - risks.min(axis=0)).mean()
+    assert simulation.evpi == pytest.approx(evpi)

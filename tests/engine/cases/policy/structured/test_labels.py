@@ -82,13 +82,12 @@ def test_what_is_measured_against_truths_agrees_with_the_oracle(loss, constraint
     )
 
     certain = [[int(p > F(1, 2)) for p in row] for row in marginals]
-    assert label_names(decider, priced.most_probable()) == [
-        oracle.winners(oracle.structured_risks(problem | {"marginals": row}))[0] for row in certain
+    free = {key: value for key, value in problem.items() if key not in ("rules", "allowed")}
+    argmax = priced.most_probable()
+    assert label_names(decider, argmax) == [
+        oracle.winners(oracle.structured_risks(free | {"marginals": row}))[0] for row in certain
     ]
 
-    plain = label_decider(problem | {"rules": [], "allowed": oracle.outputs(problem)}).priced(batch)
-    argmax = priced.argmax()
-    assert (argmax == plain.most_probable()).all()
     if loss != "f1":
         spreads = priced.variance(priced.decide()), priced.gap_variance(choices, argmax)
         for case, row in enumerate(marginals):

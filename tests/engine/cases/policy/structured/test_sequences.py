@@ -70,7 +70,7 @@ def test_sequences_of_mixed_lengths_agree_with_the_oracle(pairing):
             truth = "".join("BAC"[symbol] for symbol in truths[case])
             assert realised[case] == oracle.loss(single, truth, decisions[case])
             joint = oracle.joint(single)
-            if_certain = single | {"joint": [(max(joint, key=joint.get), 1)]}
+            if_certain = single | {"joint": [(max(joint, key=joint.get), 1)], "rules": []}
             assert most_probable[case] == oracle.winners(oracle.structured_risks(if_certain))[0]
 
 
@@ -85,9 +85,7 @@ def test_what_is_promised_under_the_rules_agrees_with_the_oracle(pairing):
             continue
         decider, batch = sequence_decider(problem), sequence_batch(sequences)
         priced = decider.priced(batch)
-        decisions, argmax, ruled = priced.decide(), priced.argmax(), priced.under_rules()
-        unruled = sequence_decider(problem | {"rules": []}).priced(batch)
-        assert (argmax == unruled.most_probable()).all()
+        decisions, argmax, ruled = priced.decide(), priced.most_probable(), priced.under_rules()
         decisions = replace(decisions, risk=ruled.expected(decisions.choices))
         ours, theirs = (sequence_names(decider, batch, way) for way in (decisions.choices, argmax))
         for case, rows in enumerate(sequences):
