@@ -12,6 +12,7 @@ from engine.core.numbers import REMAINDER, shortened
 from engine.core.wording import counted, listed
 from engine.document.axes import Axis, Order
 from engine.document.document import VARIABLES, Column, Document, Grid, Names, renames
+from engine.kinds.structured import fields
 from engine.kinds.structured.decoders.search import Output
 
 BINARY = ("0", "1")
@@ -176,10 +177,7 @@ class StructuredDocument(Document):
     """
 
     kind = "structured"
-    numeric_fields = (
-        "marginals", "joint_probabilities", "start", "transitions", "evidence",
-        "costs", "shared_costs", "scores",
-    )  # fmt: skip
+    numeric_fields = tuple(fields.FIELDS)
     cost_fields = ("costs", "shared_costs")
 
     positions: Column
@@ -251,37 +249,46 @@ class StructuredDocument(Document):
         charges_correct_calls = any(row[TN] != "0" or row[TP] != "0" for row in self.costs)
         return (FP, FN, TP, TN) if self.shows_correct_calls or charges_correct_calls else (FP, FN)
 
-    def truth_and_action(self, cost_column: int) -> tuple[str, str]:
-        """Returns the symbols that a column of `costs` is about."""
-        truth, action = divmod(cost_column, len(self.symbols))
-        return self.symbols[truth], self.symbols[action]
+    def numeric_field(self, field: str) -> fields.NumericField:
+        """Returns the field's record. Labels, with their two symbols, have shorter names."""
+        if field == "marginals" and self.has_one_marginal_each:
+            return (
+                fields.LABELS_MARGINALS if self.is_multilabel else fields.SECOND_SYMBOLS_MARGINALS
+            )
+        if field == "costs" and len(self.symbols) == 2:
+            return fields.LABELS_COSTS if self.is_multilabel else fields.TWO_SYMBOLS_COSTS
+        return fields.FIELDS[field]
+
+    def names_at(self, cell: Cell, positions: Column) -> dict[str, str]:
+        """Returns the names of a numeric cell's row and column, to fill its field's wordings."""
+        row, column, symbols = cell.row or 0, cell.column or 0, self.symbols
+        if cell.field == "joint_probabilities":
+            alphabet = Alphabet(symbols)
+            output = alphabet.separator.join(alphabet.split(self.joint_outputs[row]))
+            return {"output": output, "short_output": shortened(output)}
+        if cell.field in ("start", "transitions", "shared_costs"):
+            return {"row_symbol": symbols[row], "symbol": symbols[column]}
+        if cell.field != "costs":
+            return {
+                "position": positions[row],
+                "symbol": symbols[column],
+                "second_symbol": symbols[1],
+            }
+        truth, action = divmod(column, len(symbols))
+        names = {"position": positions[row], "truth": symbols[truth], "action": symbols[action]}
+        if len(symbols) == 2:
+            names |= {"call": CALLS[column], "call_name": CALL_NAMES[column]}
+        return names
 
     def describe(self, cell: Cell) -> str:
-        row, column, symbols = cell.row or 0, cell.column or 0, self.symbols
+        if cell.field in fields.FIELDS:
+            wording = self.numeric_field(cell.field).description
+            return wording.format_map(self.names_at(cell, self.positions))
+        row, symbols = cell.row or 0, self.symbols
         match cell.field:
-            case "marginals" if self.has_one_marginal_each:
-                return f"the probability of {self.positions[row]}"
-            case "marginals" | "evidence":
-                what = "probability of" if cell.field == "marginals" else "evidence for"
-                return f"the {what} {symbols[column]} at {self.positions[row]}"
-            case "joint_probabilities":
-                return f"the probability of the output {shortened(self.joint_outputs[row])}"
             case "joint_outputs" | "allowed":
                 where = "the joint table" if cell.field == "joint_outputs" else "the allowed list"
                 return f"the output “{shortened(self.text(cell))}” in row {row + 1} of {where}"
-            case "start":
-                return f"the probability of starting with {symbols[row]}"
-            case "transitions":
-                return f"the probability of going from {symbols[row]} to {symbols[column]}"
-            case "costs" if symbols == BINARY:
-                return f"the {CALL_NAMES[column]} cost of {self.positions[row]}"
-            case "costs":
-                truth, action = self.truth_and_action(column)
-                return f"the cost of {action} at {self.positions[row]} when the truth is {truth}"
-            case "shared_costs":
-                return f"the cost of {symbols[column]} when the truth is {symbols[row]}"
-            case "scores":
-                return f"the score of {self.positions[row]}"
             case "rules":
                 return f"the rule “{self.text(cell)}”"
             case "symbols":

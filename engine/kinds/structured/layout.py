@@ -52,7 +52,7 @@ from engine.kinds.structured.varied_inputs import StructuredInputs
 from engine.model.averaging import Sets, Variant
 from engine.model.checks import Checks
 from engine.model.evaluation import Values
-from engine.model.fields import Domain, Field
+from engine.model.fields import Field
 from engine.model.model import Model
 from engine.model.problem import Layout
 from engine.model.samplers import LATTICES, LatticeSampler
@@ -198,34 +198,16 @@ class StructuredLayout(Layout):
 
     def fields(self) -> list[Field]:
         document = self._document
-        fields = self._probability_fields()
-        if document.shared_costs:
-            fields.append(Field(Cell("shared_costs")))
-        elif document.costs:
-            fields.append(Field(Cell("costs")))
-        if document.scores:
-            fields.append(Field(Cell("scores"), Domain.PROBABILITY))
-        return fields
+        return [self._field(name) for name in document.numeric_fields if getattr(document, name)]
 
-    def _probability_fields(self) -> list[Field]:
-        document = self._document
-        if document.source == "joint":
-            subject = "The probabilities of the outputs"
-            return [Field(Cell("joint_probabilities"), Domain.PROBABILITY, subject)]
-        if document.source == "chain":
-            subject = "The probabilities of the transitions from {}"
-            return [
-                Field(Cell("start"), Domain.PROBABILITY, "The start probabilities"),
-                Field(Cell("transitions"), Domain.PROBABILITY, subject, document.symbols),
-                Field(Cell("evidence"), Domain.NOT_NEGATIVE),
-            ]
+    def _field(self, name: str) -> Field:
+        document, record = self._document, self._document.numeric_field(name)
+        rows = {"marginals": self._positions, "transitions": document.symbols}.get(name, ())
         equal = None
-        if document.lacks_marginals and document.cases:
+        if name == "marginals" and document.lacks_marginals and document.cases:
             shape = len(document.marginals), len(document.marginals[0])
             equal = np.full(shape, 1 / len(document.symbols))
-        subject = "" if document.has_one_marginal_each else "The probabilities at “{}”"
-        marginals = Cell("marginals")
-        return [Field(marginals, Domain.PROBABILITY, subject, self._positions, stand_in=equal)]
+        return Field(Cell(name), record.domain, record.distribution, rows, stand_in=equal)
 
     def is_linear_in(self, cells: Collection[Cell], variant: Variant) -> bool:
         """A risk is linear unless two of the cells are multiplied together in it."""
