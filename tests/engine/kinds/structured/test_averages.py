@@ -162,3 +162,21 @@ def test_an_uncertain_chain_is_refused_over_a_file():
         engine.InputError, match="averaged over the probability of going from A to A"
     ):
         sequence_decider(long_chain("hamming"))
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_joint_table_of_counts_or_of_rescaled_ranges_is_averaged(loss):
+    def joint(*shares):
+        rows = [list(row) for row in zip(["00", "01", "11"], shares, strict=False)]
+        problem = labels([0, 0], loss=loss, joint=rows, costs=[{"fp": 1, "fn": 2}] * 2)
+        return {key: value for key, value in problem.items() if key != "marginals"}
+
+    counted = oracle.structured_risks(joint(F(2, 10), F(3, 10), F(5, 10)))
+    assert engine.report(joint("2 of 10", "3 of 10", "5 of 10"))["actions"] == pytest.approx(
+        counted
+    )
+    first, second = 0.3 + 0.25 * NODES[:, None], 0.7 + 0.1 * NODES
+    share = F(WEIGHTS @ (first / (first + second)) @ WEIGHTS / 4)
+    rescaled = oracle.structured_risks(joint(share, 1 - share))
+    found = engine.report(joint("5% to 55%", "60% to 80%"))["actions"]
+    assert found == pytest.approx(rescaled, rel=1e-3)
