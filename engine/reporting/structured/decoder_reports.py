@@ -1,6 +1,6 @@
 """The answer to a structured problem, and the Compare, Paths and Scores reports."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,13 +61,19 @@ def compare_report(problem: StructuredProblem) -> Report:
     return Report(blocks, headline=_compare_headline(problem, comparison))
 
 
+def _every_goal(refused: Collection[str]) -> str:
+    return "Every goal that can be worked out" if refused else "Every goal"
+
+
 def _compare_headline(problem: StructuredProblem, comparison: Comparison) -> str:
     names, decision = OutputNames(problem), problem.decision
     others = [
         entry for entry in comparison.decoded if entry.is_feasible and entry.output != decision
     ]
     if not others:
-        return f"Every goal leads to the same output, {names.label(decision)}."
+        return (
+            f"{_every_goal(comparison.refused)} leads to the same output, {names.label(decision)}."
+        )
     dearest = max((entry.output for entry in others), key=lambda y: problem.margin(y, decision))
     aims = listed([AIMS[entry.loss] for entry in others if entry.output == dearest], "or")
     lead = f"aiming at {aims} gives {names.as_alternative(dearest)}"
@@ -142,18 +148,19 @@ _Paths = Mapping[Output, Sequence[Decoded]]
 def paths_report(problem: StructuredProblem) -> Report:
     """Returns the best path for each goal, over the marginals."""
     paths: dict[Output, list[Decoded]] = {problem.decision: []}
-    for entry in compare_decoders(problem).decoded:
+    comparison = compare_decoders(problem)
+    for entry in comparison.decoded:
         if entry.loss != "f1" or problem.loss_name == "f1":
             paths.setdefault(entry.output, []).append(entry)
     symbols = np.array([symbols_of(output) for output in paths])
     differing = np.flatnonzero((symbols != symbols[0]).any(axis=0))
     blocks: list[Block] = [_paths_chart(problem, paths, differing), _paths_table(problem, paths)]
+    if len(differing) == 0:
+        return Report(blocks, headline=f"{_every_goal(comparison.refused)} takes the same path.")
     return Report(blocks, headline=_paths_headline(problem, paths, differing))
 
 
 def _paths_headline(problem: StructuredProblem, paths: _Paths, differing: Integers) -> str:
-    if len(differing) == 0:
-        return "Every goal takes the same path."
     names = listed([problem.positions[position] for position in differing], most=5)
     where = f"at {counted(len(differing), 'position')}: {names}."
     if all(not entries[0].is_feasible for entries in list(paths.values())[1:]):

@@ -12,6 +12,7 @@ from scipy import stats
 import engine
 from engine.analysis.uncertainty.simulation import simulated
 from engine.core.findings import Cell
+from engine.reporting.structured.decoder_reports import compare_report, paths_report
 from tests import oracle, samples
 from tests.engine.cases.policy.structured.batches import (
     label_batch,
@@ -120,6 +121,9 @@ def test_a_long_chain_is_averaged_under_hamming_loss():
     found = engine.report(long_chain("hamming"))
     assert found["expected"] == pytest.approx(mean.min(axis=1).sum(), rel=1e-3)
     assert found["decoders"]["joint_map"] is None
+    problem = samples.study(long_chain("hamming")).valid
+    for report in (compare_report, paths_report):
+        assert report(problem).headline.startswith("Every goal that can be worked out")
 
 
 def test_too_many_outputs_to_average_are_refused_by_the_name_of_the_input():
