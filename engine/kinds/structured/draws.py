@@ -1,20 +1,24 @@
 """What the outputs of a structured problem cost in each draw, under a loss that is a sum."""
 
+from collections import Counter
+
 import numpy as np
 
 from engine.core import limits, ties
 from engine.core.arrays import Floats, Integers
 from engine.core.findings import InputError
 from engine.core.progress import checkpoint
-from engine.kinds.structured.decoders.search import Scores, Search, symbols_of
+from engine.kinds.structured.decoders.search import Output, Scores, Search, symbols_of
 from engine.kinds.structured.decoders.trellis import build_trellis
 from engine.kinds.structured.distributions import Joint
 from engine.kinds.structured.mixtures import costs_by_draw, marginals_by_draw
 from engine.kinds.structured.problem import StructuredProblem
 from engine.model.draws import Block
-from engine.model.valuation import TIE_SHARE, Priced, Valuation
+from engine.model.valuation import TIE_SHARE, Pilot, Priced, Valuation
 
 _OUTPUTS_SHOWN = 8
+# An output that wins this often in the first draws is shown, however it does on average.
+_FIRST_DRAWS, _FREQUENT_WINS = 40, 3
 _PASSES_OF_A_CHAIN = 4
 # Solving one draw alone takes about as long as working this many numbers.
 _NUMBERS_PER_SOLVE = 200_000
@@ -26,14 +30,16 @@ class OutputValuation(Valuation):
     The options are the few outputs that are shown, but every feasible output competes in a draw.
     """
 
-    def __init__(self, problem: StructuredProblem) -> None:
+    def __init__(self, problem: StructuredProblem, pilot: Pilot) -> None:
         self._problem, space = problem, problem.space
         self._shape = space.length, space.symbols
         terms = space.length * space.symbols
         self.numbers_worked = terms * (space.symbols + 2)
         if problem.document.source == "chain":
             self.numbers_worked *= _PASSES_OF_A_CHAIN
-        self.options = problem.ranked(_OUTPUTS_SHOWN)
+        ranked = problem.ranked(_OUTPUTS_SHOWN)
+        in_order = [*problem.winners(), *ranked[:2], *self._frequent_winners(pilot), *ranked]
+        self.options = list(dict.fromkeys(in_order))[:_OUTPUTS_SHOWN]
         self._uses = self._terms_used(np.array([symbols_of(output) for output in self.options]))
         size = np.abs(problem.position_costs).max(axis=(1, 2)).sum()
         self.rounding_bounds = np.full(len(self.options), ties.rounding_bound(float(size), terms))
@@ -64,6 +70,14 @@ class OutputValuation(Valuation):
 
     def gains(self, differences: Floats) -> Floats:
         return -self._least_totals(differences.T.reshape(*self._shape, -1))
+
+    def _frequent_winners(self, pilot: Pilot) -> list[Output]:
+        wins = Counter(
+            self._search(draw).ranked(1)[0]
+            for block in pilot(_FIRST_DRAWS, self.numbers_worked)
+            for draw in np.moveaxis(self._terms(block), 2, 0)
+        )
+        return [output for output, count in wins.most_common() if count >= _FREQUENT_WINS]
 
     def _least_totals(self, terms: Floats) -> Floats:
         """Returns each draw's least sum of `terms` over all the feasible outputs."""

@@ -232,7 +232,7 @@ class StructuredLayout(Layout):
             raise InputError(error(message, code="additive_only"))
         terms = problem.space.length * problem.space.symbols
         limits.require_at_most(terms, limits.CELLS_PER_DRAW, "calls to price in each draw")
-        return OutputValuation(problem)
+        return OutputValuation(problem, pilot)
 
     def problem(self, variant: Variant) -> StructuredProblem:
         try:

@@ -126,6 +126,12 @@ def test_a_long_chain_is_averaged_under_hamming_loss():
         assert report(problem).headline.startswith("Every goal that can be worked out")
 
 
+def test_outputs_that_often_win_are_shown_though_they_are_poor_on_average():
+    simulation = simulated(samples.study(long_chain("hamming")), 1_000)
+    names = map(simulation.problem.name, simulation.valuation.options)
+    assert dict(zip(names, simulation.chances, strict=True))["A" * 20] > 0.25
+
+
 def test_too_many_outputs_to_average_are_refused_by_the_name_of_the_input():
     with pytest.raises(
         engine.InputError, match=r"going from A to A only where .* 4,096"
