@@ -154,7 +154,7 @@ def test_a_loss_that_cannot_be_drawn_says_so(user):
     marginals = (("0.2 to 0.5",), *labels.marginals[1:])
     user.open(replace(labels, loss="f1", marginals=marginals))
     user.tab("uncertainty")
-    assert "only for marginals or a joint table" in shown(user)
+    assert "only under Hamming loss or costs" in shown(user)
 
 
 def test_the_downside_reaches_the_ends_of_the_ranges(user):
