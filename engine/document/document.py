@@ -173,7 +173,10 @@ class Document(ABC):
     def _with_variables_renamed(self, before: Self) -> Self:
         if self.variables is before.variables:
             return self
-        changed = renames([row[0] for row in before.variables], [row[0] for row in self.variables])
+        old, new = ([row[0] for row in each.variables] for each in (before, self))
+        return self._with_formulas_renamed(renames(old, new))
+
+    def _with_formulas_renamed(self, changed: Mapping[str, str]) -> Self:
         changed = {old: new for old, new in changed.items() if parsing.NAME.fullmatch(new)}
         if not changed:
             return self

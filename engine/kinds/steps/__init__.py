@@ -1,0 +1,1 @@
+"""Decisions in steps: choices, chances and amounts, one after another."""
