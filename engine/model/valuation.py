@@ -9,13 +9,8 @@ import numpy as np
 from engine.core import ties
 from engine.core.arrays import Floats
 from engine.core.findings import Finding
-from engine.core.ties import EPSILON
 from engine.model.draws import Block
 from engine.model.problem import Option
-
-# Two options that differ by no more than this share of their size tie in a draw.
-TIE_SHARE = 64 * EPSILON
-
 
 # Gives the first draws again: at most this many, each of which needs that many numbers.
 Pilot = Callable[[int, int], Iterator[Block]]
@@ -83,11 +78,6 @@ class Valuation(ABC):
     def average(self, risks: Floats, weights: Floats | None = None) -> Floats:
         """Returns the mean along the last axis, or under a tolerance the certainty equivalent."""
         return np.asarray(np.average(risks, axis=-1, weights=weights))
-
-    def ties_with(self, least: Floats, risks: Floats) -> Floats:
-        """Returns, by option and draw, 1 where a risk is the least but for rounding."""
-        allowed = least + TIE_SHARE * np.abs(least)
-        return np.asarray(risks - self.rounding_bounds[:, None] <= allowed, dtype=float)
 
     def differences(self, priced: Priced, best: int) -> Floats:
         """Returns, by draw and term, what choosing otherwise than the option `best` would add."""

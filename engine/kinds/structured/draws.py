@@ -14,7 +14,7 @@ from engine.kinds.structured.distributions import Joint
 from engine.kinds.structured.mixtures import costs_by_draw, marginals_by_draw
 from engine.kinds.structured.problem import StructuredProblem
 from engine.model.draws import Block
-from engine.model.valuation import TIE_SHARE, Pilot, Priced, Valuation
+from engine.model.valuation import Pilot, Priced, Valuation
 
 _OUTPUTS_SHOWN = 8
 # An output that wins this often in the first draws is shown, however it does on average.
@@ -55,11 +55,14 @@ class OutputValuation(Valuation):
         assert priced.terms is not None
         terms = priced.terms.reshape(*self._shape, -1)
         least = self._least_totals(terms)
-        wins = self.ties_with(least, priced.risks)
+        # Twice an output's own bound, since the least has about the same where they tie.
+        roundings = len(priced.terms) + self._problem.distribution.roundings
+        bounds = 2 * ties.rounding_bound(self._uses @ np.abs(priced.terms), roundings)
+        wins = ties.tied(priced.risks - least, bounds).astype(float)
         is_won = wins.any(axis=0)
-        wins[:, is_won] /= self._count_winners(terms[..., is_won], least[is_won]).clip(
-            min=wins[:, is_won].sum(axis=0)
-        )
+        tie_within = (bounds * wins).max(axis=0)[is_won]
+        winners = self._count_winners(terms[..., is_won], tie_within)
+        wins[:, is_won] /= np.maximum(winners, wins[:, is_won].sum(axis=0))
         return least, wins
 
     def differences(self, priced: Priced, best: int) -> Floats:
@@ -93,10 +96,9 @@ class OutputValuation(Valuation):
                 )
         return np.array(totals)
 
-    def _count_winners(self, terms: Floats, least: Floats) -> Floats:
+    def _count_winners(self, terms: Floats, tie_within: Floats) -> Floats:
         """Returns how many outputs, shown or not, share each draw's win."""
         if self._trellis:
-            tie_within = TIE_SHARE * np.abs(least) + self.rounding_bounds[0]
             return self._trellis.least(terms, tie_within)[1]
         return np.array([len(self._search(draw).winners()) for draw in np.moveaxis(terms, 2, 0)])
 

@@ -1,16 +1,14 @@
-"""The answer to a structured problem, and the Compare, Paths and Scores reports."""
+"""The Compare, Paths and Scores reports, which set the decoders side by side."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from engine.analysis.solution import solved
 from engine.core.arrays import Integers
 from engine.core.numbers import shortened
 from engine.core.tables import Computed, Row, Table
 from engine.core.wording import counted, listed, number
-from engine.kinds.structured import decoder_comparison
 from engine.kinds.structured.decoder_comparison import (
     Comparison,
     Decoded,
@@ -23,14 +21,13 @@ from engine.kinds.structured.decoder_comparison import (
 from engine.kinds.structured.decoders.search import Output, symbols_of
 from engine.kinds.structured.decoders.space import neighbours
 from engine.kinds.structured.problem import StructuredProblem
-from engine.reporting.answer import answer, as_json, criterion_heading
+from engine.reporting.answer import criterion_heading
 from engine.reporting.chart import Bar, Chart, Line, Mark
 from engine.reporting.report import Block, Report
 from engine.reporting.structured import output_names
 from engine.reporting.structured.output_names import (
     AIMS,
     OutputNames,
-    StructuredPhrasing,
     decoder_name,
     goal_name,
 )
@@ -54,7 +51,7 @@ def compare_report(problem: StructuredProblem) -> Report:
     blocks: list[Block] = [
         _compare_chart(problem, comparison),
         compare_table(problem, comparison),
-        *(note.message for note in StructuredPhrasing(problem).notes()),
+        *(note.message for note in OutputNames(problem).notes()),
         output_names.ranking(problem),
         output_names.decision(problem),
     ]
@@ -297,60 +294,3 @@ def _scores_chart(problem: StructuredProblem, scoring: Scoring, label: int) -> C
         now=(float(scoring.scores[label]),),
         now_label="score",
     )
-
-
-def solve_report(problem: StructuredProblem, priced: Sequence[str] = ()) -> Report:
-    """Returns the answer, the next best and the other decoders. `priced` names further outputs."""
-    asked = {name: problem.option_named(name) for name in priced}
-    found = answer(StructuredPhrasing(problem))
-    data = _as_json(problem, asked)
-    blocks: list[Block] = [
-        *found.remarks,
-        output_names.ranking(problem, list(asked.values())),
-        output_names.decision(problem),
-        compare_table(problem, compare_decoders(problem)),
-        output_names.marginals_table(problem, shown=False),
-    ]
-    if problem.scores is not None:
-        scoring = judge_scores(problem)
-        blocks += [scores_sentence(problem, scoring), *scores_blocks(problem, scoring)]
-        data["log_loss"] = scores_json(problem, scoring)
-    return Report(blocks, data, found.notes, found.headline)
-
-
-def _as_json(problem: StructuredProblem, asked: dict[str, Output]) -> dict[str, Any]:
-    def decoder(output: Output | None) -> dict[str, Any] | None:
-        if output is None:
-            return None
-        return {
-            "output": problem.name(output),
-            "feasible": problem.space.permits(output),
-            "expected": problem.value(output),
-        }
-
-    def marginals() -> dict[str, dict[str, float]]:
-        rows = problem.distribution.marginals.tolist()
-        return {
-            position: dict(zip(problem.alphabet.symbols, row, strict=True))
-            for position, row in zip(problem.positions, rows, strict=True)
-        }
-
-    listed = [*problem.ranked(output_names.OUTPUTS_RANKED), *asked.values()]
-    # An output asked about can also be found under the spelling in which it was asked.
-    outputs = {problem.name(output): output for output in listed} | asked
-    return {
-        **as_json(problem, solved(problem)),
-        "loss": problem.loss_name,
-        "proven": problem.loss().proven,
-        "actions": {name: problem.value(output) for name, output in outputs.items()},
-        "marginals": marginals,
-        "decoders": {
-            "marginal": decoder(decoder_comparison.likeliest_symbols(problem)),
-            "joint_map": decoder(decoder_comparison.likeliest_output(problem)),
-        },
-    }
-
-
-class OutputReporter(StructuredPhrasing):
-    def solve_report(self, priced: Sequence[str], tail: float) -> Report:
-        return solve_report(self.problem, priced)

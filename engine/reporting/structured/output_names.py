@@ -55,7 +55,10 @@ _OUTPUTS_WITH_OWN_COLOUR = 3
 
 
 class OutputNames(Phrasing):
-    """Outputs in words. A long one is named by how it differs from the decision."""
+    """Outputs in words, and the notes on the answer.
+
+    A long output is named by how it differs from the decision.
+    """
 
     problem: StructuredProblem
     option_noun = "output"
@@ -120,10 +123,6 @@ class OutputNames(Phrasing):
             [f"“{self.problem.document.text(Cell('rules', row))}”" for row in rows], most=3
         )
         return f"breaks the rule {rules}" if len(rows) == 1 else f"breaks the rules {rules}"
-
-
-class StructuredPhrasing(OutputNames):
-    """The outputs' names, and the notes on the answer."""
 
     def notes(self) -> list[Finding]:
         return [

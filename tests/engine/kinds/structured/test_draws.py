@@ -51,6 +51,12 @@ def test_a_hierarchy_under_a_limit_needs_no_solver():
     assert trellis.build_trellis(samples.study(problem).valid.space).steps < 20_000
 
 
+def test_a_huge_cost_that_is_not_paid_makes_no_ties():
+    costs = [{"fp": 1, "fn": 1}, {"fp": 1e16, "fn": 1}]
+    simulation = simulated(samples.study(labels(["0 to 0.8", 0], loss="costs", costs=costs)), 5_000)
+    assert simulation.chances[:2] == pytest.approx([5 / 8, 3 / 8], abs=0.02)
+
+
 def test_pairs_of_labels_are_worth_as_much_to_learn_together_as_apart():
     rules = [{"if": f"Y{label}", "then": f"Y{label + 1}"} for label in range(0, 30, 2)]
     simulation = simulated(samples.study(labels(["10% to 80%"] * 30, rules=rules)), 20_000)

@@ -5,7 +5,7 @@ import pytest
 import engine
 from engine.core import limits
 from engine.reporting.structured import decoder_reports
-from engine.reporting.structured.output_names import StructuredPhrasing
+from engine.reporting.structured.output_answer import StructuredPhrasing
 from tests import samples
 from tests.engine.kinds.structured.problems import labels
 

@@ -9,7 +9,7 @@ import pytest
 import engine
 from engine.core import limits
 from engine.core.progress import Cancelled, Job, running
-from engine.reporting.structured.output_names import StructuredPhrasing
+from engine.reporting.structured.output_answer import StructuredPhrasing
 from tests import oracle, samples
 from tests.engine.kinds.structured.problems import labels
 
