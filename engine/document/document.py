@@ -14,6 +14,7 @@ from engine.core.wording import counted, plural
 from engine.document.axes import Axis, Order, blank_like, reordered_fields
 from engine.document.cases_link import CasesLink, Renames
 from engine.document.memo_choices import MemoChoices
+from engine.document.own_draws import OwnDraws
 
 Column = tuple[str, ...]
 Grid = tuple[Column, ...]
@@ -50,6 +51,7 @@ class Document(ABC):
     # What this problem calls a truth, such as "outcome". Blank for the usual word.
     truth_word: str = ""
     variables: Grid = ()
+    draws: OwnDraws | None = None
     scenarios: tuple[Scenario, ...] = ()
     cases: CasesLink | None = None
     memo: MemoChoices = field(default_factory=MemoChoices)

@@ -14,6 +14,7 @@ from engine.document import json_fields
 from engine.document.cases_link import Capacity, CasesLink, Scaling
 from engine.document.document import VARIABLE_PARTS, Document, Scenario
 from engine.document.memo_choices import MemoChoices
+from engine.document.own_draws import OwnDraws
 from engine.files import disk
 from engine.kinds.registry import KINDS, kind_named, kind_of
 from engine.kinds.structured.document import StructuredDocument
@@ -254,15 +255,17 @@ def from_json(data: Any, folder: Path | None = None) -> Document:
             f"The file has format {version:g}; this version reads 1 to {FORMAT}.{advice}"
         )
     document = _inputs(
-        data, "the problem", ("format", "title", "notes", "scenarios", "cases", "memo")
+        data, "the problem", ("format", "title", "notes", "scenarios", "cases", "memo", "draws")
     )
     scenarios = json_fields.entries(data.get("scenarios", []), "scenarios")
     limits.require_at_most(len(scenarios), limits.SCENARIOS, "scenarios")
+    draws = OwnDraws.from_json(data["draws"]) if "draws" in data else None
     return replace(
         document,
         title=json_fields.text(data.get("title"), "title"),
         notes=json_fields.text(data.get("notes"), "notes"),
-        scenarios=tuple(map(_scenario, scenarios)),
+        draws=draws,
+        scenarios=tuple(_scenario(scenario, draws) for scenario in scenarios),
         memo=MemoChoices.from_json(data.get("memo", {})),
         cases=cases_from_json(data["cases"], document, folder) if "cases" in data else None,
     )
@@ -291,10 +294,10 @@ def _inputs(data: Any, where: str, further_keys: tuple[str, ...] = ()) -> Docume
     )
 
 
-def _scenario(data: Any) -> Scenario:
+def _scenario(data: Any, draws: OwnDraws | None) -> Scenario:
     found = json_fields.record(data, "a scenario", ("name", "inputs"))
     name = json_fields.text(found["name"], "name")
-    return Scenario(name, _inputs(found["inputs"], f"the scenario “{name}”"))
+    return Scenario(name, replace(_inputs(found["inputs"], f"the scenario “{name}”"), draws=draws))
 
 
 def to_json(document: Document, folder: Path | None = None) -> dict[str, Any]:
@@ -319,18 +322,21 @@ def attachments_of(document: Document, folder: Path | None) -> dict[str, Any]:
             for name, value, low, high in document.variables
         ]
     if document.scenarios:
-        data["scenarios"] = [
-            {
-                "name": s.name,
-                "inputs": {k: v for k, v in to_json(s.document).items() if k != "format"},
-            }
-            for s in document.scenarios
-        ]
+        data["scenarios"] = [_scenario_to_json(scenario) for scenario in document.scenarios]
     if memo := document.memo.to_json():
         data["memo"] = memo
     if document.cases:
         data["cases"] = cases_to_json(document.cases, folder)
+    if document.draws:
+        data["draws"] = document.draws.to_json()
     return data
+
+
+def _scenario_to_json(scenario: Scenario) -> dict[str, Any]:
+    """The draws are saved once, with the problem."""
+    inputs = to_json(replace(scenario.document, draws=None))
+    del inputs["format"]
+    return {"name": scenario.name, "inputs": inputs}
 
 
 def _is_flat(value: Any) -> bool:

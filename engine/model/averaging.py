@@ -124,16 +124,24 @@ class Variant:
             self.changes, self.absorber, columns=self.columns, sampler=sampler
         )
 
-    def draws_for(self, further_numbers: int) -> int:
-        """Returns how many draws to take, if each needs these numbers besides the model's own."""
+    def draws_for(self, further_numbers: int, cells: Collection[Cell] = ()) -> int:
+        """Returns how many draws to take, if each needs these numbers besides the model's own.
+
+        They are of `cells`, or else of the inputs that the treatment draws.
+        """
+        cells = cells or self.treatment.drawn
         numbers = self.model.numbers_per_draw + further_numbers
         limits.require_at_most(numbers, limits.NUMBERS_PER_DRAW, "numbers to work out in each draw")
         affordable = [draws for draws in LATTICES if draws * numbers <= _NUMBERS_TO_AVERAGE]
-        return max(affordable, default=min(LATTICES))
+        draws = self.model.in_whole_rounds(max(affordable, default=min(LATTICES)), cells)
+        if draws not in LATTICES:
+            what = "numbers to work out over the draws that were made elsewhere"
+            limits.require_at_most(draws * numbers, limits.NUMBERS_OVER_OWN_DRAWS, what)
+        return draws
 
     def drawn_evenly(self, cells: Sequence[Cell], further_numbers: int) -> Sets:
         """Returns the numbers in well-spread draws of these inputs, the others at their means."""
-        draws = self.draws_for(further_numbers)
+        draws = self.draws_for(further_numbers, cells)
         sampler = LatticeSampler(cells, draws, self.points)
         values = self._with_arrays(lambda own: own.repeat(draws)).evaluate(sampler)
         return Sets(values, draws, values.is_valid(sampler.count).reshape(-1, draws), sampler.ranks)
@@ -208,6 +216,10 @@ class _Reach:
 def _treatment(variant: Variant) -> Treatment:
     model, shape = variant.model, variant.shape
     reaches = {cell: _reach(variant, cell) for cell in variant.uncertain_cells}
+    if together := [cell for cell in model.drawn_elsewhere if cell in reaches]:
+        moved = set[Cell]().union(*(reaches[cell].cells for cell in together))
+        is_linear = all(reaches[cell].is_linear for cell in together)
+        reaches |= dict.fromkeys(together, _Reach(moved, is_linear))
     drawn, made_certain = set(), []
     for cell, reach in reaches.items():
         if not reach.cells or (reach.is_linear and shape.is_linear_in(reach.cells, variant)):
@@ -222,6 +234,8 @@ def _treatment(variant: Variant) -> Treatment:
         if name in used:
             used |= formula.names
     drawn.update(cell for cell in reaches if used.intersection(model.variable_names([cell])))
+    if not drawn.isdisjoint(together):
+        drawn.update(together)
     in_order = [cell for cell in reaches if cell in drawn]
     entangled = [
         cell
@@ -236,6 +250,7 @@ def _is_one_draw(model: Model, cell: Cell) -> bool:
     formula = model.formula_in(cell)
     assert formula is not None
     is_alone = isinstance(formula.tree, Draw) and len(formula.draws) == 1
+    is_alone = is_alone and cell not in model.drawn_elsewhere
     return cell.field != "variables" and is_alone and model.drawn_names.isdisjoint(formula.names)
 
 
@@ -243,11 +258,15 @@ def _reach(variant: Variant, source: Cell) -> _Reach:
     model = variant.model
     formula = model.formula_in(source)
     assert formula is not None
-    is_linear = all(degree(formula.tree, {}, draw) != CURVED for draw in formula.draws)
+    together = model.drawn_elsewhere if source in model.drawn_elsewhere else [source]
+    known = model.variable_names(variant.changes)
+    degrees = linearity.degrees_of_variables(model, model.variable_names(together), known)
+    is_linear = all(
+        degree(formula.tree, degrees if draw.is_from_elsewhere else {}, draw) != CURVED
+        for draw in formula.draws
+    )
     moved: list[tuple[CompiledField, Integers]] = []
     if source.field == "variables":
-        known = model.variable_names(variant.changes)
-        degrees = linearity.degrees_of_variables(model, model.variable_names([source]), known)
         for compiled, group in model.groups():
             if degrees.keys() & group.names:
                 moved.append((compiled, group.places))

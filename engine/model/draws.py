@@ -110,9 +110,9 @@ class Draws:
         self._sampler = RandomSampler(model.document, model.still_drawn(self._changes), seed)
         self.invalid = InvalidDraws(model)
 
-    def next_block(self, count: int) -> Block:
-        """Returns the next draws, the invalid ones included."""
-        self._sampler.start_block(count)
+    def next_block(self, count: int, in_all: int = 0) -> Block:
+        """Returns the next draws of a run of `in_all`, the invalid ones included."""
+        self._sampler.start_block(count, in_all or count)
         values = self._model.evaluate(self._changes, self._absorber, sampler=self._sampler)
         self.invalid.count(values, count)
         return Block(count, values, self._sampler.values)
@@ -122,7 +122,7 @@ class Draws:
         size = block_size(self._model.numbers_per_draw + further_numbers)
         for start in range(0, count, size):
             checkpoint()
-            block = self.next_block(min(size, count - start))
+            block = self.next_block(min(size, count - start), count)
             block.values.require_valid()
             if (valid := _without_invalid(block)).count:
                 yield valid

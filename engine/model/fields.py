@@ -176,6 +176,13 @@ def parse_cell(text: str) -> Formula | float:
         raise
 
 
+def with_own_draws(formula: Formula, document: Document) -> Formula:
+    """Returns the formula with the document's draws in it. A variable hides a column's name."""
+    if document.draws is None:
+        return formula
+    return document.draws.bound_into(formula, {name for name, *_ in document.variables})
+
+
 class _Block(NamedTuple):
     """Some rows, flattened. Each text that is no plain number is listed with its offsets."""
 
@@ -232,7 +239,7 @@ def compile_field(field: Field, checks: Checks, taken: Collection[str]) -> Compi
             if field.unused_columns:
                 places = places[~np.isin(places % plain.width, list(field.unused_columns))]
             if isinstance(content, Formula):
-                places_of[content].append(places)
+                places_of[with_own_draws(content, checks.document)].append(places)
             elif content is None:
                 for place in places.tolist():
                     _add_remainder(field, plain.cell_at(place), remainders, checks)
@@ -366,6 +373,8 @@ _DRAW = re.compile(rf"\b(?:{'|'.join(distributions.FUNCTIONS)})\s*\(", re.IGNORE
 
 def has_uncertain_text(document: Document) -> bool:
     """Returns whether a cell is a range, a count or a draw, valid or not. No model is needed."""
+    if document.draws is not None:
+        return True
     values = tuple(row[1] for row in document.variables)
     fields = [values, *map(document.contents, document.numeric_addresses())]
     return any(_holds_one(block) for field in fields if field for block in in_blocks(field)[1])

@@ -3,6 +3,7 @@
 The base case, the points of a sweep, a file's columns and draws are all calls of it.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
@@ -12,7 +13,7 @@ import numpy as np
 
 from engine.core.arrays import Floats
 from engine.core.findings import Cell, Finding
-from engine.core.formulas.expressions import Formula, Scope, strict_arithmetic
+from engine.core.formulas.expressions import Draw, Formula, Scope, strict_arithmetic
 from engine.core.tables import Computed
 from engine.core.wording import listed
 from engine.model import variables
@@ -125,6 +126,29 @@ class Model:
         """Returns whether the cell is one of several counts of one total."""
         compiled = self.fields.get(cell.whole)
         return compiled is not None and place_in_rows(cell)[0] in compiled.joint_rows
+
+    @cached_property
+    def drawn_elsewhere(self) -> list[Cell]:
+        """The cells that use the document's own draws. Together they are one uncertain input."""
+        if self.document.draws is None:
+            return []
+        return [c for c in self.drawn_cells if any(d.is_from_elsewhere for d in self._draws_in(c))]
+
+    def has_only_rows(self, cells: Iterable[Cell]) -> bool:
+        """Returns whether the document's own draws hold all that is uncertain in these cells."""
+        draws = (draw for cell in cells for draw in self._draws_in(cell))
+        return bool(self.drawn_elsewhere) and all(draw.is_from_elsewhere for draw in draws)
+
+    def in_whole_rounds(self, wanted: int, cells: Collection[Cell]) -> int:
+        """Returns how many draws of these cells to make, so that each row counts as often."""
+        if self.document.draws is None or not any(cell in cells for cell in self.drawn_elsewhere):
+            return wanted
+        rows = self.document.draws.count
+        return rows if self.has_only_rows(cells) else rows * math.ceil(wanted / rows)
+
+    def _draws_in(self, cell: Cell) -> list[Draw]:
+        formula = self.formula_in(cell)
+        return formula.draws if formula else []
 
     def still_drawn(self, known: Collection[Cell]) -> list[Cell]:
         """Returns the cells that have draws once the `known` ones are set.

@@ -38,6 +38,10 @@ class Sampler(ABC):
     def _draw(self, source: Source, distribution: Distribution, parameters: Sequence[Any]) -> Any:
         """Returns `count` values."""
 
+    @abstractmethod
+    def _rows(self, length: int) -> Integers:
+        """Returns which row each set takes, of draws that were made elsewhere."""
+
     def value(self, formula: Formula, cell: Cell, scope: Scope) -> Any:
         """Returns the cell's value in each set."""
         if cell not in self.cells:
@@ -46,6 +50,8 @@ class Sampler(ABC):
         made: dict[int, Floats] = {}
 
         def draw(node: Draw, parameters: Sequence[Any]) -> Floats:
+            if (column := node.distribution.column) is not None:
+                return column[self._rows(len(column))]
             if node.place not in made:
                 made[node.place] = self._draw((cell, node.place), node.distribution, parameters)
             return made[node.place]
@@ -63,7 +69,7 @@ class RandomSampler(Sampler):
 
     def __init__(self, document: Document, cells: Iterable[Cell], seed: int) -> None:
         super().__init__(cells, 0)
-        self._seed = seed
+        self._seed, self._made, self._in_all = seed, 0, 1
         self._names: dict[Cell, str] = {}
         uses = Counter[str]()
         for cell in self.cells:
@@ -73,8 +79,15 @@ class RandomSampler(Sampler):
             self._names[cell] = f"{uses[name]} {name}"
         self._streams: dict[Source, np.random.Generator] = {}
 
-    def start_block(self, count: int) -> None:
+    def start_block(self, count: int, in_all: int) -> None:
+        """`in_all` is how many draws the run is to make."""
+        self._made, self._in_all = self._made + self.count, in_all
         self.count, self.values = count, {}
+
+    def _rows(self, length: int) -> Integers:
+        """In order. A run that is too short for them all takes them at even steps."""
+        places = np.arange(self._made, self._made + self.count)
+        return np.asarray(places * length // min(length, self._in_all) % length)
 
     def _draw(self, source: Source, distribution: Distribution, parameters: Sequence[Any]) -> Any:
         if source not in self._streams:
@@ -98,6 +111,9 @@ class LatticeSampler(Sampler):
         # For each draw function so far: the slice that each draw lies in, from the lowest.
         self.ranks: dict[Source, Integers] = {}
 
+    def _rows(self, length: int) -> Integers:
+        return np.tile(np.arange(self._draws) % length, self._points)
+
     def _draw(self, source: Source, distribution: Distribution, parameters: Sequence[Any]) -> Any:
         self.ranks[source] = _ranks(self._draws, len(self.ranks))
         ranks = np.tile(self.ranks[source], self._points)
@@ -107,12 +123,25 @@ class LatticeSampler(Sampler):
 
 
 class CornerSampler(Sampler):
-    """Each input at its low or its high end. Where it has none, `reach` times its spread away."""
+    """Each input at its low or its high end. Where it has none, `reach` times its spread away.
 
-    def __init__(self, is_high: Mapping[Source, Flags], count: int, reach: float) -> None:
-        super().__init__((cell for cell, _ in is_high), count)
-        self._is_high, self._reach = is_high, reach
+    Cells that use draws made elsewhere have no ends of their own, and take the given `rows`.
+    """
+
+    def __init__(
+        self,
+        is_high: Mapping[Source, Flags],
+        count: int,
+        reach: float,
+        by_row: Iterable[Cell] = (),
+        rows: Integers | int = 0,
+    ) -> None:
+        super().__init__((*(cell for cell, _ in is_high), *by_row), count)
+        self._is_high, self._reach, self._given_rows = is_high, reach, rows
         self.has_met_no_end = False
+
+    def _rows(self, length: int) -> Integers:
+        return np.asarray(np.broadcast_to(self._given_rows, self.count) % length)
 
     def _draw(self, source: Source, distribution: Distribution, parameters: Sequence[Any]) -> Any:
         is_high = self._is_high.get(source, np.zeros(self.count, bool))
@@ -139,7 +168,7 @@ def _quantiles(distribution: Distribution, draws: int, *parameters: float) -> Fl
 
 @lru_cache(maxsize=500)
 def _ranks(draws: int, input_number: int) -> Integers:
-    if input_number >= _INPUTS_ON_THE_LATTICE:
+    if input_number >= _INPUTS_ON_THE_LATTICE or draws not in LATTICES:
         return np.random.default_rng(input_number).permutation(draws)
     step = pow(LATTICES[draws], input_number + 1, draws)
     # Without a shift of its own for each input, the fold below would make the draws come in pairs.

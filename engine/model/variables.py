@@ -10,7 +10,7 @@ from engine.core.formulas.expressions import Formula
 from engine.core.formulas.parsing import NAME
 from engine.core.numbers import NumberError
 from engine.model.checks import Checks
-from engine.model.fields import parse_cell
+from engine.model.fields import parse_cell, with_own_draws
 
 VALUE, LOW, HIGH = 1, 2, 3
 
@@ -50,6 +50,8 @@ def _content(cell: Cell, checks: Checks) -> Formula | float:
     except NumberError as fault:
         checks.refuse(cell, str(fault))
         return math.nan
+    if isinstance(content, Formula):
+        content = with_own_draws(content, checks.document)
     if cell.column != VALUE and isinstance(content, Formula) and content.is_drawn:
         checks.refuse(cell, "is uncertain, which only the variable's value may be")
         return math.nan

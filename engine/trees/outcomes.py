@@ -39,7 +39,8 @@ class Outcomes:
     def extremes(self) -> tuple[Floats, Floats]:
         """By outcome and end: the lowest and the highest net cost, or NaN if it cannot occur."""
         lowest, highest = self.net_costs.min(axis=2), self.net_costs.max(axis=2)
-        if (lowest < highest).any():
+        # Draws that were made elsewhere have no ranks, and are their own extremes.
+        if self.sets.ranks and (lowest < highest).any():
             lowest, highest = self._at_the_ends_of_the_inputs(lowest, highest)
         can_occur = self.chances.any(axis=2)
         return np.where(can_occur, lowest, np.nan), np.where(can_occur, highest, np.nan)
@@ -88,12 +89,16 @@ class Outcomes:
         pushed = by_draw[np.unique(order)]
         ranks = np.array(list(self.sets.ranks.values()))[:, self.sets.is_valid[0]]
         rises = (pushed - pushed.mean(axis=1, keepdims=True)) @ ranks.T > 0
-        corners = np.unique(np.vstack([rises, ~rises]), axis=0)
-        is_high = dict(zip(self.sets.ranks, corners.T, strict=True))
+        variant = self.problem.variant
+        by_row = [cell for cell in variant.model.drawn_elsewhere if cell not in variant.changes]
+        extreme = np.r_[pushed.argmax(axis=1), pushed.argmin(axis=1)]
+        rows = np.flatnonzero(self.sets.is_valid[0])[extreme] * bool(by_row)
+        corners = np.unique(np.column_stack([np.vstack([rises, ~rises]), rows]), axis=0)
+        is_high = dict(zip(self.sets.ranks, corners.T[:-1] > 0, strict=True))
         tries = []
         for reach in _REACHES:
-            sampler = CornerSampler(is_high, len(corners), reach)
-            costs = _net_costs(self.problem, self.problem.variant.evaluate(sampler), self.ends)[1]
+            sampler = CornerSampler(is_high, len(corners), reach, by_row, corners[:, -1])
+            costs = _net_costs(self.problem, variant.evaluate(sampler), self.ends)[1]
             tries.append(np.broadcast_to(costs, (*lowest.shape, len(corners))))
             if not sampler.has_met_no_end:
                 break
@@ -133,7 +138,7 @@ def outcomes_at(problem: TreeProblem, ends: Integers, paths: Floats | None = Non
     sets = Sets(variant.at_means, 1, np.ones((1, 1), bool))
     if cells := variant.uncertain_cells:
         numbers = len(ends) * problem.tree.outcomes
-        key = "drawn", variant.draws_for(numbers)
+        key = "drawn", variant.draws_for(numbers, cells)
         sets = problem.remembered(key, lambda: variant.drawn_evenly(cells, numbers))
     shape = problem.tree.outcomes, len(ends), sets.draws
     chances, net_costs, sizes = (

@@ -252,10 +252,11 @@ class TreeProblem(Problem):
         return Gap(risk - other_risk, bound + other_bound).size
 
     def error_of_margin(self, option: Move | Plan, other: Move | Plan) -> float:
-        if not self.variant.treatment.drawn:
+        drawn = self.variant.treatment.drawn
+        if not drawn or self.variant.model.has_only_rows(drawn):
             return 0.0
         neutral = replace(self.variant, criterion="mean")
-        sets = self.variant.drawn_evenly(self.variant.treatment.drawn, self.tree.numbers_per_set)
+        sets = self.variant.drawn_evenly(drawn, self.tree.numbers_per_set)
         objective = self.layout.objective(sets.values, neutral)
         with np.errstate(all="ignore"):
             ends = self.tree.value_ends(sets.values, objective, None)

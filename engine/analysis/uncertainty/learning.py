@@ -54,6 +54,8 @@ def grouped(inputs: Floats, targets: Floats, count: int) -> Groups:
 
 def given_one(inputs: Floats, targets: Floats, variances: Floats) -> Groups | None:
     """Returns the targets' expectations along the input, or None if they do not depend on it."""
+    if len(inputs) < 2 * _LEAST_GROUP:
+        return None
     groups = grouped(inputs, targets, max(2, min(_MOST_GROUPS, len(inputs) // _LEAST_GROUP)))
     counts, xs, means = groups
     if not (spread := xs.std()):

@@ -27,6 +27,8 @@ _NUMBERS_KEPT = 10_000_000
 _USUAL_NUMBERS = 100_000_000
 # The same for a whole curve of chances, and the most draws at each of its points.
 _CURVE_NUMBERS, _CURVE_DRAWS = 50_000_000, 4_000
+# A curve takes every one of the draws made elsewhere, if that needs no more than this.
+_CURVE_NUMBERS_BY_ROW = 400_000_000
 # The draws may miss the answer's certainty equivalent by this share of their spread.
 _MOST_MISSED = 0.05
 
@@ -79,8 +81,10 @@ def simulated(
     room = _NUMBERS_KEPT // (valuation.numbers_returned + len(run.cells))
     if draws is None:
         work = valuation.numbers_worked + model.numbers_per_draw
-        usual = _round_down(min(USUAL_DRAWS, room, _USUAL_NUMBERS // work))
-        draws = max(FEWEST_DRAWS, round(usual * share_of_usual))
+        usual = max(FEWEST_DRAWS, _round_down(min(USUAL_DRAWS, room, _USUAL_NUMBERS // work)))
+        draws = _share_of(model.in_whole_rounds(usual, run.cells), share_of_usual)
+    elif model.has_only_rows(run.cells):
+        draws = min(draws, model.in_whole_rounds(draws, run.cells))
     winners = set(problem.winners())
     best = [at for at, option in enumerate(valuation.options) if option in winners]
     tally = _Tally(valuation, best[0], run.cells, min(draws, room))
@@ -138,9 +142,11 @@ def chances_along(
         changes = {**held, cell: float(xs[at])}
         valuation = _valuation_of(study, problem, _CURVE_DRAWS, USUAL_SEED, changes, absorber)
         work = len(xs) * (valuation.numbers_worked + study.model.numbers_per_draw)
-        usual = min(_CURVE_DRAWS, _CURVE_NUMBERS // work)
-        draws = draws or max(FEWEST_DRAWS, _round_down(round(usual * share_of_usual)))
         run = Draws(study.model, USUAL_SEED, changes, absorber)
+        usual = max(FEWEST_DRAWS, _round_down(min(_CURVE_DRAWS, _CURVE_NUMBERS // work)))
+        every_row = study.model.in_whole_rounds(usual, run.cells)
+        usual = every_row if every_row * work <= _CURVE_NUMBERS_BY_ROW else usual
+        draws = draws or _share_of(usual, share_of_usual)
         with unreported():
             wins = [
                 valuation.wins(own) for own in run.valid_blocks(draws, valuation.numbers_worked)
@@ -189,6 +195,10 @@ def _require_within_reach(
             "not reach it, so they cannot say what is worth finding out."
         )
         raise InputError(error(message, code="tail_decides"))
+
+
+def _share_of(draws: int, share: float) -> int:
+    return max(min(draws, FEWEST_DRAWS), round(draws * share))
 
 
 def _round_down(count: int) -> int:

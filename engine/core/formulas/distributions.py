@@ -6,7 +6,7 @@ Quantiles are asked for by the log-odds of their level, which keeps its digits i
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -41,11 +41,28 @@ class Distribution:
     # For one without an upper end: ln E[exp(t X)] / t, from t and the parameters. It is NaN where
     # there is no formula, and a sum over quantiles will do.
     exponential_mean: Callable[..., Any] | None = None
+    # For draws made elsewhere: their values, of which a sampler takes the same row in every column.
+    column: Floats | None = field(default=None, compare=False)
 
     @property
     def is_bounded(self) -> bool:
         """Whether its first and last parameters are its ends."""
-        return self.parameters[0] == "low"
+        return self.parameters[:1] == ("low",)
+
+
+def of_column(values: Floats) -> Distribution:
+    """Returns the distribution, without parameters, in which each value is as likely."""
+    mean = np.float64(math.fsum(values.tolist()) / len(values))
+    return Distribution(
+        (),
+        lambda: mean,
+        lambda generator, count: generator.choice(values, count),
+        lambda log_odds: np.quantile(values, level_of(log_odds)),
+        lambda: (values.min(), values.max()),
+        (),
+        f"One of {len(values):,} draws made elsewhere",
+        column=values,
+    )
 
 
 def level_of(log_odds: Any) -> Any:

@@ -101,6 +101,11 @@ class Draw:
     # Its place among the draws of its formula, each of which has its own random stream.
     place: int = 0
 
+    @property
+    def is_from_elsewhere(self) -> bool:
+        """Whether it is a column of draws, and so moves together with every other such."""
+        return self.distribution.column is not None
+
     def value(self, scope: Scope) -> Any:
         arguments = [argument.value(scope) for argument in self.arguments]
         is_broken = broken(self.distribution.requirements, arguments, not scope.marks_faults)
@@ -129,9 +134,14 @@ def nodes_in(node: Node) -> Iterator[Node]:
 
 def with_numbers(node: Node, values: Mapping[str, float]) -> Node:
     """Returns the tree with these numbers in place of their names."""
-    if isinstance(node, Name) and node.name in values:
-        return Number(np.float64(values[node.name]))
-    parts = tuple(with_numbers(part, values) for part in parts_of(node))
+    return with_nodes(node, {name: Number(np.float64(value)) for name, value in values.items()})
+
+
+def with_nodes(node: Node, nodes: Mapping[str, Node]) -> Node:
+    """Returns the tree with these nodes in place of their names."""
+    if isinstance(node, Name):
+        return nodes.get(node.name, node)
+    parts = tuple(with_nodes(part, nodes) for part in parts_of(node))
     if isinstance(node, Choice):
         return Choice(node.comparison, *parts)
     return replace(node, arguments=parts) if isinstance(node, Call | Draw) else node

@@ -33,8 +33,10 @@ def degree(node: Node, degrees: Mapping[str, int], draw: Draw | None = None) -> 
     """
     if isinstance(node, Name):
         return degrees.get(node.name, CONSTANT)
-    if node is draw:
-        return LINEAR
+    if isinstance(node, Draw) and draw is not None:
+        is_same_input = node is draw or (node.is_from_elsewhere and draw.is_from_elsewhere)
+        if is_same_input:
+            return LINEAR
     parts = [degree(part, degrees, draw) for part in parts_of(node)]
     if not any(parts):
         return CONSTANT

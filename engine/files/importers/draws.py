@@ -1,14 +1,17 @@
 """Draws made elsewhere, under headings that give each strategy a cost and perhaps an effect."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 
+from engine.core import numbers
 from engine.core.findings import InputError
 from engine.core.wording import counted, listed
-from engine.files.cells import Labelled, Raw, keyword, quoted_row, text_of
+from engine.files.cells import Labelled, Raw, Rows, keyword, quoted_row, text_of
 from engine.files.importers import headings, measures, probabilities, strategies
 from engine.files.importers.measures import COST, HEALTH, PAYOFF
 from engine.files.importers.numbers import looks_like_amount, looks_numeric, rough_value
@@ -188,8 +191,38 @@ def read_draws(table: Labelled, choices: Choices) -> Reading:
 
 
 def _draws_json(costs: Labelled, data: Json) -> Json:
-    costs.row_names = [f"Draw {at}" for at in range(1, len(costs.body) + 1)]
-    return table_json(costs, None) | data
+    """Each cost and effect becomes a formula that is just the name of its column."""
+    draws: dict[str, list[float]] = {}
+
+    def formulas(rows: Rows, measure: str) -> list[Raw]:
+        names = []
+        for strategy, cells in zip(costs.column_names, zip(*rows, strict=True), strict=True):
+            name = re.sub(r"\W+", "_", f"{measure} {strategy}").rstrip("_")
+            while name in draws:
+                name += "_"
+            draws[name] = _values(cells, costs.row_names, f"The {measure} of {strategy}")
+            names.append(name)
+        return [f"={name}" for name in names]
+
+    row = formulas(costs.body, data.get("objective", "cost"))
+    if "effects" in data:
+        data["effects"]["matrix"] = [formulas(data["effects"]["matrix"], "effect")]
+    table = Labelled("", [strategies.SURE_TRUTH], costs.column_names, [row])
+    return table_json(table, ["1"]) | data | {"draws": draws}
+
+
+def _values(cells: Sequence[Raw], draws: Sequence[str], subject: str) -> list[float]:
+    """Draws are not edited in the window, so one that is no number cannot wait to be marked."""
+    with suppress(ValueError):
+        if all(map(math.isfinite, values := list(map(float, cells)))):
+            return values
+    values = []
+    for draw, cell in zip(draws, cells, strict=True):
+        try:
+            values.append(numbers.parse(text_of(cell)))
+        except numbers.NumberError as fault:
+            raise InputError(f"{subject} in draw {draw} {fault}.") from None
+    return values
 
 
 def _drop_summaries_of_draws(table: Labelled, counter: int | None) -> None:

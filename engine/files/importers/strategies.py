@@ -19,6 +19,8 @@ from engine.files.importers.reading import (
 )
 from engine.files.importers.table_layout import columns_of_amounts, columns_of_names
 
+SURE_TRUTH = "On average"
+
 
 def is_strategies(table: Labelled) -> bool:
     """Beside names, numbers are headed as a health effect, an ICER, or the cost of one effect."""
@@ -72,7 +74,7 @@ def read_strategies(table: Labelled, choices: Choices) -> Reading:
     costs = measures.in_full(inputs.column(0), cost_name)
     effects = read_effects(inputs.column(1), effect_name, inputs.notes)
     inputs.body = [list(pair) for pair in zip(costs, effects, strict=True)]
-    data = table_json(Labelled("", ["On average"], inputs.row_names, [costs]), ["1"]) | {
+    data = table_json(Labelled("", [SURE_TRUTH], inputs.row_names, [costs]), ["1"]) | {
         "objective": "cost",
         "unit": unit or measures.currency_in(cost_name),
         "effects": {"name": measures.effect_name(effect_name), "matrix": [effects]},

@@ -258,7 +258,8 @@ def _preview(grid: RawGrid, choices: Choices, read: _Reader) -> Preview:
         return replace(preview_refusal(refusal, grid), shape=shape)
     document, reading = found.document, found.reading
     assert reading is not None
-    if ("truths" in reading.data and "effects" not in reading.data) or not reading.example:
+    is_plain_table = "truths" in reading.data and not {"effects", "draws"} & reading.data.keys()
+    if is_plain_table or not reading.example:
         table = kind_of(document).to_table(document)[0]
     else:
         table = _as_table(reading.inputs)

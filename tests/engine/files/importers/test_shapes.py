@@ -109,9 +109,13 @@ DRAWS = {
 
 @EITHER_WAY
 @pytest.mark.parametrize("form", DRAWS)
-def test_draws_are_averaged(form, is_turned, solved):
+def test_draws_are_taken_row_by_row(form, is_turned, solved, minrisk):
     found = solved(tabbed(DRAWS[form], is_turned), "--worth", "2000").json
     assert found["actions"] == pytest.approx({"Usual": -3900, "Patch": -4000})
+    # Patch saves -200, 220, -720 and 1,100.
+    found = minrisk("uncertainty", "t.csv", "--worth", "2000").json
+    assert (found["draws"], found["actions"]["Patch"]["chance_best"]) == (4, 0.5)
+    assert found["evpi"] == pytest.approx((200 + 720) / 4)
 
 
 @EITHER_WAY
@@ -172,6 +176,7 @@ REFUSED = {
     "only increments": ("Strategy,Inc cost,Inc QALYs,ICER\nB,8,2,4\nC,9,1,9\n", "Increments"),
     "two effects": ("Plan,Cost,Lives saved,Cases averted\nA,1,2,3\nB,2,3,4\n", "Keep only one"),
     "health states": ("State,Probability,Cost,QALYs\nIll,.2,9,1\nWell,.8,0,5\n", "may be truths"),
+    "a draw missing": ("Draw,Cost A,Cost B\n1,1,2\n2,3,NA\n", "cost of B in draw 2 is “NA”"),
     "draws of one": ("Iteration,Cost,QALYs\n1,100,2\n2,120,3\n", "two or more strategies"),
     "effects under other names": ("Draw,Cost A,Cost B,QALY X,QALY Y\n1,1,2,3,4\n", "“QALY X”"),
     "a missing effect": ("cost A,cost B,cost C,qaly A,qaly B\n1,2,3,4,5\n2,3,4,5,6\n", "for C"),
