@@ -27,7 +27,7 @@ def run(document: Document, options: Namespace) -> Report:
     study = predictions.study_for(document, models[0])
     if models[0].wanted.variables:
         # The range to sweep depends on the costs, so it takes the same means as the window.
-        at_means = study_of(study.document, column_means.means_of(models[0].raw_batches()))
+        at_means = study_of(study.document, column_means.means_of(models[0]).columns)
         study = at_means if at_means.problem else study
     subject, _ = study.input_named(options.vary)
     report = model_ranking.report_cost_sweep(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from engine.core.findings import Finding
 from engine.core.tables import Table
 from engine.document.document import Document
 from engine.document.sheet import Command, Section, variables_section
@@ -49,9 +50,11 @@ def kind_of(document: Document) -> Kind:
     return kind_named(document.kind)
 
 
-def study_of(document: Document, means: Mapping[str, float] | None = None) -> Study:
+def study_of(
+    document: Document, means: Mapping[str, float] | None = None, findings: Sequence[Finding] = ()
+) -> Study:
     """`means` gives a typical value for each column of a file of cases that a formula uses."""
-    return Study(document, kind_of(document).lay_out, means or {})
+    return Study(document, kind_of(document).lay_out, means or {}, findings)
 
 
 def sections_of(document: Document) -> list[Section]:

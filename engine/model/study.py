@@ -24,15 +24,22 @@ _Result = TypeVar("_Result")
 
 class Study:
     def __init__(
-        self, document: Document, lay_out: Callable[[Checks], Layout], means: Mapping[str, float]
+        self,
+        document: Document,
+        lay_out: Callable[[Checks], Layout],
+        means: Mapping[str, float],
+        findings: Sequence[Finding] = (),
     ) -> None:
-        """`means` gives a typical value for each column of a file of cases that formulas use."""
+        """`means` gives a typical value for each column of a file of cases that formulas use.
+
+        `findings` are what is already known of that file.
+        """
         self.document, self.means = document, means
         self._checks = checks = Checks(document)
         self.layout = lay_out(checks)
         self.model = Model(self.layout.fields(), checks, means)
         self.spreads = spreads_of(self.model, is_valid=not checks.has_errors)
-        for finding in self.spreads.findings:
+        for finding in (*findings, *self.spreads.findings):
             checks.add(finding)
         self._remembered: dict[object, Any] = {}
         self._base = Variant(self.model, self.layout)

@@ -83,7 +83,6 @@ class SheetLooks:
         self._document = session.document
         self._study = session.study
         self._what_if = session.what_if
-        self._is_about_cases = session.is_about_cases
         self._results = session.outcome.results.get(sheet.key) if session.outcome else None
         self._marks = _marks_of(session)
         self._has_unlisted_errors = len(session.errors) >= FINDINGS_KEPT
@@ -172,6 +171,8 @@ class SheetLooks:
 
     def _blank_look(self, cell: Cell, is_marked: bool) -> Look:
         stand_in = self._study.stand_in(cell) if self._study else None
+        if self._study and self._study.document.text(cell):
+            stand_in = f"mean {number(self._study.value_at(cell) or 0.0, 3)}"
         if stand_in:
             return Look(stand_in, is_number=True, is_muted=True)
         if is_marked or (self._has_unlisted_errors and cell.field != "variables"):
@@ -193,8 +194,6 @@ class SheetLooks:
             return Look(is_result=True, slider=self._slider_share(row))
         if results is None:
             return Look(is_result=True)
-        if self._sheet.style == "actions" and self._is_about_cases:
-            return Look("per case", is_number=True, is_result=True, is_muted=True)
         value = results.columns[result][row]
         is_best = bool(results.best(row, result))
         look = Look(
@@ -254,6 +253,9 @@ class SheetModel(GridModel):
         self.is_turned = is_turned and can_turn(sheet)
         if self.is_turned:
             sheet = turned(sheet, self.session.document)
+        if sheet.style == "actions" and self.session.document.cases:
+            # Each case of the file has its own expected costs.
+            sheet = replace(sheet, result_names=())
         rows, columns = _size_of(sheet)
         if rows < self._rows:
             self.beginRemoveRows(_ROOT, rows, self._rows - 1)

@@ -10,12 +10,13 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from engine.analysis.tipping import first_to_plot
+from engine.cases.column_means import Means, study_at_means
 from engine.core.findings import Cell, Finding, InputError
 from engine.core.numbers import shortened
 from engine.core.wording import listed, number
 from engine.document.document import Document
 from engine.document.sheet import Results, Section, sheets_in
-from engine.kinds.registry import sections_of, study_of
+from engine.kinds.registry import sections_of
 from engine.model.evaluation import Changes
 from engine.model.inputs import Input
 from engine.model.problem import Problem
@@ -76,7 +77,7 @@ class CaseStore(QObject):
         # None until the files are known to fit the present document.
         self.held: HeldCases | None = None
         self.refusal: InputError | None = None
-        self.means: Mapping[str, float] = {}
+        self.means: Means | None = None
         self._is_following = False
 
     @property
@@ -93,9 +94,11 @@ class CaseStore(QObject):
         self.held = self.refusal = None
         if document.cases is None:
             self._lane.drop()
-            self._last, self.means = None, {}
+            self._last = self.means = None
             return
         last, self._is_following = self._last, True
+        if last and last.in_use.link.path != document.cases.path:
+            self.means = None
         try:
             self._lane.run(lambda: _held(document, last), self._on_loaded, self._on_refusal)
         finally:
@@ -107,7 +110,7 @@ class CaseStore(QObject):
         self._announce()
 
     def _on_refusal(self, refusal: InputError) -> None:
-        self.refusal = refusal
+        self.refusal, self.means = refusal, None
         self._announce()
 
     def _announce(self) -> None:
@@ -190,12 +193,17 @@ class Session(QObject):
 
     @property
     def errors(self) -> Sequence[Finding]:
-        if self.study and self.study.model.unknown_names and self.document.cases:
-            # The unknown names may be columns of a file that is still loading, or cannot be read.
+        study = self.study
+        if (
+            study
+            and self.document.cases
+            and (study.model.unknown_names or study.has_no_probabilities)
+        ):
+            # What is missing may be in a file that is still loading, or cannot be read.
             if self.cases.is_loading:
                 return ()
             if self.cases.refusal:
-                return [*self.cases.refusal.findings, *self.study.errors]
+                return [*self.cases.refusal.findings, *study.errors]
         return (self.study.errors if self.study else ()) or self.refusals
 
     @property
@@ -342,10 +350,10 @@ class Session(QObject):
 
 
 def _studied(
-    document: Document, means: Mapping[str, float], subject: Cell | None
+    document: Document, means: Means | None, subject: Cell | None
 ) -> tuple[Study, Cell | None]:
     """The study, and a subject for the plot that is one of its inputs."""
-    study = study_of(document, means)
+    study = study_at_means(document, means)
     if study.problem and (subject is None or study.input_at(subject) is None):
         subject = first_to_plot(study)
     return study, subject

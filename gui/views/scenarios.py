@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from engine.cases.column_means import study_at_means
 from engine.document import editing
-from engine.kinds.registry import study_of
 from engine.model.study import Study
 from engine.reporting.scenarios import report
 from gui import prompts
@@ -39,7 +39,9 @@ class ScenariosPanel(ReportPanel):
         super().invalidate(is_drag)
 
     def work(self, study: Study) -> Work | None:
-        return partial(report, study.document, partial(study_of, means=study.means))
+        return partial(
+            report, study.document, partial(study_at_means, means=self.session.cases.means)
+        )
 
     def _keep(self) -> None:
         usual = f"Scenario {len(self.session.document.scenarios) + 1}"

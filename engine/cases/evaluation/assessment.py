@@ -104,7 +104,7 @@ class GroupTally:
             return
 
         realised, squares = priced.realised(choices), weights**2
-        for name, costs in (("realised", realised), ("promised", priced.mean_cost(choices))):
+        for name, costs in (("realised", realised), ("promised", priced.expected(choices))):
             moments = [squares, squares * costs, squares * costs**2]
             self._add(name, of_case, [weights * costs, *moments])
         row_weights = batch.repeated_by_row(weights)

@@ -57,8 +57,8 @@ class Loaded(Predictions):
         self._mean_costs: tuple[Study, list[Cell], dict[Cell, float]] | None = None
 
     @cached_property
-    def means(self) -> dict[str, float]:
-        return column_means.means_of([self.contents.raw])
+    def means(self) -> column_means.Means:
+        return column_means.means_of(self)
 
     def raw_batches(self) -> Iterator[Batch]:
         yield self.contents.raw
@@ -327,7 +327,7 @@ def _rows_shown(
         mistaken = np.flatnonzero(regrets > 0)
         return mistaken[np.argsort(-regrets[mistaken], kind="stable")]
     if show == Show.NOT_MOST_PROBABLE:
-        before = policy.by_block(batch, choices, lambda priced, _: priced.most_probable())
+        before = policy.by_block(batch, choices, lambda priced, _: priced.argmax())
     if before is not None:
         return np.flatnonzero((choices != before).any(axis=0))
     everything = np.arange(len(batch))

@@ -52,6 +52,8 @@ class Costs:
     workload: Integers
     accuracy: Accuracy | None
     is_over_limit: bool
+    # Under a risk tolerance. Those of independent cases add up.
+    certainty_equivalent: float | None
     # If every case gets the same decision, that one, by part.
     choices: Sequence[int] = ()
 
@@ -208,6 +210,7 @@ class _Tally:
         self._expected, self._realised = PairedCosts(ways), PairedCosts(ways)
         # By way: the sum of w² times the variance of each case's gap to the policy.
         self._gap_variances = np.zeros(ways)
+        self._certainty_equivalents = np.zeros(ways)
         self._workload = np.zeros((ways, parts, len(decider.actions)))
         self._taken = np.zeros((ways, len(policy.cutoff.limits) if policy.cutoff else 0))
         self._accuracies = [AccuracyTally(decider) for _ in self._ways]
@@ -246,6 +249,8 @@ class _Tally:
         self._expected.add(risks, batch.case_weights, are_repeats)
         for at, way in enumerate(ways):
             self._workload[at] += _workload(way, repeats, len(self._decider.actions))
+            if (equivalents := priced.certainty_equivalents(way)) is not None:
+                self._certainty_equivalents[at] += batch.total(equivalents)
             if self._policy.cutoff and at != _POLICY:
                 self._taken[at] += self._policy.cutoff.taken(batch, way)
         if by_label := priced.totals_by_label(choices):
@@ -295,6 +300,9 @@ class _Tally:
             self._workload[at].astype(np.int64),
             self._accuracies[at].result() if self._has_truths else None,
             cutoff is not None and cutoff.is_exceeded_by(self._taken[at]),
+            self._certainty_equivalents[at] / self._weight
+            if self._decider.is_risk_averse
+            else None,
             self.constants.get(way, ()),
         )
 
@@ -346,7 +354,7 @@ def cost_terms(
     reading: PricedBatch, choices: Integers, realised: Floats, weights: Floats | None
 ) -> list[Floats] | None:
     """Returns `promise_terms` for the cost of these choices, if its variance is known."""
-    promised = reading.mean_cost(choices)
+    promised = reading.expected(choices)
     variance = reading.variance(Decisions(choices, promised))
     return None if variance is None else promise_terms(promised, realised, variance, weights)
 

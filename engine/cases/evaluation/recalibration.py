@@ -44,6 +44,11 @@ def recalibrate(decider: Decider, predictions: Predictions) -> Recalibration:
         raise InputError(f"Recalibration needs the truths of at least {_FEWEST_CASES} cases.")
     fitting, held_out = cases.of_cases(~is_held_out), cases.of_cases(is_held_out)
     with_fit = replace(link, recalibration=fit_scalings(fitting, wanted), recalibrated_here=True)
+    if not (link.pattern or link.confidence):
+        # With its columns named, the fit can be told from another model's once this file is gone.
+        with_fit = replace(
+            with_fit, columns=tuple((predictions.score_columns | dict(link.columns)).items())
+        )
 
     def measure(settings: CasesLink) -> tuple[Evaluation, Reliability]:
         batch, tally = (

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,11 +14,14 @@ from engine.cases.evaluation.policy_cost import require_weight
 from engine.cases.evaluation.reliability import forecasts
 from engine.cases.policy.capacity import Policy
 from engine.cases.policy.decider import Decider
-from engine.cases.policy.table_decider import PricedTable, TableDecider
-from engine.core import ties
-from engine.core.arrays import Flags, Floats
+from engine.cases.policy.plan_decider import PlanDecider
+from engine.cases.policy.table_decider import PricedMoves, PricedTable, TableDecider
+from engine.core import limits, ties
+from engine.core.arrays import Flags, Floats, Integers
 from engine.core.findings import InputError, Remedy, error
 from engine.core.wording import listed
+
+_LOG_ODDS_TRIED, _HALVINGS = np.linspace(-16.0, 16.0, 6401), 36
 
 
 @dataclass(frozen=True)
@@ -92,13 +96,43 @@ def policy_bands(policy: Policy, positive: str, has_own_costs: bool) -> list[Act
     decider, cutoff = policy.decider, policy.cutoff
     if not isinstance(decider, TableDecider) or len(decider.truths) != 2 or has_own_costs:
         return None
-    costs = decider.costs.copy()
+    surcharges, at = np.zeros(len(decider.actions)), decider.truths.index(positive)
     if cutoff and cutoff.left_out:
         if cutoff.per:
             return None
-        needed = min(cutoff.least_saving, 2 * float(np.ptp(costs)))
-        costs[:, cutoff.action] += (cutoff.price + needed) / 2 if cutoff.used else needed
-    return action_bands(costs, decider.truths.index(positive))
+        surcharges[cutoff.action] = min((cutoff.price + cutoff.least_saving) / 2, limits.MAGNITUDE)
+    if isinstance(decider, PlanDecider):
+        return _bands_by_halving(decider, at, surcharges)
+    return action_bands(decider.costs + np.minimum(surcharges, 2 * np.ptp(decider.costs)), at)
+
+
+def _bands_by_halving(decider: PlanDecider, positive: int, surcharges: Floats) -> list[ActionBand]:
+    """Returns the bands where risks bend, by closing in on each change along a fine grid."""
+
+    def decisions_at(shares: Floats) -> Integers:
+        both = np.array([shares, 1 - shares] if positive == 0 else [1 - shares, shares])
+        blocks = Batch(both[None], np.arange(len(shares))).blocks(decider.width)
+        criteria = np.hstack([decider.priced(block).criteria for block in blocks])
+        criteria += surcharges[:, None]
+        bounds = ties.rounding_bound(np.abs(criteria), decider.tree.roundings)
+        return np.asarray(ties.is_least(criteria, bounds).argmax(axis=0))
+
+    grid = 1 / (1 + np.exp(-_LOG_ODDS_TRIED))
+    decisions = decisions_at(grid)
+    changes = np.flatnonzero(np.diff(decisions))
+    low, high = grid[changes], grid[changes + 1]
+    for _ in range(_HALVINGS if len(changes) else 0):
+        middle = (low + high) / 2
+        is_below = decisions_at(middle) == decisions[changes]
+        low, high = np.where(is_below, middle, low), np.where(is_below, high, middle)
+    actions = decisions[np.r_[0, changes + 1]].tolist()
+    stretches = pairwise([0.0, *(float(f"{border:.10g}") for border in high), 1.0])
+    return [
+        ActionBand(action, start, end, includes_start=action <= before)
+        for action, before, (start, end) in zip(
+            actions, [actions[0], *actions], stretches, strict=False
+        )
+    ]
 
 
 def thresholds(policy: Policy, batch: Batch, positive: str) -> Thresholds:
@@ -111,7 +145,9 @@ def thresholds(policy: Policy, batch: Batch, positive: str) -> Thresholds:
         raise InputError(error(message, remedy=Remedy("truth")))
     require_weight(batch.weight)
     at, priced = decider.truths.index(positive), decider.priced(batch)
-    if cutoff and (cutoff.per or priced.own):
+    if priced.has_own_costs and isinstance(decider, PlanDecider):
+        raise InputError("Each case has its own costs and its own plan, so its own thresholds.")
+    if cutoff and (cutoff.per or priced.has_own_costs):
         each = cutoff.per or "case"
         raise InputError(
             f"The places for {decider.actions[cutoff.action]} go to the cases that save most, so "
@@ -120,16 +156,24 @@ def thresholds(policy: Policy, batch: Batch, positive: str) -> Thresholds:
     bands, choices = policy_bands(policy, positive, False), policy.decide(priced).choices
     assert bands is not None
     workload = np.bincount(choices[0], minlength=len(decider.actions))
-    # An action without a band may still win a tie, or suit a case with unusual costs.
-    in_use = {*(band.action for band in bands), *np.flatnonzero(workload).tolist()}
-    actions = sorted(in_use, key=lambda a: decider.costs[1 - at, a] - decider.costs[at, a])
+    actions = [band.action for band in bands]
+    if not isinstance(decider, PlanDecider):
+        # An action without a band may still win a tie, or suit a case with unusual costs.
+        in_use = {*actions, *np.flatnonzero(workload).tolist()}
+        actions = sorted(in_use, key=lambda a: decider.costs[1 - at, a] - decider.costs[at, a])
     if len(actions) == 1:
         name = decider.actions[actions[0]]
         raise InputError(f"{name} is best at every probability, so there is no threshold.")
     scores, totals = _running_totals(priced, at, actions)
     totals, weights = totals[:-1], totals[-1]
     held = best_splits = _best_splits(totals)
-    if not priced.own:
+    if isinstance(decider, PlanDecider):
+        # A test may be best in two bands, so the workload does not say where each band ends.
+        sides: list[Any] = ["left" if band.includes_start else "right" for band in bands]
+        held = [
+            int(np.searchsorted(scores, b.start, s)) for b, s in zip(bands, sides, strict=True)
+        ][1:]
+    elif not priced.has_own_costs:
         cases_below = workload[actions].cumsum()
         held = _splits_at(batch.probabilities[0, at], scores, cases_below[:-1].tolist())
     best_splits = held if cutoff else best_splits
@@ -155,7 +199,7 @@ def thresholds(policy: Policy, batch: Batch, positive: str) -> Thresholds:
         decider,
         positive,
         bands,
-        bool(priced.own),
+        priced.has_own_costs,
         cutoff is not None,
         float(batch.total(priced.realised(choices)) / batch.weight),
         candidates[best_splits].tolist(),
@@ -183,7 +227,7 @@ def _at_distinct(ordered: Floats, running: Floats) -> tuple[Floats, Floats]:
 
 
 def _running_totals(
-    priced: PricedTable, positive: int, actions: list[int]
+    priced: PricedMoves, positive: int, actions: list[int]
 ) -> tuple[Floats, Floats]:
     """Returns the distinct scores, and running totals over the cases with the lowest n of them.
 
@@ -192,7 +236,7 @@ def _running_totals(
     batch = priced.batch
     assert batch.truths is not None
     scores = batch.probabilities[0, positive]
-    if priced.own or batch.weights is not None:
+    if not isinstance(priced, PricedTable) or priced.own or batch.weights is not None:
         order = np.argsort(scores)
         costs = np.vstack([priced.outcomes[actions], np.ones(len(batch))])
         costs *= 1.0 if batch.weights is None else batch.weights

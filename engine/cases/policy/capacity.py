@@ -26,7 +26,6 @@ from engine.document.cases_link import Capacity
 
 # Weights such as 0.1 fill a limit exactly, though their sum in floats is a little over it.
 _ROOM_FOR_ROUNDING = 1 + 1e-12
-_MOST_QUEUES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +86,10 @@ def _whole_if_it_is(count: float) -> float:
 def _with_next_best(free: Decisions, is_left_out: Flags) -> Decisions:
     assert free.runner_up is not None
     assert free.margin is not None
+    next_risk = free.risk + free.margin if free.runner_up_risk is None else free.runner_up_risk
     return Decisions(
         np.where(is_left_out, free.runner_up, free.choices),
-        np.where(is_left_out, free.risk + free.margin, free.risk),
+        np.where(is_left_out, next_risk, free.risk),
         np.where(is_left_out, free.choices, free.runner_up),
         np.where(is_left_out, 0.0 - free.margin, free.margin),
     )
@@ -155,7 +155,9 @@ class WaitingList:
             totals = np.bincount(queue_of_row, batch.weights)
             for key, total in zip(keys.tolist(), totals.tolist(), strict=True):
                 self.totals[key] += total
-        limits.require_at_most(len(self.totals), _MOST_QUEUES, f"values of {self._capacity.per}")
+        limits.require_at_most(
+            len(self.totals), limits.CAPACITY_QUEUES, f"values of {self._capacity.per}"
+        )
         what = f"cases that want {self._capacity.action}"
         limits.require_at_most(len(self._savings), limits.CAPACITY_CASES, what)
         return priced, free

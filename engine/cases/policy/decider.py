@@ -26,6 +26,8 @@ class Decisions:
     # The next best choices, and their extra risk: 0 for a tie, NaN where there is no other.
     runner_up: Integers | None = None
     margin: Floats | None = None
+    # Under a risk tolerance the margin is in certainty equivalents, so it does not give this.
+    runner_up_risk: Floats | None = None
 
 
 class PricedBatch(ABC):
@@ -79,9 +81,9 @@ class PricedBatch(ABC):
         ruled = self.under_rules()
         return [self] if ruled is self else [self, ruled]
 
-    def mean_cost(self, choices: Integers) -> Floats:
-        """Returns what `expected` does, without any premium for risk."""
-        return self.expected(choices)
+    def certainty_equivalents(self, choices: Integers) -> Floats | None:
+        """Returns what these choices are judged by under a risk tolerance, if there is one."""
+        return None
 
     def margin_roundings(self, decisions: Decisions) -> Floats:
         """Returns a bound on the rounding error in each case's margin."""
@@ -128,7 +130,7 @@ class Decider(ABC):
     truth_noun: str = "truth"
     # The name of the loss, such as "F1 loss", if it is not the user's own costs.
     criterion: str = ""
-    # Whether a risk is a certainty equivalent, and not a mean.
+    # Whether cases are decided by their certainty equivalents.
     is_risk_averse: bool = False
     # What the decisions assume, or leave out of account.
     notes: Sequence[Finding] = ()
@@ -186,13 +188,3 @@ def costs_by_case(study: Study, changes: Changes, batch: Batch) -> dict[Cell, Fl
         if address.field in study.document.cost_fields
         for cell, by_row in field.varying.items()
     }
-
-
-def ranges_at_means(study: Study) -> list[Finding]:
-    """Returns a note if a cost is uncertain, in its own cell or through a variable."""
-    model = study.model
-    uncertain = model.fed_by([name for name, formula in model.derived.items() if formula.is_drawn])
-    costs = (f for cell, f in model.formulas.items() if cell.field in study.document.cost_fields)
-    if not any(cost.is_drawn or not uncertain.isdisjoint(cost.names) for cost in costs):
-        return []
-    return [Finding("ranges_at_means", "Each uncertain input is taken at its mean.")]

@@ -1,18 +1,48 @@
 """Which decider a problem's file of cases gets."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from engine.cases.policy.decider import Decider
+from engine.cases.policy.plan_decider import PlanDecider
 from engine.cases.policy.structured.label_decider import LabelsDecider
 from engine.cases.policy.structured.sequence_decider import SequencesDecider
 from engine.cases.policy.table_decider import TableDecider
 from engine.core.findings import InputError, error
 from engine.core.wording import capitalised
+from engine.kinds.registry import study_of
 from engine.kinds.structured.problem import StructuredProblem
+from engine.kinds.table.document import TableDocument
+from engine.kinds.table.problem import TableProblem
 from engine.model.evaluation import Changes
 from engine.model.study import Study
 
-# Which decider a structured problem's file of cases gets.
+
+def table_decider(study: Study, changes: Changes) -> Decider:
+    """Returns the quick decider if one table of costs is the whole problem, else that of plans."""
+    document = study.document
+    assert isinstance(document, TableDocument)
+    has_plans = bool(document.tests) or document.risk_tolerance is not None
+    if has_plans or study.is_uncertain:
+        study = study.remembered(_with_equal_probabilities)
+    changes = {cell: value for cell, value in changes.items() if cell.field != "probabilities"}
+    problem = study.at(changes)
+    assert isinstance(problem, TableProblem)
+    draws_differ_by_case = bool(problem.variant.treatment.drawn and study.model.column_names)
+    if has_plans or draws_differ_by_case:
+        return PlanDecider(study, changes, problem)
+    return TableDecider(study, changes, problem)
+
+
+def _with_equal_probabilities(study: Study) -> Study:
+    """Each case brings its own, so those typed must not weigh or entangle the uncertain inputs."""
+    document = study.document
+    assert isinstance(document, TableDocument)
+    blank = ("",) * len(document.truths)
+    document = replace(
+        document, probabilities=blank, probabilities_optional=True, has_weights=False
+    )
+    return study_of(document, study.means)
 
 
 def structured_decider(study: Study, changes: Changes) -> Decider:
@@ -30,10 +60,8 @@ def structured_decider(study: Study, changes: Changes) -> Decider:
     return LabelsDecider(problem, study, changes)
 
 
-# Each kind's decider. A new kind is one line here.
-
 _DECIDERS: dict[str, Callable[[Study, Changes], Decider]] = {
-    "table": TableDecider,
+    "table": table_decider,
     "structured": structured_decider,
 }
 

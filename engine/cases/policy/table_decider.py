@@ -1,5 +1,6 @@
 """Deciding cases under a table: for each, the least R(a) = sum over y of p(y) L(y, a)."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,14 +16,12 @@ from engine.cases.policy.decider import (
     Decisions,
     PricedBatch,
     costs_by_case,
-    ranges_at_means,
 )
 from engine.core import ties
 from engine.core.arrays import Floats, Integers
 from engine.core.findings import Cell, Finding, InputError
 from engine.core.formulas.operations import without_cancellation_noise
 from engine.core.wording import listed
-from engine.kinds.table.document import TableDocument
 from engine.kinds.table.problem import TableProblem
 from engine.model.evaluation import Changes
 from engine.model.study import Study
@@ -34,23 +33,28 @@ OwnCosts = Mapping[tuple[int, int], Floats]
 class TableDecider(Decider):
     """Each case is decided at once, by its expected cost net of any second outcome's worth."""
 
-    def __init__(self, study: Study, changes: Changes) -> None:
-        problem, document = study.at(changes), study.document
-        assert isinstance(problem, TableProblem)
-        assert isinstance(document, TableDocument)
-        self._study, self._changes, table = study, changes, problem.table
-        offered = [at for at, c in enumerate(table.columns) if not document.needs_a_test(c)]
-        # Each action's column in the document.
+    def __init__(self, study: Study, changes: Changes, problem: TableProblem) -> None:
+        self._study, self._changes = study, changes
+        table, offered, treatment = problem.table, problem.actions, problem.variant.treatment
+        # The column in the document of each action that needs no test. They are listed first.
         self.columns = [table.columns[at] for at in offered]
         self.measure, self.truths = problem.measure, table.truths
         self.actions = tuple(table.actions[at] for at in offered)
-        self.notes = [*_left_out(problem), *ranges_at_means(study)]
+        # Whether the means of the uncertain inputs give each cost exactly.
+        self.means_suffice = not (treatment.drawn or treatment.made_certain)
         self._amounts, self._worth = table.amounts[:, offered], problem.objective.worth
         self._effects = None if table.effects is None else table.effects[:, offered]
-        # By truth and action, with payoffs negated, and any column at its mean.
+        # By truth and those actions, with payoffs negated and any column at its mean. An uncertain
+        # cost is at its average, or under a tolerance at its certainty equivalent.
         self.costs: Floats = self._net(self._amounts, self._effects, self._worth)
+        if not self.means_suffice:
+            self.costs = problem.costs[:, offered]
+        if table.effects is not None:
+            second = problem.layout.effect_name
+            message = f"The figures are net of the worth of the second outcome, {second}."
+            self.notes = [Finding("net_of_effects", message)]
 
-    def priced(self, batch: Batch) -> "PricedTable":
+    def priced(self, batch: Batch) -> "PricedMoves":
         by_case = costs_by_case(self._study, self._changes, batch)
         return PricedTable(batch, self.costs, self._own_costs(by_case) if by_case else {})
 
@@ -107,27 +111,55 @@ class TableDecider(Decider):
         return self.columns[action]
 
 
-def _left_out(problem: TableProblem) -> list[Finding]:
-    table, notes = problem.table, []
-    if problem.document.tests:
-        names = listed([f"“{test.name}”" for test in problem.document.tests], "or")
-        message = f"Every case is decided at once: without {names}, or any action that needs it."
-        notes.append(Finding("tests_unused", message))
-    if problem.objective.tolerance is not None:
-        noun = problem.measure.noun
-        message = f"The risk tolerance is left out: the cases are decided by expected {noun}."
-        notes.append(Finding("risk_tolerance_unused", message))
-    if table.effects is not None:
-        message = (
-            f"The figures are net of the worth of the second outcome, {problem.layout.effect_name}."
-        )
-        notes.append(Finding("net_of_effects", message))
-    return notes
+class PricedMoves(PricedBatch):
+    """Cases under a table, where each of a few moves has a cost under each truth."""
+
+    # Whether some cost differs from case to case.
+    has_own_costs: bool
+
+    @property
+    @abstractmethod
+    def risks(self) -> Floats:
+        """The expected costs, by move and case."""
+
+    @property
+    def criteria(self) -> Floats:
+        """What the moves are judged by: those, or their certainty equivalents."""
+        return self.risks
+
+    @property
+    @abstractmethod
+    def outcomes(self) -> Floats:
+        """What each move costs against each case's truth, by move and case."""
+
+    @abstractmethod
+    def by_truth(self, choices: Integers) -> Floats:
+        """Returns what these choices would cost, by truth and case."""
+
+    def expected(self, choices: Integers) -> Floats:
+        return batch.picked(self.risks, choices[0])
+
+    def realised(self, choices: Integers) -> Floats:
+        return batch.picked(self.outcomes, choices[0])
+
+    def least_realised(self) -> Floats:
+        return np.asarray(self.outcomes.min(axis=0))
+
+    def variance(self, decisions: Decisions) -> Floats:
+        return self._variance_of(self.by_truth(decisions.choices))
+
+    def gap_variance(self, choices: Integers, others: Integers) -> Floats:
+        return self._variance_of(self.by_truth(choices) - self.by_truth(others))
+
+    def _variance_of(self, by_truth: Floats) -> Floats:
+        shares = self.batch.probabilities[0]
+        deviations = by_truth - np.einsum("tc,tc->c", shares, by_truth)
+        return np.asarray(np.einsum("tc,tc,tc->c", shares, deviations, deviations))
 
 
-class PricedTable(PricedBatch):
+class PricedTable(PricedMoves):
     def __init__(self, batch: Batch, costs: Floats, own: OwnCosts) -> None:
-        self.batch, self.own = batch, own
+        self.batch, self.own, self.has_own_costs = batch, own, bool(own)
         # The costs that all cases share. Where each has its own, this holds 0.
         self.shared = costs.copy() if own else costs
         for place in own:
@@ -158,13 +190,11 @@ class PricedTable(PricedBatch):
 
     @cached_property
     def risks(self) -> Floats:
-        """By action and case."""
         weights, costs = self.terms(self.batch.probabilities[0])
         return np.asarray(costs.T @ weights)
 
     @cached_property
     def outcomes(self) -> Floats:
-        """What each action costs against each case's truth, by action and case."""
         assert self.batch.truths is not None
         truths = self.batch.truths[0]
         table: Floats = self.shared.T.take(truths, axis=1)
@@ -194,42 +224,22 @@ class PricedTable(PricedBatch):
             return self.choose(certain[:, self.batch.likeliest[0]]).action[None]
         return batch.choose(certain, self.shared).action.take(self.batch.likeliest)
 
-    def expected(self, choices: Integers) -> Floats:
-        return batch.picked(self.risks, choices[0])
-
-    def realised(self, choices: Integers) -> Floats:
-        return batch.picked(self.outcomes, choices[0])
-
-    def least_realised(self) -> Floats:
-        return np.asarray(self.outcomes.min(axis=0))
-
     def by_truth(self, choices: Integers) -> Floats:
-        """Returns what these choices would cost, by truth and case."""
         costs: Floats = self.shared.take(choices[0], axis=1)
         for (truth, action), values in self.own.items():
             np.copyto(costs[truth], values, where=choices[0] == action)
         return costs
 
-    def variance(self, decisions: Decisions) -> Floats:
-        return self._variance_of(self.by_truth(decisions.choices))
-
-    def gap_variance(self, choices: Integers, others: Integers) -> Floats:
-        return self._variance_of(self.by_truth(choices) - self.by_truth(others))
-
-    def _variance_of(self, by_truth: Floats) -> Floats:
-        shares = self.batch.probabilities[0]
-        deviations = by_truth - np.einsum("tc,tc->c", shares, by_truth)
-        return np.asarray(np.einsum("tc,tc,tc->c", shares, deviations, deviations))
-
 
 class _BestConstantAction(ConstantSearch):
     def __init__(self, decider: TableDecider) -> None:
         self._decider, self._cases = decider, 0
-        self._totals = np.zeros(len(decider.actions))
+        self._totals = np.zeros(len(decider.columns))
 
     def add(self, batch: Batch) -> None:
         priced = self._decider.priced(batch)
-        self._totals += batch.total(priced.risks if batch.truths is None else priced.outcomes)
+        costs = priced.criteria if batch.truths is None else priced.outcomes
+        self._totals += batch.total(costs[: len(self._totals)])
         self._cases += len(batch)
 
     def best(self) -> Integers:
@@ -245,8 +255,6 @@ class _BestConstantAction(ConstantSearch):
         return actions[ties.tied_with_least(totals, bounds)[:1]]
 
 
-# A shortcut that keeps a million cases live under the slider.
-#
 # Under a small table of fixed costs, cases that share a truth, a most probable truth and a decision
 # have the same realised costs, and expected costs are linear in the probabilities. So each such set
 # of cases can be tallied as one case, which has their mean probabilities and their count as weight.
@@ -268,7 +276,7 @@ def can_merge(decider: Decider, batch: Batch) -> bool:
     is_small = len(decider.truths) ** 2 * len(decider.actions) <= _MOST_SETS
     further = batch.weights, batch.queues, batch.done
     is_plain = all(each is None for each in further) and not batch.variables
-    return isinstance(decider, TableDecider) and is_small and is_plain
+    return type(decider) is TableDecider and is_small and is_plain
 
 
 class Merger:

@@ -51,7 +51,7 @@ def results_axis(test: int) -> str:
 class TableDocument(Document):
     kind = "table"
     numeric_fields = (*_TABLE_NUMBERS, *_TEST_NUMBERS)
-    cost_fields = ("matrix", "effects", "worth")
+    cost_fields = ("matrix", "effects", "worth", "price", "extra", "effect", "risk_tolerance")
 
     truths: Column
     probabilities: Column

@@ -12,7 +12,7 @@ from engine.cases.evaluation.policy_cost import evaluate_model, require_weight
 from engine.cases.evaluation.reliability import ReliabilityTally
 from engine.cases.evaluation.thresholds import NetBenefitTally, thresholds
 from engine.cases.policy.capacity import capacity_curve
-from engine.cases.policy.table_decider import PricedTable
+from engine.cases.policy.table_decider import PricedMoves, PricedTable
 from engine.core.findings import Finding, InputError, Remedy, error
 from engine.core.tables import Computed, Row, Table, Value
 from engine.core.wording import listed, sum_written_out
@@ -186,6 +186,13 @@ def working_table(listing: Listing, place: int) -> Table | None:
             title += f", for which {decider.actions[wanted]} has no place left"
         columns = ("Action", measure.expected, f"Sum of probability × {measure.noun}")
         return Table("case", title, columns, rows, {(int(chosen[0]), 0), (int(chosen[0]), 1)})
+    if isinstance(priced, PricedMoves):
+        by_heading = {measure.expected: priced.risks}
+        if decider.is_risk_averse:
+            by_heading[measure.heading("Certainty equivalent")] = priced.criteria
+        figures = measure.sign * np.hstack([*by_heading.values()]) + 0.0
+        rows = [(name, *own) for name, own in zip(decider.actions, figures.tolist(), strict=True)]
+        return Table("case", title, ("First move", *by_heading), rows, {(int(chosen[0]), 0)})
     count = min(len(decider.labels), _LABELS_WORKED)
     reversed_calls = chosen[:, None] ^ np.eye(len(chosen), count, dtype=chosen.dtype)
     risks = decider.priced(case[np.zeros(count, dtype=np.intp)]).expected(reversed_calls)

@@ -32,6 +32,10 @@ def answer(evaluation: Evaluation, reading_notes: Sequence[Finding] = ()) -> Ans
     """Returns the total and the saving, what to do, and any warning that bears on them."""
     decider, cutoff = evaluation.policy.decider, evaluation.policy.cutoff
     remarks = [breakdown.workload_sentence(evaluation)]
+    costs, amounts = evaluation.costs, Amounts(decider, evaluation.weight)
+    if costs.realised is not None and costs.certainty_equivalent is not None:
+        sure = amounts.text(costs.certainty_equivalent)
+        remarks.append(f"They allow for risk, and have a certainty equivalent of {sure}.")
     if cutoff:
         remarks.append(limits_and_thresholds.sentence(decider, cutoff))
     if evaluation.flipped is not None:
@@ -53,16 +57,23 @@ def _claim(evaluation: Evaluation, is_held_out: bool) -> str:
         verb = f"are expected to {measure.verb}" if is_expected else measure.verb
     noun = "case" if evaluation.rows == evaluation.cases else "sequence"
     cases = cases_judged(evaluation.cases, evaluation.weight, is_held_out, noun)
-    text = f"{verb} {amounts.text(costs.risk)} over {cases}"
+    text = f"{verb} {amounts.text(_standing(costs))} over {cases}"
     rival = _rival(evaluation)
     if rival is None:
         return f"{text}."
-    saving, estimate = difference(rival.costs.risk, costs.risk), rival.costs.saving
+    saving, estimate = difference(_standing(rival.costs), _standing(costs)), rival.costs.saving
     if not saving:
         return f"{text}, the same as {rival.phrase}."
     word = measure.better if saving > 0 else measure.worse
     doubt = ", though that could be chance" if estimate and estimate.may_be_zero else ""
     return f"{text}, {amounts.gap(saving)} {word} than {rival.phrase}{doubt}."
+
+
+def _standing(costs: Costs) -> float:
+    """Returns what the answer goes by: what happened, or else what the cases were decided by."""
+    if costs.realised is None and costs.certainty_equivalent is not None:
+        return costs.certainty_equivalent
+    return costs.risk
 
 
 def _plainer_ways(evaluation: Evaluation) -> list[_Way]:
@@ -84,7 +95,11 @@ def _plainer_ways(evaluation: Evaluation) -> list[_Way]:
 def _rival(evaluation: Evaluation) -> _Way | None:
     """Returns what was done; or else the best of the plainer ways, which flatters least."""
     ways = _plainer_ways(evaluation)
-    return ways[0] if evaluation.baseline else min(ways, key=lambda w: w.costs.risk, default=None)
+    return (
+        ways[0]
+        if evaluation.baseline
+        else min(ways, key=lambda w: _standing(w.costs), default=None)
+    )
 
 
 def notes(evaluation: Evaluation) -> list[Finding]:
@@ -189,8 +204,12 @@ def _ways_table(evaluation: Evaluation, ways: Sequence[_Way]) -> Table:
     ]
     columns = ("Decisions", "Expected", "Realised", "Worse by", "At least (95%)", "At most (95%)")
     width = 2 if evaluation.costs.realised is None else len(columns)
-    shown = [row[:width] for row in rows]
-    return Table("policies", per_case(measure), columns[:width], shown, {(0, 0)})
+    shown, headings = [[*row[:width]] for row in rows], [*columns[:width]]
+    if evaluation.policy.decider.is_risk_averse:
+        headings.insert(1, "Certainty equivalent")
+        for row, way in zip(shown, ways, strict=True):
+            row.insert(1, signed(measure, way.costs.certainty_equivalent))
+    return Table("policies", per_case(measure), headings, shown, {(0, 0)})
 
 
 def _accuracy_figures(evaluation: Evaluation, accuracy: Accuracy | None) -> dict[str, Any]:
@@ -262,7 +281,9 @@ def _ways_data(evaluation: Evaluation) -> dict[str, Any]:
 
     def entry(costs: Costs) -> dict[str, Any]:
         realised_total = None if costs.realised is None else costs.realised * weight
+        equivalent = {"certainty_equivalent": signed(decider.measure, costs.certainty_equivalent)}
         return {
+            **(equivalent if decider.is_risk_averse else {}),
             "expected": signed(decider.measure, costs.expected),
             "realised": signed(decider.measure, costs.realised),
             "expected_total": signed(decider.measure, costs.expected * weight),

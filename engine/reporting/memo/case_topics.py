@@ -8,6 +8,7 @@ from engine.cases.evaluation.in_memory import HeldCases
 from engine.cases.evaluation.model_comparison import cost_sweep, is_cost
 from engine.cases.evaluation.policy_cost import Evaluation
 from engine.cases.evaluation.thresholds import policy_bands
+from engine.cases.policy.plan_decider import PlanDecider
 from engine.core.findings import Cell
 from engine.model.evaluation import Changes
 from engine.model.inputs import Input
@@ -40,7 +41,7 @@ def _rule(study: Study, evaluation: Evaluation, held: HeldCases) -> Iterator[str
     else:
         criterion = "certainty equivalent" if decider.is_risk_averse else f"expected {measure.noun}"
         rule = (
-            f"give each case the action of {'highest' if measure.sign < 0 else 'least'} {criterion}"
+            f"give each case the choice of {'highest' if measure.sign < 0 else 'least'} {criterion}"
         )
     yield f"The rule: {rule}."
     if cutoff and cutoff.left_out:
@@ -74,7 +75,9 @@ def topics(
     if link.group:
         yield Topic("groups", "Groups", "By group", of(overview.groups_report))
     if has_truths and held.in_use.wanted.has_two_classes and not link.sequence:
-        if not (link.capacity and (link.capacity.per or study.model.column_names)):
+        has_plans = isinstance(evaluation.policy.decider, PlanDecider)
+        differs_by_case = bool(study.model.column_names) and (has_plans or bool(link.capacity))
+        if not (differs_by_case or (link.capacity and link.capacity.per)):
             yield Topic("threshold", "Threshold", _THRESHOLD, of(overview.threshold_report))
         work_out = of(overview.net_benefit_report)
         yield Topic("net-benefit", "Net benefit", _THRESHOLD, work_out, False, usual_tables=0)

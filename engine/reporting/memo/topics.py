@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 
 from engine.analysis.sweep import sweep
 from engine.analysis.tipping import first_to_plot, fragility, tipping_points
-from engine.cases.column_means import study_with_columns
+from engine.cases.column_means import Means, study_at_means, study_with_columns
 from engine.core.findings import Cell, InputError
 from engine.document.document import Document
-from engine.kinds.registry import study_of
 from engine.kinds.structured.problem import StructuredProblem
 from engine.model.inputs import Input
 from engine.model.study import Study
@@ -161,7 +160,7 @@ def contents_of_document(document: Document) -> Contents:
     from engine.cases.evaluation import in_memory  # It brings polars, which is slow to import.
 
     held = in_memory.held(document)
-    return contents_of(study_of(document, held.in_use.means), held)
+    return contents_of(study_at_means(document, held.in_use.means), held)
 
 
 def contents_of(
@@ -186,7 +185,7 @@ def contents_of(
         topics = [*case_topics.topics(study, held, evaluation, selected)]
         if not study.has_no_probabilities:
             topics += map(_about_one_case, single_case_topics(study, selected))
-        topics += map(_about_one_case, _scenarios(study))
+        topics += map(_about_one_case, _scenarios(study, held.in_use.means))
     title = document.title.strip() or "Untitled decision"
     return Contents(title, _recommendation(found), document.notes, [*topics, _inputs(study)])
 
@@ -203,15 +202,15 @@ def _about_one_case(topic: Topic) -> Topic:
         topic,
         key=f"one-case/{topic.key}",
         name=f"{topic.name} (one case)",
-        heading=f"{topic.heading}, for one case with the table's probabilities",
+        heading=f"{topic.heading}, for one case",
         is_usual=False,
     )
 
 
-def _scenarios(study: Study) -> list[Topic]:
+def _scenarios(study: Study, means: Means | None = None) -> list[Topic]:
     if not study.document.scenarios:
         return []
-    work_out = partial(scenarios.report, study.document, partial(study_of, means=study.means))
+    work_out = partial(scenarios.report, study.document, partial(study_at_means, means=means))
     return [Topic("scenarios", "Scenarios", "The scenarios", work_out)]
 
 

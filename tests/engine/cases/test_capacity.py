@@ -93,7 +93,7 @@ def test_each_queue_is_filled_by_weight_and_the_curve_agrees(
     assert found["bayes"]["realised_total"] == pytest.approx(total)
     document = problem_file.load(tmp_path / "p.json")
     cases = in_memory.held(document).in_use
-    decider = decider_for(study_of(document, cases.means))
+    decider = decider_for(study_of(document, cases.means.columns))
     curve = capacity_curve(decider, document.cases.capacity, cases.blocks(3))
     at = curve.admitted_at(curve.limit)
     assert curve.realised[at] * curve.weight == pytest.approx(total)

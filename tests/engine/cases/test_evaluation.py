@@ -201,11 +201,3 @@ def test_a_second_outcome_counts_at_each_cases_own_worth(run, tmp_path):
     )
     found = [(row["decision"], float(row["expected"])) for row in written(tmp_path / "out.csv")]
     assert found == [("cat", -0.5), ("dog", -1.4), ("cat", 0), ("cat", -3)]
-
-
-def test_tests_and_a_tolerance_are_said_to_be_left_out(run):
-    test = {"name": "Look", "results": ["a", "b"], "likelihoods": [[1, 0], [0, 1]], "cost": 0}
-    problem = PETS | {"format": 2, "tests": [test | {"unlocks": ["dog"]}], "risk_tolerance": 1}
-    ran = run("evaluate", problem, THREE_PETS)
-    assert {"tests_unused", "risk_tolerance_unused"} <= {*ran.codes}
-    assert ran.json["bayes"]["counts"] == {"cat": 3}

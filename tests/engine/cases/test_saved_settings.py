@@ -69,7 +69,7 @@ def test_a_capacity_goes_with_its_action(path):
 
 def test_a_recalibration_of_other_classes_is_refused_but_the_problem_opens(run, minrisk):
     fit = {"temperatures": [1], "biases": [[0, 1, 2]]}
-    problem = PETS | {"cases": {"path": "c.csv", "recalibration": fit}}
+    problem = PETS | {"probabilities": [0.5, 0.5], "cases": {"path": "c.csv", "recalibration": fit}}
     assert "not fitted for cat and dog" in run("evaluate", problem, "cat\n0.5\n").error
     assert minrisk("solve", problem).status == 0
 
