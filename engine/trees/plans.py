@@ -77,6 +77,24 @@ def follow_choices(tree: Tree, choices: Integers, first_move: Move | None = None
     return Plan(np.concatenate(nodes), np.concatenate(moves), ends, paths[ends])
 
 
+def sum_over_paths(tree: Tree, choices: Integers, by_end: Floats) -> Floats:
+    """Returns, for each node, the sum of a figure over the paths that the choices allow from it.
+
+    `choices` is by node and set. `by_end` is by figure, end and set; the result has nodes for ends.
+    """
+    # NO_NODE picks the spare last entry.
+    sums = np.zeros((len(by_end), tree.root + 2, choices.shape[1]))
+    sums[:, : tree.ends] = by_end
+    for layer in tree.layers:
+        if layer.type == "choice":
+            nodes = np.arange(layer.branches.shape[1])[:, None]
+            following = layer.branches[choices[layer.nodes], nodes]
+            sums[:, layer.nodes] = np.take_along_axis(sums, following[None], axis=1)
+        else:
+            sums[:, layer.nodes] = sums[:, layer.branches].sum(axis=1)
+    return sums
+
+
 class Branch(NamedTuple):
     """One way on from a node: an option of a choice, or something that is seen."""
 

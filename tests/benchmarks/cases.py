@@ -47,6 +47,31 @@ def streaming():
         yield Figure(job, ours, script, peer, least=12, megabytes=memory)
 
 
+def plans():
+    tests = [
+        {"name": name, "results": ["low", "high"], "cost": price}
+        | {"likelihoods": [[share, "#"] for share in shares]}
+        for name, price, shares in (("Quick", 0.1, (0.9, 0.2, 0.5)), ("Full", 0.2, (0.9, 0.8, 0.1)))
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        plain, tested, cases, out = (
+            Path(folder, n) for n in ("p.json", "t.json", "c.csv", "o.csv")
+        )
+        plain.write_text(as_json(THREE_CLASSES))
+        tested.write_text(as_json(THREE_CLASSES | {"format": 2, "tests": tests}))
+        for millions, repeats in ((1, 5), (4, 1)):
+            frame(millions * 1_000_000).write_csv(cases, float_precision=6)
+            runs = [
+                [in_process(COMMAND, "decide", each, cases, "-o", out) for each in (tested, plain)]
+                for _ in range(repeats)
+            ]
+            (ours, memory), (peer, _) = (
+                sorted(own)[repeats // 2] for own in zip(*runs, strict=True)
+            )
+            job = f"`decide` with two tests, {millions}M × 3"
+            yield Figure(job, ours, "the same without tests", peer, most=3, megabytes=memory)
+
+
 def long_files():
     with tempfile.TemporaryDirectory() as folder:
         problem, cases, out = (Path(folder, name) for name in ("p.json", "c.csv", "out.csv"))
@@ -111,4 +136,4 @@ def thresholds():
     yield Figure("Threshold curve, 1M cases", ours, "scikit-learn", peer, least=3)
 
 
-BENCHMARKS = (streaming, long_files, in_memory, thresholds)
+BENCHMARKS = (streaming, plans, long_files, in_memory, thresholds)

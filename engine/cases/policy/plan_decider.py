@@ -23,6 +23,7 @@ from engine.model.averaging import Variant
 from engine.model.evaluation import Changes
 from engine.model.fields import Domain
 from engine.model.study import Study
+from engine.trees.plans import sum_over_paths
 from engine.trees.rollback import Rollback, Valued, as_shares, average_over_draws, roll_back
 
 _BLOCK_NUMBERS = 300_000
@@ -168,17 +169,7 @@ class PricedPlans(PricedMoves):
 
     def _summed_over_plans(self, by_end: Floats) -> Floats:
         """Returns the sum over every path of each first move's plan, by truth, move and case."""
-        tree, choices = self._decider.tree, self._rollback.choices
-        # NO_NODE picks the spare last entry.
-        sums = np.zeros((len(by_end), tree.root + 2, len(self.batch)))
-        sums[:, : tree.ends] = by_end
-        for layer in tree.layers[:-1]:
-            if layer.type == "choice":
-                nodes = np.arange(layer.branches.shape[1])[:, None]
-                following = layer.branches[choices[layer.nodes], nodes]
-                sums[:, layer.nodes] = np.take_along_axis(sums, following[None], axis=1)
-            else:
-                sums[:, layer.nodes] = sums[:, layer.branches].sum(axis=1)
+        sums = sum_over_paths(self._decider.tree, self._rollback.choices, by_end)
         return sums[:, self._decider.first_nodes]
 
     @cached_property

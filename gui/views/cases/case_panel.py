@@ -25,8 +25,6 @@ from gui.views.panel import Panel, Work
 from gui.views.report_view import ReportView
 from gui.widgets import Combo, column, row
 
-# Chooses a cost and slides it, for the whole file at once.
-
 _CELLS_CONSIDERED = 200
 
 
@@ -41,6 +39,8 @@ def _first_cost(study: Study) -> Cell | None:
 
 
 class CostSlider(QWidget):
+    """Chooses a cost and slides it, for the whole file at once."""
+
     # Another cost, or another range, was chosen.
     changed = Signal()
 
@@ -86,12 +86,12 @@ class CostSlider(QWidget):
         self.changed.emit()
 
 
-# Chooses the class that a plot is about.
-
 _CLASSES_LISTED = 500
 
 
 class PositivePicker(Combo):
+    """Chooses the class that a plot is about."""
+
     def __init__(self, on_pick: Callable[[str], None]) -> None:
         super().__init__("Positive class", "The class that the plot is about (the positive class).")
         self._names: list[str] = []
@@ -104,9 +104,6 @@ class PositivePicker(Combo):
         no_class = "all labels" if wanted.are_labels else "the likeliest class"
         texts = [shortened(name) or no_class for name in self._names]
         self.offer(texts, self._names.index(loaded.positive))
-
-
-# Offers to read a file of cases again when it has changed on disk.
 
 
 def is_current(parent: QWidget, session: Session, loaded: Loaded) -> bool:
@@ -131,9 +128,6 @@ def explain_or_reload(
         session.refresh()
 
 
-# What the views of a file of cases share.
-
-
 class CasePanel(Panel):
     """Waits for the file to be loaded, and follows every edit and what-if."""
 
@@ -151,11 +145,15 @@ class CasePanel(Panel):
         layout.addWidget(slider)
         return slider
 
+    def _work_for(self, study: Study | None) -> Work | None:
+        # A file that cannot be read comes first, since the study may be invalid for want of it.
+        if refusal := self.session.cases.refusal:
+            raise refusal
+        return super()._work_for(study)
+
     def work(self, study: Study) -> Work | None:
-        store = self.session.cases
-        if store.refusal:
-            raise store.refusal
-        return self.work_on(study, store.held) if store.held else None
+        held = self.session.cases.held
+        return self.work_on(study, held) if held else None
 
     def work_on(self, study: Study, held: HeldCases) -> Work | None:
         """What to compute. It runs on a worker, so it must read no widget."""

@@ -1,4 +1,4 @@
-"""Each case of a file gets the answer that it would get alone, and a single case the file's means."""
+"""Each case gets the answer that it would get alone, and a single case takes the file's means."""
 
 import math
 from fractions import Fraction as F
@@ -135,16 +135,6 @@ def test_a_test_can_be_limited_but_not_an_action_that_follows_one(run, tmp_path)
     assert found == [("Pass", 10), ("Check", pytest.approx(5.8)), ("Block", pytest.approx(2))]
     refusal = run("evaluate", CHECKED, content, "--capacity", "Block=1").error
     assert "Block cannot be limited, since a case may come to it after Check, as row 2" in refusal
-
-
-def test_the_memo_gives_the_band_in_which_the_check_pays(minrisk, tmp_path):
-    # Checking costs 4 + 9p, against 100p for passing and 20 - 20p for blocking.
-    (tmp_path / "c.csv").write_text("p_Fraud,y\n0.01,Genuine\n0.2,Fraud\n0.9,Fraud\n")
-    problem = CHECKED | {"cases": {"path": "c.csv", "truth": "y"}}
-    assert minrisk("report", problem, "-o", "memo.html", form="text").status == 0
-    page = (tmp_path / "memo.html").read_text()
-    assert f"Pass when P(Fraud) is up to {4 / 91:.4}, Check above {4 / 91:.4}" in page
-    assert f"Block from {16 / 29:.4}" in page
 
 
 def test_a_single_case_takes_the_weighted_means_after_the_priors(minrisk, tmp_path):

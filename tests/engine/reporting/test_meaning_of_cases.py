@@ -148,6 +148,19 @@ def test_thresholds_keep_the_limit(side, memo):
     assert section.text.says(told, 0.6, side.of(14.8))
 
 
+def test_the_memo_gives_the_band_in_which_a_test_pays(memo, tmp_path):
+    # Checking costs 4 + 9p, against 100p for passing and 20 - 20p for blocking.
+    (tmp_path / "c.csv").write_text("p_Fraud,y\n0.01,Genuine\n0.2,Fraud\n0.9,Fraud\n")
+    check = {"name": "Check", "results": ["clear", "flag"], "cost": 3}
+    problem = {"kind": "table", "truths": ["Fraud", "Genuine"], "actions": ["Pass", "Block"]}
+    problem |= {"matrix": [[100, 0], [0, 20]], "cases": {"path": "c.csv", "truth": "y"}}
+    problem["tests"] = [check | {"likelihoods": [[0.1, 0.9], [0.95, 0.05]]}]
+    rule = "Pass when P(Fraud) is up to {}, Check above {}, Block from {}"
+    assert memo(problem, "recommendation").text.says(rule, 4 / 91, 4 / 91, 16 / 29)
+    said = memo(problem, "threshold").text
+    assert said.says(rule + ": that comes to {} a case", 4 / 91, 4 / 91, 16 / 29, 13 / 3)
+
+
 def test_the_largest_action_is_named_among_many(text, tmp_path):
     names = [*"ABCDEFG"]
     problem = {"kind": "table", "truths": names, "actions": names}
