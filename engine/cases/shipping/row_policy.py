@@ -29,9 +29,10 @@ from engine.cases.shipping.program import (
 )
 from engine.cases.sources.scores import RANGES
 from engine.core import limits, ties
-from engine.core.findings import Cell, InputError
+from engine.core.findings import Cell, InputError, error
 from engine.core.formulas import expressions
 from engine.core.probabilities import RESCALED_GAP
+from engine.core.wording import capitalised
 from engine.model.study import Study
 
 # Past this a logit is as good as infinite, and it can still be subtracted from another.
@@ -100,6 +101,12 @@ def write_row_policy(study: Study, decider: TableDecider, predictions: Predictio
 def tolerance_of(study: Study) -> float | None:
     cell = Cell("risk_tolerance")
     return study.model.base.number_at(cell) if cell in study.model.fields else None
+
+
+def is_uncertain(study: Study, cell: Cell) -> bool:
+    """Returns whether the cell has a range, of its own or through a variable."""
+    formula = study.model.formulas.get(cell)
+    return bool(formula and (formula.is_drawn or formula.names & study.model.drawn_names))
 
 
 def _any_number(column: str) -> Column:
@@ -266,11 +273,26 @@ class _CostWriter:
 
         Kept apart, the parts tell the tie rule how much their sum may have been rounded.
         """
-        column = decider.columns[action]
-        parts = self._cell(Cell("matrix", truth, column))
+        study, column = self._study, decider.columns[action]
+        cells = [Cell("matrix", truth, column)]
+        if self._worth is not None:
+            cells += [Cell("effects", truth, column), Cell("worth")]
+        if not any(map(study.uses_columns, cells)):
+            # The decider has averaged it over any ranges.
+            cost = float(decider.costs[truth, action])
+            return [cost] if cost else []
+        uncertain = [cell for cell in cells if is_uncertain(study, cell)]
+        if uncertain and not decider.means_suffice:
+            message = (
+                f"{capitalised(study.document.describe(uncertain[0]))} has a range, and code "
+                "cannot average over it case by case. Write a file of decisions instead, or type "
+                "one number."
+            )
+            raise InputError(error(message, uncertain[0]))
+        parts = self._cell(cells[0])
         parts = parts if decider.measure.sign > 0 else [-part for part in parts]
         if self._worth is not None:
-            factors = self._worth, self._cell(Cell("effects", truth, column))
+            factors = self._worth, self._cell(cells[1])
             parts.append(-self._bounded(self._call("*", [*map(self._sum, factors)])))
         return [part for part in parts if part != 0]
 

@@ -15,7 +15,7 @@ from engine.cases.policy.predictions import Predictions
 from engine.cases.policy.table_decider import TableDecider
 from engine.cases.shipping.decisions_file import with_added
 from engine.cases.shipping.program import Column, Constant, Step, call, when
-from engine.cases.shipping.row_policy import RowPolicy, tolerance_of, write_row_policy
+from engine.cases.shipping.row_policy import RowPolicy, is_uncertain, tolerance_of, write_row_policy
 from engine.cases.sources.score_columns import position
 from engine.core import limits
 from engine.core.arrays import Floats
@@ -149,8 +149,8 @@ def _refuse_what_code_would_drop(study: Study, decider: TableDecider) -> None:
     tolerance = tolerance_of(study)
     if tolerance is None:
         return
-    if study.uses_columns(Cell("risk_tolerance")):
-        raise InputError("Code cannot hold a risk tolerance that differs from case to case.")
+    if study.uses_columns(cell := Cell("risk_tolerance")) or is_uncertain(study, cell):
+        raise InputError("Code needs a risk tolerance that is one number, for every case.")
     if tolerance > _GREATEST_TOLERANCE * np.abs(decider.costs).max():
         raise InputError(
             "The risk tolerance is so far above the costs that code could not tell the actions "

@@ -43,9 +43,9 @@ def twentieths(random, names):
 
 
 def of_formula(formula, random):
-    """Forty actions, of which the best is the one nearest to the formula's value."""
+    """Forty actions, each linear in the formula, of which the best is the nearest to its value."""
     marks = [at / 4 - 3 for at in range(40)]
-    costs = [[f"=abs(f - {mark} + 0.01)" for mark in marks], [0] * len(marks)]
+    costs = [[f"=(0.01 + {mark}) * (0.01 + {mark} - 2 * f)" for mark in marks], [0] * len(marks)]
     variables = [{"name": "f", "value": formula}, {"name": "k", "value": 2}]
     problem = table(["a", "b"], [*map(str, marks)], costs, variables=variables)
     rows = [
@@ -139,6 +139,13 @@ def examples():
         "minute numbers": Example(
             PAYMENTS,
             [{"p_Fraud": p, "amount": a} for p in (5e-324, 1e-200, 0.5) for a in (1e-300, 0.1, 80)],
+        ),
+        "a tolerance": Example(three | {"risk_tolerance": 2}, coarse),
+        "a tolerance of payoffs": Example(
+            three | {"risk_tolerance": 2, "objective": "payoff"}, coarse
+        ),
+        "a limit under a tolerance": Example(
+            PAYMENTS | {"risk_tolerance": 0.3}, fine, ("--capacity", "Review=9")
         ),
         "effects": Example(
             PAYMENTS

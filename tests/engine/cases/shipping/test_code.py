@@ -1,5 +1,6 @@
 """The SQL and the Python are run, and must decide as `decide` does."""
 
+import math
 import subprocess
 import sys
 from decimal import Decimal
@@ -105,9 +106,10 @@ def test_a_tolerance_decides_by_certainty_equivalents(ship, form, tolerance):
         )
 
     rows = queue_of(Random(4), 80)
-    _, _, code = ship(Example(PAYMENTS | {"risk_tolerance": tolerance}, rows), form)
+    _, decisions, code = ship(Example(PAYMENTS | {"risk_tolerance": tolerance}, rows), form)
     best = [min(PAYMENTS["actions"], key=partial(equivalent, row)) for row in rows]
     assert run_code(form, rows, code) == with_decisions(rows, best)
+    assert decisions == best
 
 
 def test_snowflake_is_left_to_fold_plain_names_and_tries_only_text(ship):
@@ -200,3 +202,23 @@ def test_under_a_daily_limit_a_row_alone_gets_the_cutoff_of_all_the_places(ship)
     reviewed = [at for at, row in enumerate(rows) if imported(code)(row) == "Review"]
     assert reviewed == [9, 10, 11]
     assert imported(code, "decide_all")(rows) == ["Approve", "Approve", "Approve", "Review"] * 3
+
+
+@pytest.mark.parametrize(
+    ("changes", "cost"),
+    [
+        ({"matrix": [["0 to 60", 0], [0, 10]]}, 30),
+        ({"matrix": [["=amount * uniform(0, 6)", 0], [0, 10]]}, 30),
+        ({"matrix": [["=uniform(0, 9)^2", 0], [0, "=amount"]]}, 27),
+        # The odds at which the actions tie are (exp(10 / T) - 1) / (E exp(cost / T) - 1).
+        (
+            {"matrix": [["0 to 60", 0], [0, "=amount"]], "risk_tolerance": 20},
+            10 * (math.expm1(3) / 3 - 1) / math.expm1(0.5),
+        ),
+    ],
+)
+def test_ranges_are_averaged_over(ship, changes, cost):
+    rows = [{"p_a": at / 97, "amount": 10} for at in range(98)]
+    _, decisions, sql = ship(Example(table(["a", "b"], ["A", "B"], []) | changes, rows), "sqlite")
+    assert decisions == ["A" if row["p_a"] < 10 / (10 + cost) else "B" for row in rows]
+    assert in_process("sqlite", rows, sql) == with_decisions(rows, decisions)

@@ -80,7 +80,6 @@ def test_payoffs_are_stated_in_their_own_sign(run):
 @pytest.mark.parametrize(
     ("problem", "content", "flags", "code"),
     [
-        (SCREENING | {"matrix": [["8 to 10", 3, 0], [0, 2, 7]]}, GRID, (), "ranges_at_means"),
         (SCREENING, GRID, ("--dialect", "snowflake"), "dialect_untested"),
         (SCREENING, "id;p_ill\n1;0,5\n", (), "plain_numbers_needed"),
         (SCREENING, "Decision,p_ill\nx,0.5\n", (), "column_renamed"),
@@ -102,6 +101,18 @@ def test_what_the_code_does_not_carry_is_said(run, problem, content, flags, code
             "a plan with a test, and this problem has “Scan”",
         ),
         (SCREENING | {"risk_tolerance": 1e12}, GRID, (), "risk tolerance is so far"),
+        *(
+            (PAYMENTS | changes, "p_Fraud,amount\n0.5,9\n", (), "is Fraud has a range")
+            for changes in (
+                {"matrix": [["=max(amount, uniform(0, 50))", 6, 0], [0, 6, 20]]},
+                {"matrix": [["=amount * uniform(0, 2)", 6, 0], [0, 6, 20]], "risk_tolerance": 50},
+                {
+                    "matrix": [["=amount * rate^2", 6, 0], [0, 6, 20]],
+                    "variables": [{"name": "rate", "value": "0 to 2"}],
+                },
+            )
+        ),
+        (SCREENING | {"risk_tolerance": "5 to 50"}, GRID, (), "risk tolerance"),
         (SCREENING, GRID + "7\n", (), "row 103"),
         (SCREENING, GRID, ("--as", "python", "--dialect", "spark"), "is for SQL"),
         (PAYMENTS, "p_Fraud,amount,AMOUNT\n0.5,1,2\n", (), "could not tell"),
