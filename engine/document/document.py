@@ -44,6 +44,8 @@ class Document(ABC):
     kind: ClassVar[str]
     numeric_fields: ClassVar[tuple[str, ...]]
     cost_fields: ClassVar[tuple[str, ...]]
+    # Why this kind cannot decide a file of cases, if it cannot.
+    why_no_cases: ClassVar[str] = ""
 
     title: str = ""
     notes: str = ""

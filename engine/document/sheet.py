@@ -1,14 +1,16 @@
 """The editable tables that a kind of problem shows, described without any widget."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 from engine.core.findings import Cell
 from engine.core.tables import Value
-from engine.document.document import Document
+from engine.core.wording import Measure
+from engine.document.document import Column, Document, Grid
 
-Edit = Callable[[Any], Document]
+Edit = Callable[..., Document]
 Edits = Mapping[Cell, str]
 
 
@@ -44,6 +46,17 @@ class Sheet:
     first_colour: int = 0
     # How edits reach the document, where setting the text is not all there is to it.
     write: Callable[[Any, Edits], Document] = Document.edited
+    # The command behind a cell that is picked from lists instead of typed.
+    picker: Callable[[int, int], "Command | None"] = lambda row, column: None
+    # Takes the document, and the column names and rows of a pasted table that is by truth.
+    take_named_table: Callable[[Any, Column, Grid], Document] | None = None
+    # Whether a pasted table with names may be a whole problem, to be opened in place of this one.
+    takes_whole_problem: bool = True
+
+    @property
+    def is_picked(self) -> bool:
+        """Whether its rows begin with a cell that is picked."""
+        return self.rows > 0 and self.picker(0, 0) is not None
 
     @property
     def is_one_line(self) -> bool:
@@ -55,12 +68,35 @@ class Sheet:
 
 
 @dataclass(frozen=True)
+class Question:
+    """What a command must be told. Each subclass has its dialog in the window."""
+
+    title: str
+
+
+@dataclass(frozen=True)
 class Command:
     label: str
     tip: str
     edit: Edit
     # Whether it brings in an optional part, and so belongs in the Add menu.
     adds: bool = False
+    # If there is one, `edit` takes the answer after the document.
+    question: Question | None = None
+    # What would be lost, which the user must accept first.
+    warning: str = ""
+    # The cell of the edited document where typing goes on.
+    opens: Cell | None = None
+    # None unless it is a switch in a menu.
+    is_checked: bool | None = None
+
+
+@dataclass(frozen=True)
+class Menu:
+    label: str
+    tip: str
+    # Called when it opens. Text is a heading, and None a separator.
+    entries: Callable[[], Sequence[Command | str | None]]
 
 
 @dataclass(frozen=True)
@@ -86,11 +122,24 @@ class Section:
     # Rarer options, out of sight until they are asked for or one of them is in use.
     more: Sequence[Sheet] = ()
     uses_more: bool = False
+    menus: Sequence[Menu] = ()
+    # The cell that holds a name, which is typed beside the title.
+    name: Cell | None = None
+    # It stands under the heading.
+    sentence: str = ""
+    # What no sheet shows, and whose faults are therefore said under the heading.
+    heading_cells: Sequence[Cell] = ()
 
 
 def sheets_in(sections: Sequence[Section]) -> list[Sheet]:
     """Returns every sheet, with those of the rarer options."""
     return [sheet for section in sections for sheet in (*section.sheets, *section.more)]
+
+
+def one_row(key: str, cells: Mapping[str, Cell], hint: str) -> Sheet:
+    """Returns a sheet with each of these cells under its heading."""
+    in_order = list(cells.values())
+    return Sheet(key, 1, list(cells), lambda _, column: in_order[column], hint)
 
 
 def variables_section(document: Document) -> list[Section]:
@@ -108,3 +157,60 @@ def variables_section(document: Document) -> list[Section]:
         style="variables",
     )
     return [Section("Variables", "Named numbers that formulas can use.", [sheet], key="variables")]
+
+
+def objective_choice(measure: Measure) -> Choice:
+    return Choice(
+        "Whether the numbers are costs to minimise or payoffs to maximise.",
+        [
+            Command("Minimise cost", "", partial(replace, objective="cost")),
+            Command("Maximise payoff", "", partial(replace, objective="payoff")),
+        ],
+        current=1 if measure.noun == "payoff" else 0,
+    )
+
+
+def add_effects_command(add: Edit) -> Command:
+    tip = "Set the costs against QALYs, hours or tonnes, and see what each extra unit costs."
+    return Command("Add a second outcome", tip, add, adds=True)
+
+
+def effects_section(measure: Measure, remove: Edit, *sheets: Sheet) -> Section:
+    """Returns the second outcome's name and worth, above any sheets of its values."""
+    summary = one_row(
+        "worth",
+        {"Measured in": Cell("effect_name"), measure.heading("Worth of one unit"): Cell("worth")},
+        "More of the second outcome is better; type a harm as a negative number. The worth is "
+        "the most that you would pay for one more unit (willingness to pay).",
+    )
+    return Section(
+        "Second outcome",
+        "Effectiveness, which is set against the costs.",
+        [summary, *sheets],
+        commands=[Command("Remove", "Decide without the second outcome.", remove)],
+        key="effects",
+    )
+
+
+ADD_TOLERANCE = Command(
+    "Add a risk tolerance",
+    "Count large losses for more than their share, when you cannot bet the firm.",
+    partial(replace, risk_tolerance=""),
+    adds=True,
+)
+
+
+def tolerance_section(measure: Measure) -> Section:
+    caption = (
+        "About the largest stake at which you would take an even chance of winning it or losing "
+        "half of it."
+    )
+    hint = f"{caption} The smaller it is, the more cautious the advice."
+    sheet = one_row("risk tolerance", {measure.heading("Tolerance"): Cell("risk_tolerance")}, hint)
+    return Section(
+        "Risk tolerance",
+        "Exponential utility: options are ranked by their certainty equivalents.",
+        [replace(sheet, caption=caption)],
+        commands=[Command("Remove", "Decide by averages.", partial(replace, risk_tolerance=None))],
+        key="risk tolerance",
+    )

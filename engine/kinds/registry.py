@@ -38,6 +38,8 @@ KINDS = {
     "table": "engine.kinds.table.kind:TABLE",
     "structured": "engine.kinds.structured.kind:STRUCTURED",
 }
+# The commands that turn a kind into another, which lives with the other.
+_CONVERSIONS: dict[str, str] = {}
 
 
 @cache
@@ -60,3 +62,10 @@ def study_of(
 def sections_of(document: Document) -> list[Section]:
     """Returns the document's editable tables, in the order in which they are shown."""
     return [*variables_section(document), *kind_of(document).sections(document)]
+
+
+def commands_of(document: Document) -> list[Command]:
+    """Returns what the Add and Problem menus offer for the document."""
+    conversions = _CONVERSIONS.get(document.kind)
+    own = kind_of(document).commands(document)
+    return [*pkgutil.resolve_name(conversions)(document), *own] if conversions else own

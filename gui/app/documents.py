@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _GROUPS = {
     "1": "Choosing an option",
     "2": "Formulas and what-ifs",
+    "8": "Decisions in steps",
     "7": "Tests, risk and trade-offs",
     "6": "Uncertain inputs",
     "3": "Several labels at once",

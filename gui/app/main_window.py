@@ -29,7 +29,7 @@ _LEAST_FOR_RESULTS = 500
 
 
 class Panes(QSplitter):
-    """Wide tables get the room that they need, until the user drags the divider."""
+    """Wide tables get up to half the width, until the user drags the divider."""
 
     def __init__(self, inputs: Inputs, results: QWidget) -> None:
         super().__init__(childrenCollapsible=False)
@@ -55,7 +55,7 @@ class Panes(QSplitter):
             return
         room = self.width() - self.handleWidth()
         wanted = max(round(room * _USUAL_SHARE), self._inputs.needed_width)
-        width = min(wanted, room - _LEAST_FOR_RESULTS)
+        width = min(wanted, room // 2, room - _LEAST_FOR_RESULTS)
         if width != self._inputs.width():
             self.setSizes([width, room - width])
 

@@ -14,8 +14,7 @@ from engine.document import editing
 from engine.document.document import Document
 from engine.document.sheet import Command
 from engine.files import problem_file
-from engine.kinds.registry import kind_of
-from engine.kinds.table.document import TableDocument
+from engine.kinds.registry import commands_of
 from gui import prompts, theme
 from gui.app import documents
 from gui.app.documents import Documents, example_groups
@@ -43,10 +42,9 @@ if TYPE_CHECKING:
     from gui.app.exports import Exports
 
 
-# The parts of one window, which its menus and buttons act on.
-
-
 class Workspace:
+    """The parts of one window, which its menus and buttons act on."""
+
     def __init__(self, window: QMainWindow, document: Document) -> None:
         self.window = window
         self.session = Session(document, window)
@@ -98,23 +96,20 @@ class Workspace:
         areas[(next(holders, -1) + step) % len(areas)].setFocus()
 
 
-# The Problem and Add menus, whose entries depend on the document.
-
-
-def entries(workspace: Workspace) -> list[Entry]:
+def _problem_entries(workspace: Workspace) -> list[Entry]:
     inputs, session = workspace.inputs, workspace.session
-    changes = [command for command in _commands(workspace) if not command.adds]
+    changes = [command for command in commands_of(session.document) if not command.adds]
     return [
         Item("&Describe…", "Set the title, notes, unit and wording.", inputs.edit_details),
         Item("&Normalise", "Rescale the probabilities to sum to 1.", inputs.normalise),
         *(_item_for(command, workspace) for command in changes),
         *([edit_menu.ranges_item(session)] if session.document.variables else []),
         None,
-        *additions(workspace),
+        *_add_entries(workspace),
     ]
 
 
-def additions(workspace: Workspace) -> list[Entry]:
+def _add_entries(workspace: Workspace) -> list[Entry]:
     document = workspace.session.document
     return [
         Item(
@@ -122,18 +117,13 @@ def additions(workspace: Workspace) -> list[Entry]:
             "Name a number, and use it in formulas.",
             partial(_add_variable, workspace),
         ),
-        *(_item_for(command, workspace) for command in _commands(workspace) if command.adds),
+        *(_item_for(command, workspace) for command in commands_of(document) if command.adds),
         Item(
             "Add an &uncertain value…",
             "Give the selected cell a range, such as 80 to 140, or a count, such as 12 of 80.",
             partial(_make_uncertain, workspace),
         ),
-        *_filling(workspace),
-        Item(
-            "Add a file of &cases…",
-            "Decide many cases from a model's predictions.",
-            workspace.documents.open_cases,
-        ),
+        _cases_item(workspace),
         None,
         *(
             Item(view.request_text, view.tip, partial(workspace.tabs.reveal, view.key))
@@ -141,11 +131,6 @@ def additions(workspace: Workspace) -> list[Entry]:
             if view.is_offered_for(document)
         ),
     ]
-
-
-def _commands(workspace: Workspace) -> list[Command]:
-    document = workspace.session.document
-    return kind_of(document).commands(document)
 
 
 def _item_for(command: Command, workspace: Workspace) -> Item:
@@ -161,20 +146,12 @@ def _run(command: Command, workspace: Workspace) -> None:
         workspace.tabs.reveal(new_keys[0])
 
 
-def _filling(workspace: Workspace) -> list[Item]:
-    def fill() -> None:
-        from gui.dialogs.problem_dialogs import ask_filling
-
-        document = workspace.session.document
-        if isinstance(document, TableDocument) and (
-            filled := ask_filling(workspace.inputs, document)
-        ):
-            workspace.session.edit("Fill the table", lambda _: filled)
-
-    if not isinstance(workspace.session.document, TableDocument):
-        return []
-    tip = "Name the rows and columns by a series, such as 0 to 14, and give one formula for all."
-    return [Item("&Fill the table from a formula…", tip, fill)]
+def _cases_item(workspace: Workspace) -> Item:
+    tip = "Decide many cases from a model's predictions."
+    if reason := workspace.session.document.why_no_cases:
+        say_why = partial(prompts.inform, workspace.window, reason)
+        return Item("Add a file of &cases (not for this problem)", reason, say_why)
+    return Item("Add a file of &cases…", tip, workspace.documents.open_cases)
 
 
 def _make_uncertain(workspace: Workspace) -> None:
@@ -193,8 +170,6 @@ def _add_variable(workspace: Workspace) -> None:
         workspace.inputs.focus_last_row("variables")
 
 
-# The menu bar. The toolbar shares its actions and some of its menus.
-
 _Role = QAction.MenuRole
 _ABOUT = (
     f"MinRisk {engine.__version__}\nDecisions of least expected cost. It works offline.\n\n"
@@ -203,6 +178,8 @@ _ABOUT = (
 
 
 class Menus:
+    """The menu bar. The toolbar shares its actions and some of its menus."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         window, documents = workspace.window, workspace.documents
@@ -223,12 +200,12 @@ class Menus:
             for name, paths in example_groups().items()
         ]
         self.examples = fill(QMenu("E&xamples", window), example_menus)
-        self.add = live_menu("Add", window, partial(additions, workspace))
+        self.add = live_menu("Add", window, partial(_add_entries, workspace))
         edit_entries = [self.undo, self.redo, None, *workspace.edit_menu.entries()]
         for menu in (
             fill(QMenu("&File", window), self._file_entries()),
             fill(QMenu("&Edit", window), edit_entries),
-            live_menu("&Problem", window, partial(entries, workspace)),
+            live_menu("&Problem", window, partial(_problem_entries, workspace)),
             fill(QMenu("&View", window), self._view_entries()),
             self.examples,
             fill(QMenu("&Help", window), self._help_entries()),
@@ -391,10 +368,9 @@ def _theme_entries() -> list[Entry]:
     ]
 
 
-# The toolbar: the commonest commands, each with its icon and its name.
-
-
 class Toolbar(QToolBar):
+    """The commonest commands, each with its icon and its name."""
+
     def __init__(self, menus: Menus) -> None:
         super().__init__("Toolbar", movable=False)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)

@@ -25,11 +25,10 @@ from engine.document.document import Document
 from engine.kinds.structured import edits as structured
 from engine.kinds.table import edits
 from engine.kinds.table.document import TableDocument
+from engine.kinds.table.sections import FillingQuestion
 from gui import prompts, theme
 from gui.prompts import Form
 from gui.widgets import Combo, Label, NumberEdit, column, described, enlarge, row
-
-# Asks what the user is deciding, with a small picture of each kind of problem.
 
 _CARDS_ACROSS = 3
 _MARGIN = 12
@@ -94,8 +93,8 @@ def _offers() -> list[_Offer]:
             structured.blank_labels(),
         ),
         _Offer(
-            "A tag for each word or step",
-            "Label every item of a series, like the words of a sentence. Not a plan in stages.",
+            "A tag for each word",
+            "Label every item of a series, like the words of a sentence.",
             "Sequence labelling, from marginals or a Markov chain.",
             [("Ada", "visits", "Rome"), ("↓", "↓", "↓"), ("Person", "none", "Place")],
             [(2, 0), (2, 1), (2, 2)],
@@ -177,8 +176,6 @@ def ask_what_to_start(parent: QWidget) -> Document | Start | None:
     return offers[result - 1].start if result else None
 
 
-# The problem's title, notes and unit, and its own word for a truth.
-
 _USUAL_WORD = "truth"
 _WORDS = (_USUAL_WORD, "outcome", "state", "class", "condition", "event")
 _SINGULARS = {plural(word): word for word in _WORDS}
@@ -217,7 +214,7 @@ def ask_details(parent: QWidget, document: Document) -> dict[str, str] | None:
     notes.setTabChangesFocus(True)
     form.add("Title", title)
     form.add("Unit", unit)
-    word_box = _WordBox(document.truth_noun) if isinstance(document, TableDocument) else None
+    word_box = _WordBox(document.truth_noun) if "truths" in document.axes else None
     if word_box is not None:
         form.add("Word for a truth", row(word_box, word_box.sample, None))
     form.add("Notes", notes)
@@ -232,8 +229,6 @@ def ask_details(parent: QWidget, document: Document) -> dict[str, str] | None:
         details["truth_word"] = "" if word_box.word == _USUAL_WORD else word_box.word
     return details
 
-
-# Fills a table from series of truths and actions, and from one formula each.
 
 _HELP = (
     "Leave a line blank to keep what the table has. In a formula, truth and action are the "
@@ -343,7 +338,7 @@ def _formula_in(box: QLineEdit) -> str:
     return formula
 
 
-def ask_filling(parent: QWidget, document: TableDocument) -> TableDocument | None:
+def ask_filling(parent: QWidget, question: FillingQuestion) -> TableDocument | None:
     """Returns the filled table, or None if the user cancels."""
-    dialog = FillDialog(parent, document)
+    dialog = FillDialog(parent, question.document)
     return dialog.filled if dialog.run() else None

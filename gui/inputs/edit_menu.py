@@ -15,8 +15,6 @@ from engine.core.tables import Row, Typed, Value
 from engine.core.wording import DISPLAY, counted
 from engine.document import editing
 from engine.document.document import Document
-from engine.kinds.table.document import TableDocument
-from engine.kinds.table.edits import with_likelihoods
 from engine.model import edits
 from engine.model.edits import forms_for
 from gui import prompts
@@ -24,8 +22,6 @@ from gui.inputs.sheet_view import SheetView
 from gui.session.session import Session
 from gui.tables.cell_painter import COLUMNS, ROWS
 from gui.widgets import Entry, Item, action, fill
-
-# Copying, pasting and filling a table's cells.
 
 
 def copy(view: SheetView) -> None:
@@ -67,8 +63,8 @@ def paste_range(view: SheetView, text: str) -> bool:
     starts_on_number = corner is not None and model.document.is_numeric(corner)
     try:
         block = pasted_cells.as_range(text, sheet.columns[columns.start :], starts_on_number)
-        if block is None and corner is not None and corner.test is not None:
-            _paste_likelihoods(view, text, corner)
+        if block is None and (sheet.take_named_table or not sheet.takes_whole_problem):
+            _paste_named_table(view, text)
             return True
         if block is None:
             return False
@@ -85,20 +81,15 @@ def paste_range(view: SheetView, text: str) -> bool:
     return True
 
 
-def _paste_likelihoods(view: SheetView, text: str, corner: Cell) -> None:
-    """A table with names, pasted into a test, is that test's results."""
+def _paste_named_table(view: SheetView, text: str) -> None:
     from engine.files.importers import pasted_cells
 
-    document = view.source.document
-    assert isinstance(document, TableDocument)
-    assert corner.test is not None
-    if corner.field == "extra":
+    take = view.sheet.take_named_table
+    if take is None:
         raise InputError("Copy only the numbers for this table, without the names around them.")
-    found = pasted_cells.from_text(text, document.truths, DISPLAY.decimal)
-    change = partial(
-        with_likelihoods, at=corner.test, results=found.results, likelihoods=found.rows
-    )
-    if view.session.edit("Paste", change) and found.notes:
+    found = pasted_cells.from_text(text, view.source.document.names.classes, DISPLAY.decimal)
+    was_taken = view.session.edit("Paste", lambda old: take(old, tuple(found.results), found.rows))
+    if was_taken and found.notes:
         view.session.said.emit(" ".join(note.message for note in found.notes), False)
 
 
@@ -131,9 +122,6 @@ def _fill(view: SheetView, label: str, sources: dict[tuple[int, int], tuple[int,
         if target != source and document.is_numeric(target) == document.is_numeric(source):
             edits[target] = document.text(source)
     view.source.set_cells(label, edits)
-
-
-# Inserting, removing, moving and renaming a table's rows and columns.
 
 
 def axis_of(view: SheetView, along: Qt.Orientation) -> str | None:
@@ -222,8 +210,6 @@ def rename_entry(view: SheetView, along: Qt.Orientation, at: int | None = None) 
     view.session.edit("Rename", renamed)
 
 
-# Menu entries that make a cell uncertain, for someone who does not know the forms.
-
 _MENU_NAME = "uncertain forms"
 
 
@@ -284,10 +270,9 @@ def _use_ranges(session: Session) -> None:
         session.edit("Turn low and high into ranges", lambda _: edits.with_ranges(study))
 
 
-# The Edit menu and the tables' context menu: commands on whichever table has the focus.
-
-
 class EditMenu:
+    """The Edit menu and the tables' context menu: commands on the table that has the focus."""
+
     def __init__(self, window: QWidget, import_table: Callable[[str], None]) -> None:
         """`import_table` takes pasted text that is a whole problem."""
         self._window = window

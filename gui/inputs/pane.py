@@ -7,43 +7,47 @@ from functools import partial
 from itertools import pairwise, product
 from typing import TypeVar
 
-from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import QBoxLayout, QPushButton, QWidget
+from PySide6.QtCore import QPoint, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QFocusEvent
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QPushButton, QWidget
 
-from engine.core.findings import Cell
+from engine.core.findings import Cell, Finding
 from engine.core.numbers import shortened
 from engine.core.wording import number
 from engine.document import editing
-from engine.document.sheet import Command, Section, Sheet, sheets_in
+from engine.document.sheet import Command, Menu, Section, Sheet, sheets_in
 from engine.model.edits import normalised
 from engine.model.study import Study
 from gui.inputs import edit_menu, sheet_model
+from gui.inputs.commands import run_command
 from gui.inputs.edit_menu import EditMenu
 from gui.inputs.sheet_view import SheetView
-from gui.prompts import discard
+from gui.prompts import discard, worded_finding
 from gui.session.session import Session
 from gui.tables.cell_painter import COLUMNS, ROWS
 from gui.tables.grid import Page, TableSlot
 from gui.widgets import (
     Combo,
+    Entry,
     IconButton,
+    Item,
     Label,
     button,
     column,
     described,
     enlarge,
+    live_menu,
     menu_text,
     pop_up,
     row,
     tooltip,
 )
 
-# One section of the inputs: a heading with its controls, and its tables.
-
 _Widget = TypeVar("_Widget", bound=QWidget)
 # A section with more rows than this can be folded away, to reach the next one.
 _ROWS_WORTH_FOLDING = 10
 _USUAL_WIDTH_IN_DIGITS = 72
+_NAME_WIDTH_IN_DIGITS = 12
 
 
 def arrange(
@@ -90,7 +94,41 @@ class _CaptionedTable(QWidget):
         self.view.rebind(sheet, is_turned)
 
 
+def _narrowed(made: QPushButton) -> QPushButton:
+    """A style's least width is meant for dialogs, and would crowd a heading."""
+    room = made.fontMetrics().horizontalAdvance(made.text() + ("0000" if made.menu() else "00"))
+    made.setFixedWidth(room)
+    return made
+
+
+class _NameBox(QLineEdit):
+    """A section's name, typed in its heading. As in a cell, typing replaces it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        font = self.font()
+        font.setBold(True)
+        self.setFont(font)
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * _NAME_WIDTH_IN_DIGITS)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.minimumWidth(), super().sizeHint().height())
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if event.reason() == Qt.FocusReason.MouseFocusReason:
+            # The click that brought the focus would clear the selection again.
+            QTimer.singleShot(0, self, self.selectAll)
+
+    def show_name(self, name: str) -> None:
+        if name != self.text():
+            self.setText(name)
+            self.setCursorPosition(0)
+
+
 class SectionBox(QWidget):
+    """One section of the inputs: a heading with its controls, and its tables."""
+
     # The user asked to open or close it, to see more or less of it, or to turn its matrix.
     fold_clicked = Signal()
     more_clicked = Signal()
@@ -108,6 +146,11 @@ class SectionBox(QWidget):
         self.shows_more = False
         self.buttons: dict[str, QPushButton] = {}
         self._tables: dict[str, _CaptionedTable] = {}
+        self._more_tables: dict[str, _CaptionedTable] = {}
+        self.menus: dict[str, QPushButton] = {}
+        self.name = _NameBox()
+        self.sentence = Label(wraps=True)
+        self.fault = Label(tone="error", wraps=True)
         self._title = Label(bold=True)
         self._remark = Label(tone="muted")
         self.fold = IconButton("chevron-down", "", "Show or hide this section.")
@@ -123,20 +166,29 @@ class SectionBox(QWidget):
         self.fold.clicked.connect(self.fold_clicked)
         self.turn.clicked.connect(self.turn_clicked)
         self.more.clicked.connect(self.more_clicked)
-        self._button_row = row()
-        self._table_column = column()
-        heading = row(
-            self.fold, self._title, self.choice, None, self._remark, self.turn, self._button_row
+        self.name.editingFinished.connect(self._rename)
+        self.name.returnPressed.connect(lambda: self.name.focusNextChild())
+        self._button_row, self._menu_row = row(), row()
+        self._table_column, self._more_column = column(), column()
+        # What a click can change lies to the right of the control or below it, so that it stays.
+        heading = row(self.fold, self._title, self.name, self.choice, self.turn, None, self._remark)
+        heading.setStretchFactor(self.name, 100)
+        heading.addLayout(self._button_row)
+        heading.addLayout(self._menu_row)
+        more = row(self.more, None)
+        layout = column(
+            heading, self.sentence, self.fault, self._table_column, more, self._more_column
         )
-        layout = column(heading, self._table_column, row(self.more, None))
         layout.setSpacing(3)
         self.setLayout(layout)
+        self.fault.hide()
 
     def views(self) -> list[SheetView]:
-        return [table.view for table in self._tables.values()]
+        return [table.view for table in (*self._tables.values(), *self._more_tables.values())]
 
     def controls(self) -> Iterator[QWidget]:
-        yield from (self.fold, self.choice, self.turn, *self.buttons.values(), self.more)
+        yield from (self.fold, self.choice, self.turn, *self.buttons.values())
+        yield from (*self.menus.values(), self.more)
 
     def rebind(self, section: Section, is_turned: bool) -> None:
         self.section = section
@@ -144,13 +196,14 @@ class SectionBox(QWidget):
         can_fold = bool(section.group) or is_long or not self.is_open
         self._show_heading(can_fold)
         self._show_controls()
-        sheets = list(section.sheets) if self.is_open else []
-        if self.is_open and (self.shows_more or section.uses_more):
-            sheets += section.more
-        makers = {sheet.key: partial(self._make_table, sheet) for sheet in sheets}
-        arrange(self._table_column, self._tables, makers)
-        for sheet in sheets:
-            self._tables[sheet.key].rebind(sheet, is_turned)
+        shows_more = self.is_open and (self.shows_more or section.uses_more)
+        for layout, tables, sheets in (
+            (self._table_column, self._tables, section.sheets if self.is_open else ()),
+            (self._more_column, self._more_tables, section.more if shows_more else ()),
+        ):
+            arrange(layout, tables, {s.key: partial(self._make_table, s) for s in sheets})
+            for sheet in sheets:
+                tables[sheet.key].rebind(sheet, is_turned)
 
     def _make_table(self, sheet: Sheet) -> _CaptionedTable:
         return _CaptionedTable(self._make_slot(sheet))
@@ -166,6 +219,18 @@ class SectionBox(QWidget):
         else:
             self._title.setText(title)
             self._title.setToolTip(tooltip(self.section.tip))
+        self.name.setVisible(self.section.name is not None)
+        if self.section.name:
+            self.name.show_name(self._session.document.text(self.section.name))
+            described(self.name, f"Name of {self.section.tip.lower()}", "Type to rename it.")
+        self.sentence.say(shortened(self.section.sentence, 400))
+        self.sentence.setVisible(bool(self.section.sentence))
+
+    def _rename(self) -> None:
+        if (cell := self.section.name) and self.name.isModified():
+            name = self.name.text().strip()
+            self.name.setModified(False)
+            self._session.edit("Rename", lambda document: document.edited({cell: name}))
 
     def _show_controls(self) -> None:
         section = self.section
@@ -180,9 +245,32 @@ class SectionBox(QWidget):
         commands = section.commands if self.is_open else ()
         makers = {command.label: partial(self._make_button, command) for command in commands}
         arrange(self._button_row, self.buttons, makers)
+        makers = {menu.label: partial(self._make_menu, menu) for menu in section.menus}
+        arrange(self._menu_row, self.menus, makers)
+
+    def _make_menu(self, menu: Menu) -> QPushButton:
+        made = button(menu_text(menu.label), menu.tip, lambda: None)
+        made.setMenu(live_menu(menu.label, made, partial(self._menu_entries, menu.label)))
+        return _narrowed(made)
+
+    def _menu_entries(self, label: str) -> list[Entry]:
+        self._rename()
+        menu = next(menu for menu in self.section.menus if menu.label == label)
+        return [self._item(each) if isinstance(each, Command) else each for each in menu.entries()]
+
+    def _item(self, command: Command) -> Item:
+        choose = partial(self.command_chosen.emit, command)
+        return Item(menu_text(command.label), command.tip, choose, is_checked=command.is_checked)
 
     def _make_button(self, command: Command) -> QPushButton:
-        return button(menu_text(command.label), command.tip, partial(self._run, command.label))
+        run = partial(self._run, command.label)
+        return _narrowed(button(menu_text(command.label), command.tip, run))
+
+    def show_fault(self, marks: Mapping[Cell, Finding]) -> None:
+        """Under the heading: what is wrong with this section, where it is in none of its cells."""
+        faults = [marks[cell] for cell in self.section.heading_cells if cell in marks]
+        self.fault.say(worded_finding(faults[0]) if faults else "")
+        self.fault.setVisible(bool(faults))
 
     def show_remark(self, hides_an_error: bool) -> None:
         """Beside the title: the sum of its probabilities, or that a hidden cell needs the user."""
@@ -198,6 +286,7 @@ class SectionBox(QWidget):
             self._remark.say(f"sum {number(total, 6)}", "muted" if is_one else "error")
 
     def _run(self, label: str) -> None:
+        self._rename()
         # The button outlasts the command that it was made for, which an edit replaces.
         self.command_chosen.emit(next(c for c in self.section.commands if c.label == label))
 
@@ -207,8 +296,6 @@ class SectionBox(QWidget):
             if not self._session.edit(option.label, option.edit):
                 self.choice.setCurrentIndex(choice.current)
 
-
-# The left side: the problem's description and its editable tables.
 
 _SIDE_MARGINS = (2, 6)
 
@@ -279,7 +366,11 @@ class Inputs(Page):
     def run(self, command: Command) -> None:
         """If the command adds a section or a table, typing goes on there."""
         boxes_before, views_before = list(self.sections.values()), self.views()
-        self._session.edit(command.label, command.edit)
+        if not run_command(command, self._session, self):
+            return
+        if command.opens:
+            self.show_cell({command.opens})
+            return
         new_boxes = [box for box in self.sections.values() if box not in boxes_before]
         new_views = [view for view in self.views() if view not in views_before]
         if not (command.adds and new_views):
@@ -295,13 +386,22 @@ class Inputs(Page):
         view.go_to(view.sheet.rows - 1, 0)
 
     def show_first_error(self) -> None:
-        cells = {cell for error in self._session.errors[:1] for cell in error.cells}
-        for sheet in sheets_in(self._session.sections):
-            if cells and _place_of(sheet, cells):
-                view = self.view(sheet.key)
-                # The table may show the sheet turned.
-                view.go_to(*(_place_of(view.sheet, cells) or (0, 0)))
+        self.show_cell({cell for error in self._session.errors[:1] for cell in error.cells})
+
+    def show_cell(self, cells: Collection[Cell]) -> None:
+        """Go to the first of these cells, bringing it out if it is folded away."""
+        for box in self.sections.values():
+            if any(cell in cells for cell in box.section.heading_cells):
+                self.show_whole(box)
+                box.name.setFocus()
+                box.name.selectAll()
                 return
+            for sheet in sheets_in([box.section]):
+                if cells and _place_of(sheet, cells):
+                    view = self.view(sheet.key)
+                    # The table may show the sheet turned.
+                    view.go_to(*(_place_of(view.sheet, cells) or (0, 0)))
+                    return
 
     def normalise(self) -> None:
         if study := self._session.study:
@@ -369,16 +469,13 @@ class Inputs(Page):
         opened.is_open = True
 
     def _fold(self, box: SectionBox) -> None:
-        if box.is_open:
-            box.is_open = False
-        else:
-            self._open(box)
+        """The others of its group stay as they are, or its heading would move from the pointer."""
+        box.is_open = not box.is_open
         self._show_again()
 
     def _show_more(self, box: SectionBox) -> None:
         box.shows_more = not box.shows_more
         self._show_again()
-        self.show_whole(box.more)
 
     def _show_again(self) -> None:
         self._show_document()
@@ -407,7 +504,8 @@ class Inputs(Page):
     def _set_tab_order(self) -> None:
         """Tab goes from table to table; the buttons between would interrupt typing."""
         controls = [control for box in self.sections.values() for control in box.controls()]
-        for first, second in pairwise([self._details, *controls, *self.views()]):
+        typed = [each for box in self.sections.values() for each in (box.name, *box.views())]
+        for first, second in pairwise([self._details, *controls, *typed]):
             QWidget.setTabOrder(first, second)
 
     def _show_outcome(self) -> None:
@@ -420,6 +518,7 @@ class Inputs(Page):
             marked = {cell for error in self._session.errors for cell in error.cells}
             for box in self.sections.values():
                 hidden: Iterable[Sheet] = () if box.is_open or not marked else box.section.sheets
+                box.show_fault(sheet_model.marks_of(self._session))
                 box.show_remark(hides_an_error=any(_place_of(sheet, marked) for sheet in hidden))
 
     def _start_afresh(self) -> None:
@@ -433,5 +532,9 @@ class Inputs(Page):
             view.measure_columns()
             view.clearSelection()
             view.setCurrentIndex(view.source.index(0, 0))
-        self.views()[0].setFocus(Qt.FocusReason.PopupFocusReason)
+        first = next(box for box in boxes if box.views())
+        if first.section.name and self._session.errors:
+            self.show_cell({first.section.name})
+        else:
+            first.views()[0].setFocus(Qt.FocusReason.PopupFocusReason)
         self.verticalScrollBar().setValue(0)

@@ -25,8 +25,6 @@ from gui.session.session import Session
 from gui.tables.cell_painter import ROWS, GridModel, Heading, Index, Look
 from gui.widgets import tooltip
 
-# Shows a matrix the other way round. The document, and so the answer, stays as it is.
-
 
 def can_turn(sheet: Sheet) -> bool:
     has_both_axes = sheet.row_axis is not None and sheet.column_axis is not None
@@ -53,14 +51,16 @@ def turned(sheet: Sheet, document: Document) -> Sheet:
     )
 
 
-# What each cell of a sheet shows: its text or value, and any mark, box, bar or slider.
-
 # Typed text longer than this is shown as its value.
 _LONGEST_TYPED = 12
-_INVITATIONS = {"probabilities": "such as 30%", "likelihoods": "such as 90%"}
+_INVITATIONS = {
+    "probabilities": "such as 30%",
+    "chances": "such as 30%",
+    "likelihoods": "such as 90%",
+}
 
 
-def _marks_of(session: Session) -> Mapping[Cell, Finding]:
+def marks_of(session: Session) -> Mapping[Cell, Finding]:
     if session.refusals and not session.what_if:
         return {cell: finding for finding in session.refusals for cell in finding.cells}
     study = session.study
@@ -84,7 +84,7 @@ class SheetLooks:
         self._study = session.study
         self._what_if = session.what_if
         self._results = session.outcome.results.get(sheet.key) if session.outcome else None
-        self._marks = _marks_of(session)
+        self._marks = marks_of(session)
         self._has_unlisted_errors = len(session.errors) >= FINDINGS_KEPT
         self._known: dict[Cell, Look] = {}
         self._lowest_bar = 0.0
@@ -100,8 +100,8 @@ class SheetLooks:
         return numbers.to_locale(text, DISPLAY.decimal) if self._document.is_numeric(cell) else text
 
     def tip(self, cell: Cell) -> str:
-        if mark := self._marks.get(cell):
-            return prompts.worded_finding(mark)
+        if fault := self.fault(cell):
+            return fault
         text = self.typed_text(cell)
         if text == numbers.REMAINDER and self._document.is_numeric(cell):
             return "What the other probabilities leave of 1. Type # for this, or any probability."
@@ -110,6 +110,10 @@ class SheetLooks:
         if text.startswith("=") or len(text) > _LONGEST_TYPED:
             return text
         return self._sheet.hint
+
+    def fault(self, cell: Cell) -> str:
+        mark = self._marks.get(cell)
+        return prompts.worded_finding(mark) if mark else ""
 
     def of_input(self, row: int, column: int) -> Look:
         cell = self._sheet.cell(row, column)
@@ -225,8 +229,6 @@ class SheetLooks:
         return min(1.0, max(0.0, (value - variable.low) / (variable.high - variable.low)))
 
 
-# One editable sheet of the document, as a Qt model. A last blank row or column adds one.
-
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _SHOWN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
@@ -238,6 +240,8 @@ def _as_stored(typed: str, is_numeric: bool) -> str:
 
 
 class SheetModel(GridModel):
+    """A last blank row or column adds one."""
+
     def __init__(self, session: Session, sheet: Sheet) -> None:
         super().__init__()
         self.session = session
@@ -290,6 +294,10 @@ class SheetModel(GridModel):
     def typed_columns(self) -> int:
         """How many columns take typing, with the one that adds a column. Results follow them."""
         return _typed_columns(self.sheet)
+
+    @property
+    def first_typed_column(self) -> int:
+        return 1 if self.sheet.is_picked else 0
 
     @property
     def takes_typing(self) -> bool:
@@ -361,12 +369,21 @@ class SheetModel(GridModel):
         if role == _Role.ToolTipRole:
             cell = self.cell(row, column)
             return tooltip(self.looks.tip(cell) if cell else self.sheet.hint)
+        if role == _Role.AccessibleTextRole:
+            # A screen reader always speaks a cell's name, but its description only on request.
+            cell, text = self.cell(row, column), self.look(row, column).text
+            fault = self.looks.fault(cell) if cell else ""
+            return f"{text}. Error: {fault}" if fault else text
+        if role == _Role.AccessibleDescriptionRole:
+            cell = self.cell(row, column)
+            return self.looks.tip(cell) if cell else self.sheet.hint
         if role == _Role.CheckStateRole and (ticked := self.look(row, column).ticked) is not None:
             return Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
         return None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        return _EDITABLE if self.takes_typing and index.column() < self.typed_columns else _SHOWN
+        is_typed = self.first_typed_column <= index.column() < self.typed_columns
+        return _EDITABLE if self.takes_typing and is_typed else _SHOWN
 
     def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
         text = str(value)
@@ -415,6 +432,8 @@ def _typed_columns(sheet: Sheet) -> int:
 
 
 def _size_of(sheet: Sheet) -> tuple[int, int]:
-    has_row_that_adds = sheet.row_axis is not None and sheet.row_names is None
+    has_row_that_adds = (
+        sheet.row_axis is not None and sheet.row_names is None and not sheet.is_picked
+    )
     rows = sheet.rows + 1 if has_row_that_adds else sheet.rows
     return rows, _typed_columns(sheet) + len(sheet.result_names)

@@ -17,14 +17,13 @@ from PySide6.QtWidgets import (
 from engine.core.findings import Cell
 from engine.core.wording import rounded_for_range
 from engine.document import editing
-from engine.document.sheet import Sheet
+from engine.document.sheet import Command, Sheet
+from gui.inputs.commands import run_command
 from gui.inputs.sheet_model import SheetModel
 from gui.session.session import Session
 from gui.tables.cell_painter import BOX_WIDTH, PADDING, Index
 from gui.tables.grid import ColumnNeeds, Grid
 from gui.widgets import described
-
-# The box in which a cell is typed.
 
 _SPARE_DIGITS = "000000"
 
@@ -114,7 +113,7 @@ class SheetView(Grid):
             self._has_new_names = False
 
     def widest_contents(self, column: int) -> int:
-        return 60 if self.sheet.style == "rules" else 26
+        return 60 if self.sheet.style == "rules" or self.sheet.is_picked else 26
 
     def needs_of(self, column: int, rows: Sequence[int]) -> ColumnNeeds:
         needs = super().needs_of(column, rows)
@@ -138,6 +137,11 @@ class SheetView(Grid):
             range(columns.start, min(columns.stop, len(self.sheet.columns))),
         )
 
+    @property
+    def _picker(self) -> Command | None:
+        index = self.currentIndex()
+        return self.sheet.picker(index.row(), index.column()) if index.isValid() else None
+
     def edit_cell(self) -> None:
         index = self.currentIndex()
         if self.sheet.style == "rules":
@@ -145,6 +149,8 @@ class SheetView(Grid):
 
             is_existing = 0 <= index.row() < self.sheet.rows
             edit_rule(self, self.session, index.row() if is_existing else None)
+        elif command := self._picker:
+            run_command(command, self.session, self)
         elif index.flags() & Qt.ItemFlag.ItemIsEditable:
             self.edit(index)
 
@@ -167,7 +173,7 @@ class SheetView(Grid):
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         if event.reason() == Qt.FocusReason.TabFocusReason:
-            self.setCurrentIndex(self.source.index(0, 0))
+            self.setCurrentIndex(self.source.index(0, self.source.first_typed_column))
         super().focusInEvent(event)
         self.focused.emit()
         if event.reason() not in _QUIET_FOCUS:
@@ -196,8 +202,8 @@ class SheetView(Grid):
             return self.source.index(row, column + 1)
         self._run_start = None
         if is_forward:
-            return self.source.index(row + 1, 0)
-        if column > 0:
+            return self.source.index(row + 1, self.source.first_typed_column)
+        if column > self.source.first_typed_column:
             return self.source.index(row, min(column, width) - 1)
         return self.source.index(row - 1, width - 1)
 
@@ -221,7 +227,7 @@ class SheetView(Grid):
         if is_editing and key in (Qt.Key.Key_Up, Qt.Key.Key_Down):
             # Taking the focus from the editor keeps what was typed.
             self.setFocus()
-        if self.sheet.style == "rules" and key in (*_ENTER, Qt.Key.Key_Space):
+        if (self.sheet.style == "rules" or self._picker) and key in (*_ENTER, Qt.Key.Key_Space):
             self.edit_cell()
         elif key in _ENTER:
             # Not passed on: on macOS, Qt would open the cell's editor.
@@ -257,7 +263,7 @@ class SheetView(Grid):
             self.edit_cell()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.sheet.style == "rules":
+        if self.sheet.style == "rules" or self._picker:
             self.edit_cell()
         else:
             super().mouseDoubleClickEvent(event)

@@ -20,6 +20,7 @@ from engine.files.importers import (
     named_tables,
     numbers,
     shapes,
+    steps_table,
     workbooks,
 )
 from engine.files.importers.grids import RawGrid
@@ -119,6 +120,8 @@ def _read(grid: RawGrid, choices: Choices) -> tuple[Reading, Json]:
     rows, settings = csv_export.split_settings(_unguarded(grid))
     if grid.separator == ",":
         _refuse_split_numbers(rows)
+    if steps_table.has_steps(rows):
+        return steps_table.read_steps_table(rows, settings, choices), settings
     if "kind" in settings:
         return named_tables.read_export(rows, settings, choices), settings
     likely = choices.likely_decimal or ("," if grid.separator == ";" else ".")

@@ -17,6 +17,7 @@ from engine.kinds.steps.document import (
     StepType,
     TypedStep,
 )
+from engine.kinds.steps.flat_table import write_steps
 
 REQUIRED_KEYS = ("steps",)
 OPTIONAL_KEYS = ("objective", "risk_tolerance", "effects")
@@ -101,7 +102,7 @@ def _situation(value: Any, where: str) -> Situation:
 
 def to_json(document: StepsDocument) -> dict[str, Any]:
     """Returns this kind's own keys of a problem file."""
-    steps = [_step_to_json(step) for step in document.steps]
+    steps = [step_to_json(step) for step in document.steps]
     return {"objective": document.objective, "steps": steps} | _optional_parts(document)
 
 
@@ -114,7 +115,7 @@ def _optional_parts(document: StepsDocument) -> dict[str, Any]:
     return data
 
 
-def _step_to_json(step: TypedStep) -> dict[str, Any]:
+def step_to_json(step: TypedStep) -> dict[str, Any]:
     data: dict[str, Any] = {"name": step.name, "type": step.type}
     if step.options:
         data["options"] = step.options
@@ -140,5 +141,6 @@ def _situation_to_json(situation: Situation) -> dict[str, Any]:
 
 def to_table(document: StepsDocument) -> tuple[Table, dict[str, Any]]:
     """Returns the steps as one flat table, and all the rest as JSON."""
-    rows = [(step.name, step.type, option) for step in document.steps for option in step.options]
-    return Table("inputs", "Inputs", ("step", "type", "option"), rows), to_json(document)
+    return write_steps(document.steps), {"objective": document.objective} | _optional_parts(
+        document
+    )

@@ -1,11 +1,12 @@
 """A problem in steps as typed: choices, chances and amounts in time order, with conditions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Self
 
 from engine.core import limits
-from engine.core.findings import Cell
+from engine.core.findings import Cell, InputError
+from engine.core.numbers import REMAINDER
 from engine.core.wording import listed
 from engine.document.axes import Axis, Order, reordered_fields
 from engine.document.document import VARIABLES, Column, Document, Grid, Names, renames
@@ -14,7 +15,9 @@ StepType = Literal["choice", "chance", "hidden", "amount"]
 STEP_TYPES: tuple[StepType, ...] = ("choice", "chance", "hidden", "amount")
 # The fields of a step that have a cell for each option, in each of one or more situations.
 GRIDS = ("chances", "amounts", "effects")
+_SUMMED = ("amounts", "effects")
 NOT_ON_OFFER = "n/a"
+_MOST_SITUATIONS = 10_000
 _OWN_NUMBERS = ("risk_tolerance", "worth")
 _STEP_NUMBERS = ("values", *GRIDS)
 
@@ -33,9 +36,24 @@ class Clause(NamedTuple):
 Situation = tuple[Clause, ...]
 
 
+def holds(situation: Situation, taken: Mapping[str, str]) -> bool:
+    """`taken` has the option of each step that happened."""
+    return all(taken.get(step) in options for step, options in situation)
+
+
+def situation_of(taken: Mapping[str, str]) -> Situation:
+    return tuple(Clause(step, (option,)) for step, option in taken.items())
+
+
+def steps_named_in(situations: Sequence[Situation]) -> list[str]:
+    return list(dict.fromkeys(clause.step for situation in situations for clause in situation))
+
+
 def situation_in_words(situation: Situation) -> str:
     """Returns the situation as in "Bid is High or Low and Result is Win", or "otherwise"."""
-    clauses = (f"{step} is {listed(options, 'or') or 'nothing'}" for step, options in situation)
+    clauses = (
+        f"{step} is {listed(options, 'or', most=20) or 'nothing'}" for step, options in situation
+    )
     return " and ".join(clauses) or "otherwise"
 
 
@@ -51,6 +69,11 @@ def name_in_formulas(step_name: str) -> str:
 def options_axis(step: int) -> str:
     """Returns the name of the axis along which a step's options lie."""
     return f"options of step {step}"
+
+
+def rows_axis(step: int, field: str) -> str:
+    """Returns the name of the axis along which the situations of a step's grid lie."""
+    return f"{field} of step {step}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +120,61 @@ class TypedStep:
         fields: dict[str, Any] = {field: grid, f"{field}_if": situations}
         return replace(self, **fields)
 
+    def having(self, field: str) -> Self:
+        """Returns the step with this grid, as a row of zeros if it had none."""
+        return self if self.grid(field) else self.with_grid(field, (("0",) * self.width,))
+
+    def happens(self, taken: Mapping[str, str]) -> bool:
+        return not self.only_if or any(holds(situation, taken) for situation in self.only_if)
+
+    def continue_way(self, taken: dict[str, str]) -> list[dict[str, str]]:
+        """Returns the options taken so far, continued by each of this step's if it happens."""
+        if not self.happens(taken):
+            return [taken]
+        return [taken | {self.name.strip(): option.strip()} for option in self.options]
+
+    def blank_row(self, field: str) -> Column:
+        """Returns a row that is yet to be typed, with any remainder where the last row has it."""
+        return tuple(text if text == REMAINDER else "" for text in self.grid(field)[-1])
+
+    def with_rows_for(
+        self, field: str, ways: Sequence[Mapping[str, str]], added: Clause | None
+    ) -> Self:
+        grid, situations = list(self.grid(field)), list(self.situations(field))
+        for way in ways:
+            if situation_of(way) in situations:
+                continue
+            at = next((at for at, each in enumerate(situations) if holds(each, way)), None)
+            if at is None:
+                grid.append(self.blank_row(field))
+                situations.append(situation_of(way))
+            elif added and holds((added,), way):
+                grid.insert(at, grid[at])
+                situations.insert(at, situation_of(way))
+        return self.with_grid(field, tuple(grid), tuple(situations))
+
+    def without_options(self, gone: Clause) -> Self:
+        """Returns a copy that no longer names options which another step has lost.
+
+        Their rows go with them. A condition that would name nothing stays, and is marked.
+        """
+
+        def narrow(clause: Clause) -> Clause:
+            left = tuple(option for option in clause.options if option not in gone.options)
+            return Clause(clause.step, left) if clause.step == gone.step and left else clause
+
+        def can_hold(situation: Situation) -> bool:
+            return not any(
+                c.step == gone.step and {*c.options} <= {*gone.options} for c in situation
+            )
+
+        step = self
+        for field in filter(self.is_split, GRIDS):
+            rows = zip(self.grid(field), self.situations(field), strict=True)
+            if kept := [(row, situation) for row, situation in rows if can_hold(situation)]:
+                step = step.with_grid(field, *zip(*kept, strict=True))
+        return step.with_clauses(narrow)
+
     def with_clauses(self, change: Callable[[Clause], Clause]) -> Self:
         """Returns a copy with every clause of every condition changed."""
         fields: dict[str, Any] = {
@@ -104,6 +182,12 @@ class TypedStep:
             for name in ("only_if", *(f"{field}_if" for field in GRIDS))
         }
         return replace(self, **fields)
+
+
+def _narrowed(ways: Sequence[dict[str, str]], names: Collection[str]) -> list[dict[str, str]]:
+    """Returns the distinct ways that are left when only these steps are told apart."""
+    kept = (tuple(item for item in way.items() if item[0] in names) for way in ways)
+    return [dict(way) for way in dict.fromkeys(kept)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +200,9 @@ class StepsDocument(Document):
     kind = "steps"
     numeric_fields = (*_OWN_NUMBERS, *_STEP_NUMBERS)
     cost_fields = ("amounts", "effects", "worth")
+    why_no_cases = (
+        "A problem in steps is decided one case at a time; a file of cases needs a table."
+    )
 
     steps: tuple[TypedStep, ...]
     objective: str = "cost"
@@ -136,6 +223,9 @@ class StepsDocument(Document):
                 axes[options_axis(at)] = Axis(
                     noun, limits.TABLE_SIDE, ("options", "values"), GRIDS, stem=stem, test=at
                 )
+            for field in filter(step.is_split, GRIDS):
+                fields = (f"{field}_if", field)
+                axes[rows_axis(at, field)] = Axis("row", limits.TABLE_SIDE, fields, test=at)
         return axes
 
     @property
@@ -153,6 +243,68 @@ class StepsDocument(Document):
     def with_step(self, at: int, step: TypedStep) -> Self:
         """Returns a copy with one step replaced."""
         return replace(self, steps=(*self.steps[:at], step, *self.steps[at + 1 :]))
+
+    def options_before(self, at: int) -> dict[str, Column]:
+        """Returns the options of each earlier step that a condition can name."""
+        earlier = [step for step in self.steps[:at] if step.options and step.name.strip()]
+        return {step.name.strip(): tuple(map(str.strip, step.options)) for step in earlier}
+
+    def possible_options(self, at: int, names: Collection[str]) -> list[dict[str, str]]:
+        """Returns each way in which these earlier steps can have gone where this one happens.
+
+        A step that did not happen is left out, and such ways come after those that extend them.
+        """
+        needed = {*names, *steps_named_in(self.steps[at].only_if)}
+        # Each step that matters, with those that still matter once it has happened.
+        plan = []
+        for step in reversed(self.steps[:at]):
+            if step.name.strip() in needed and step.options:
+                plan.append((step, needed))
+                needed = needed | {*steps_named_in(step.only_if)}
+        ways: list[dict[str, str]] = [{}]
+        for step, kept in reversed(plan):
+            if len(ways) * len(step.options) > _MOST_SITUATIONS:
+                raise InputError(
+                    f"{self.steps[at].name} would depend on more than {_MOST_SITUATIONS:,} "
+                    "situations. Use a formula in place of so many rows."
+                )
+            ways = _narrowed([after for way in ways for after in step.continue_way(way)], kept)
+        ways = _narrowed([way for way in ways if self.steps[at].happens(way)], names)
+        return sorted(ways, key=len, reverse=True)
+
+    def with_rows_completed(self, added: Clause | None = None) -> Self:
+        """Returns a copy with a row for each situation that can occur and has none.
+
+        Options that were just `added` get rows of their own, even where another row would hold.
+        """
+        document = self
+        for at, step in enumerate(self.steps):
+            for field in filter(step.is_split, GRIDS):
+                names = steps_named_in(step.situations(field))
+                if set(names) <= set(self.options_before(at)):
+                    step = step.with_rows_for(field, self.possible_options(at, names), added)
+            document = document.with_step(at, step)
+        return document
+
+    def text(self, cell: Cell) -> str:
+        """An amount or an effect that a step does not have reads as 0, and a condition as words."""
+        step = None if cell.test is None else self.steps[cell.test]
+        if step and cell.field.endswith("_if"):
+            situations = self.contents(cell)
+            return condition_in_words(situations if cell.row is None else (situations[cell.row],))
+        if step and cell.field in _SUMMED and not step.grid(cell.field):
+            return (("0",) * step.width,)[cell.row or 0][cell.column or 0]
+        return super().text(cell)
+
+    def edited(self, edits: Mapping[Cell, str]) -> Self:
+        document = self
+        for cell in edits:
+            if cell.test is not None and cell.field in _SUMMED:
+                document = document.with_step(
+                    cell.test, document.steps[cell.test].having(cell.field)
+                )
+        typed = {cell: text for cell, text in edits.items() if not cell.field.endswith("_if")}
+        return Document.edited(document, typed)
 
     def contents(self, address: Cell) -> Any:
         return getattr(self if address.test is None else self.steps[address.test], address.field)
@@ -201,17 +353,20 @@ class StepsDocument(Document):
         spec = self.axes[axis]
         if spec.test is None:
             return super()._reordered(axis, order)
-        step = self.steps[spec.test]
-        step = replace(step, **reordered_fields(step, spec, order, lambda field: ""))
-        # A new option adds nothing until it is given an amount, but its chance must be typed.
-        added = [old is None for old in order]
-        for field in ("amounts", "effects"):
-            grid = tuple(
-                tuple("0" if is_new else text for is_new, text in zip(added, row, strict=True))
-                for row in step.grid(field)
-            )
-            step = step.with_grid(field, grid, getattr(step, f"{field}_if"))
-        return self.with_step(spec.test, step)
+        old = self.steps[spec.test]
+        if spec.noun == "row":
+            field = spec.rows[1]
+            blanks = {field: old.blank_row(field), f"{field}_if": ()}
+            rows = reordered_fields(old, spec, order, blanks.get)
+            return self.with_step(spec.test, replace(old, **rows))
+        new = replace(old, **reordered_fields(old, spec, order, lambda field: ""))
+        document = self.with_step(spec.test, new)
+        before, after = ({*map(str.strip, step.options)} for step in (old, new))
+        if gone := before - after:
+            lost = Clause(old.name.strip(), tuple(gone))
+            steps = tuple(step.without_options(lost) for step in document.steps)
+            document = replace(document, steps=steps)
+        return document.with_rows_completed(Clause(old.name.strip(), tuple(after - before)))
 
     def _following_renames(self, before: Self) -> Self:
         document = super()._following_renames(before)

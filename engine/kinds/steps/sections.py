@@ -1,12 +1,286 @@
 """The editable tables of a problem in steps, and the commands that change its shape."""
 
-from engine.document.sheet import Command, Section
-from engine.kinds.steps.document import StepsDocument
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from engine.core.findings import Cell
+from engine.core.tables import Value
+from engine.core.wording import Measure, capitalised, plural
+from engine.document.document import Column
+from engine.document.sheet import (
+    ADD_TOLERANCE,
+    Choice,
+    Command,
+    Menu,
+    Question,
+    Results,
+    Section,
+    Sheet,
+    add_effects_command,
+    effects_section,
+    objective_choice,
+    tolerance_section,
+)
+from engine.kinds.steps import edits
+from engine.kinds.steps.document import (
+    STEP_TYPES,
+    Situation,
+    StepsDocument,
+    StepType,
+    condition_in_words,
+    name_in_formulas,
+    options_axis,
+    rows_axis,
+    steps_named_in,
+)
+from engine.trees.problem import TreeProblem
+
+_TYPE_NAMES = {
+    "choice": "You choose",
+    "chance": "Chance decides",
+    "hidden": "Chance, unseen",
+    "amount": "An amount",
+}
+_TYPE_TIP = (
+    "Who decides this step. Later choices know how an earlier chance fell, unless it is unseen. "
+    "An amount has no options, and only adds to the total."
+)
+_NEW_STEPS: dict[StepType, tuple[str, str]] = {
+    "choice": ("a choice", "Something that you decide, knowing how the steps above it went."),
+    "chance": ("an uncertain event", "Something that chance, or someone else, decides."),
+    "amount": ("an amount", "One number or formula that is added to the total."),
+}
 
 
-def sections(document: StepsDocument) -> list[Section]:
-    return []
+@dataclass(frozen=True)
+class ConditionQuestion(Question):
+    """Its answer is a list of situations, which is empty for no condition."""
+
+    # The condition completes the first of these sentences. The second stands for no condition.
+    lead: str
+    unconditional: str
+    # The options of each step that may be named.
+    offered: Mapping[str, Column]
+    present: tuple[Situation, ...]
 
 
 def commands(document: StepsDocument) -> list[Command]:
-    return []
+    """Returns what the Add menu offers for this problem."""
+    offered = _additions(len(document.steps), "Add {}")
+    if document.risk_tolerance is None:
+        offered.append(ADD_TOLERANCE)
+    if not document.has_effects:
+        offered.append(add_effects_command(edits.add_effects))
+    return offered
+
+
+def _additions(at: int, label: str) -> list[Command]:
+    return [
+        Command(
+            label.format(noun),
+            tip,
+            partial(edits.insert_step, at=at, step_type=step_type),
+            adds=True,
+            opens=Cell("name", test=at),
+        )
+        for step_type, (noun, tip) in _NEW_STEPS.items()
+    ]
+
+
+def sections(document: StepsDocument) -> list[Section]:
+    """Returns the problem's editable parts, in the order in which they are shown."""
+    measure = Measure(document.objective, document.unit)
+    tip = "What happens, in order. The amounts along the way add up."
+    found = [Section("Steps, in order", tip, [], objective_choice(measure), key="steps")]
+    found += [_step_section(document, at) for at in range(len(document.steps))]
+    additions = _additions(len(document.steps), "Add {}")
+    found.append(Section("Then", "Add the next step.", [], commands=additions, key="next step"))
+    if document.has_effects:
+        found.append(effects_section(measure, edits.remove_effects))
+    if document.risk_tolerance is not None:
+        found.append(tolerance_section(measure))
+    return found
+
+
+def _step_section(document: StepsDocument, at: int) -> Section:
+    step = document.steps[at]
+    split = [field for field in _grids_of(document, at) if step.is_split(field)]
+    sheets = [_options_sheet(document, at), *(_split_sheet(document, at, field) for field in split)]
+    types = [
+        Command(_TYPE_NAMES[each], "", partial(edits.change_type, at=at, step_type=each))
+        for each in STEP_TYPES
+    ]
+    menus = [Menu("⋯", "Move, insert or remove a step.", partial(_step_entries, document, at))]
+    has_earlier = bool(document.options_before(at))
+    if has_earlier or split:
+        tip = "Give this step other numbers for each option of an earlier step."
+        menus.insert(0, Menu("Depends on", tip, partial(_dependence_entries, document, at)))
+    return Section(
+        str(at + 1),
+        f"Step {at + 1}",
+        [sheet for sheet in sheets if sheet.columns],
+        Choice(_TYPE_TIP, types, STEP_TYPES.index(step.type)),
+        [_only_if_command(document, at)] if has_earlier or step.only_if else [],
+        key=f"step {at}",
+        menus=menus,
+        name=Cell("name", test=at),
+        sentence=f"only if {condition_in_words(step.only_if)}" if step.only_if else "",
+        heading_cells=[
+            Cell(field, test=at) for field in ("name", "only_if", *(f"{f}_if" for f in split))
+        ],
+    )
+
+
+def _only_if_command(document: StepsDocument, at: int) -> Command:
+    step = document.steps[at]
+    question = ConditionQuestion(
+        f"When does {step.name} happen?",
+        f"{step.name} happens only if",
+        f"{step.name} always happens",
+        document.options_before(at),
+        step.only_if,
+    )
+    tip = "Let this step happen only after certain options of earlier steps."
+    return Command("Only if…", tip, partial(edits.set_condition, at=at), question=question)
+
+
+def _step_entries(document: StepsDocument, at: int) -> list[Command | str | None]:
+    step, entries = document.steps[at], list[Command | str | None]()
+    for direction, to in (("up", at - 1), ("down", at + 1)):
+        if to in range(len(document.steps)):
+            move = partial(edits.move_step, at=at, to=to)
+            name = Cell("name", test=to)
+            entries.append(
+                Command(f"Move {direction}", "Its conditions go with it.", move, opens=name)
+            )
+    entries += [None, *_additions(at, "Insert {} above"), None]
+    if step.options:
+        tip = f"In a formula, {name_in_formulas(step.name)} is the value of the option taken."
+        toggle = partial(edits.toggle_values, at=at)
+        entries.append(Command("Values for formulas", tip, toggle, is_checked=bool(step.values)))
+    tip = "Any condition that names it is marked."
+    return [*entries, Command("Remove this step", tip, partial(edits.remove_step, at=at))]
+
+
+def _dependence_entries(document: StepsDocument, at: int) -> list[Command | str | None]:
+    step, entries = document.steps[at], list[Command | str | None]()
+    earlier = document.options_before(at)
+    for field, heading in _grids_of(document, at).items():
+        present = steps_named_in(step.situations(field))
+        nouns = heading if field == "effects" else plural(heading)
+        entries.append(None)
+        for name in dict.fromkeys([*earlier, *present]):
+            entries.append(
+                Command(
+                    f"{nouns} depend on {name}",
+                    f"A row of numbers for each option of {name}.",
+                    partial(edits.depend_on, at=at, field=field, names={*present} ^ {name}),
+                    opens=Cell(field, 0, 0, at),
+                    is_checked=name in present,
+                )
+            )
+    return entries
+
+
+def _grids_of(document: StepsDocument, at: int) -> dict[str, str]:
+    """Returns the heading of each grid that the step shows, by its field."""
+    grids = {"chances": "Chance"} if document.steps[at].is_uncertain else {}
+    grids["amounts"] = capitalised(document.objective)
+    if document.has_effects:
+        grids["effects"] = capitalised(document.effect_noun)
+    return grids
+
+
+def _hint(document: StepsDocument, at: int, field: str) -> str:
+    if field == "chances":
+        return "Type a chance as 0.35, 35% or 1/3, or # for the remainder."
+    if field == "effects":
+        return f"What this step adds to the {document.effect_noun}."
+    hint = f"A {document.objective} adds to those of the other steps"
+    if document.objective == "payoff":
+        hint += ", so type a cost as a negative number"
+    return hint + ("; n/a bars an option." if document.steps[at].type == "choice" else ".")
+
+
+def _heading(document: StepsDocument, at: int, field: str) -> str:
+    heading = _grids_of(document, at)[field]
+    return Measure(unit=document.unit).heading(heading) if field == "amounts" else heading
+
+
+def _options_sheet(document: StepsDocument, at: int) -> Sheet:
+    """Returns the step's options, beside the numbers that are the same in every situation."""
+    step = document.steps[at]
+    whole = [field for field in _grids_of(document, at) if not step.is_split(field)]
+    lists = {"options": "Option" if step.type == "choice" else "Outcome"} if step.options else {}
+    if step.values:
+        lists["values"] = "Value"
+    fields = [*lists, *whole]
+
+    def cell(row: int, column: int) -> Cell:
+        field = fields[column]
+        return Cell(field, row, test=at) if field in lists else Cell(field, 0, row, at)
+
+    sheet = Sheet(
+        f"step {at + 1}",
+        step.width,
+        [*lists.values(), *(_heading(document, at, field) for field in whole)],
+        cell,
+        " ".join(_hint(document, at, field) for field in whole) or "What may happen at this step.",
+        row_axis=options_axis(at) if step.options else None,
+    )
+    seen = [place for place, each in enumerate(document.steps) if each.type in ("choice", "chance")]
+    if step.type != "choice" or at != seen[0]:
+        return sheet
+    if document.risk_tolerance is not None:
+        name = "Certainty equivalent"
+    else:
+        name = "Expected net total" if document.has_effects else "Expected total"
+    return replace(sheet, result_names=(name,), results=_first_moves, style="actions")
+
+
+def _first_moves(problem: TreeProblem) -> Results:
+    on_offer = problem.risks < np.inf
+    longest = float(np.abs(problem.risks[on_offer]).max(initial=0.0)) or 1.0
+    values: list[Value] = ["not on offer"] * len(on_offer)
+    bars = [0.0] * len(on_offer)
+    for move in np.flatnonzero(on_offer).tolist():
+        values[move] = value = problem.value(move)
+        bars[move] = value / longest
+    winners = problem.winners()
+    return Results([values], (0, bars), lambda row, _: row in winners)
+
+
+def _split_sheet(document: StepsDocument, at: int, field: str) -> Sheet:
+    """Returns a grid with a row for each situation and a column for each option."""
+    step, heading = document.steps[at], _heading(document, at, field)
+    situations = step.situations(field)
+
+    def cell(row: int, column: int) -> Cell:
+        return Cell(field, row, column - 1, at) if column else Cell(f"{field}_if", row, test=at)
+
+    def picker(row: int, column: int) -> Command | None:
+        if column:
+            return None
+        question = ConditionQuestion(
+            "When is this row used?",
+            "This row is used if",
+            "This row is used wherever no row above it is",
+            document.options_before(at),
+            (situations[row],) if situations[row] else (),
+        )
+        edit = partial(edits.set_row_condition, at=at, field=field, row=row)
+        return Command("Change this row's condition…", "Its numbers stay.", edit, question=question)
+
+    return Sheet(
+        f"{field} of step {at + 1}",
+        len(situations),
+        [f"{heading} if…", *(step.options or [heading])],
+        cell,
+        f"{_hint(document, at, field)} The first row that applies is used.",
+        row_axis=rows_axis(at, field),
+        picker=picker,
+        takes_whole_problem=False,
+    )

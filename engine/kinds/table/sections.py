@@ -1,7 +1,7 @@
 """The editable sections of a decision table, and the commands that go with them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,16 +9,30 @@ import numpy as np
 from engine.core.findings import Cell
 from engine.core.tables import Value
 from engine.core.wording import Measure, capitalised, plural
-from engine.document.sheet import Choice, Command, Edits, Results, Section, Sheet
+from engine.document.sheet import (
+    ADD_TOLERANCE,
+    Command,
+    Edits,
+    Question,
+    Results,
+    Section,
+    Sheet,
+    add_effects_command,
+    effects_section,
+    objective_choice,
+    one_row,
+    tolerance_section,
+)
 from engine.kinds.table import edits
 from engine.kinds.table.document import TableDocument, results_axis
 from engine.kinds.table.problem import TableProblem
 
 
-def one_row(key: str, cells: Mapping[str, Cell], hint: str) -> Sheet:
-    """Returns a sheet with each of these cells under its heading."""
-    in_order = list(cells.values())
-    return Sheet(key, 1, list(cells), lambda _, column: in_order[column], hint)
+@dataclass(frozen=True)
+class FillingQuestion(Question):
+    """Its answer is this table, filled from series of names and from formulas."""
+
+    document: TableDocument
 
 
 def _first_moves_section(document: TableDocument) -> Section:
@@ -119,6 +133,7 @@ def _test_section(document: TableDocument, at: int) -> Section:
         corner=f"{noun} ↓  result →",
         row_names=document.truths,
         column_axis=results_axis(at),
+        take_named_table=lambda edited, *table: edits.with_likelihoods(edited, at, *table),
     )
     more = [_repeats(document, at), _unlocks(document, at), _extra_switch(document, at)]
     if test.extra:
@@ -126,7 +141,10 @@ def _test_section(document: TableDocument, at: int) -> Section:
     return Section(
         test.name,
         "A test that can be bought before deciding: its likelihoods and its price.",
-        [_summary(document, at), likelihoods],
+        [
+            replace(_summary(document, at), take_named_table=likelihoods.take_named_table),
+            likelihoods,
+        ],
         commands=[
             Command("Remove the test", "Decide without it.", partial(edits.without_test, test=at))
         ],
@@ -211,13 +229,10 @@ def _extra(document: TableDocument, at: int) -> Sheet:
         caption=added,
         corner=f"{document.truth_noun} ↓  action →",
         row_names=document.truths,
+        takes_whole_problem=False,
     )
 
 
-_CHOOSING_A_TOLERANCE = (
-    "About the largest stake at which you would take an even chance of winning it or losing half "
-    "of it."
-)
 _ALWAYS_OFFERED = (
     Command(
         "Repair numbers entered the wrong way round",
@@ -235,38 +250,35 @@ _ALWAYS_OFFERED = (
         adds=True,
     ),
 )
-_ADD_TOLERANCE = Command(
-    "Add a risk tolerance",
-    "Count large losses for more than their share, when you cannot bet the firm.",
-    partial(replace, risk_tolerance=""),
-    adds=True,
-)
-_ADD_EFFECTS = Command(
-    "Add a second outcome",
-    "Set the costs against QALYs, hours or tonnes, and see what each extra unit costs.",
-    edits.with_effects,
-    adds=True,
-)
 
 
 def commands(document: TableDocument) -> list[Command]:
     """Returns what the Add and Problem menus offer for this table."""
     offered = list(_ALWAYS_OFFERED)
     if document.risk_tolerance is None:
-        offered.append(_ADD_TOLERANCE)
+        offered.append(ADD_TOLERANCE)
     if not document.effects:
-        offered.append(_ADD_EFFECTS)
-    return offered
+        offered.append(add_effects_command(edits.with_effects))
+    fill = Command(
+        "Fill the table from a formula…",
+        "Name the rows and columns by a series, such as 0 to 14, and give one formula for all.",
+        lambda _, filled: filled,
+        adds=True,
+        question=FillingQuestion("Fill the table from a formula", document),
+    )
+    return [*offered, fill]
 
 
 def sections(document: TableDocument) -> list[Section]:
     """Returns the table's editable parts, in the order in which they are shown."""
+    measure = Measure(document.objective, document.unit)
     found = [_truths(document), _costs(document)]
     if document.effects:
-        found.append(_effects(document))
+        effects = _by_truth_and_action(document, "effects", "effect")
+        found.append(effects_section(measure, edits.without_effects, effects))
     found.append(_first_moves_section(document))
     if document.risk_tolerance is not None:
-        found.append(_tolerance(document))
+        found.append(tolerance_section(measure))
     return [*found, *_test_sections(document)]
 
 
@@ -301,41 +313,5 @@ def _by_truth_and_action(document: TableDocument, field: str, what: str) -> Shee
 def _costs(document: TableDocument) -> Section:
     measure = Measure(document.objective, document.unit)
     sheet = _by_truth_and_action(document, "matrix", measure.noun)
-    objective = Choice(
-        "Whether the numbers are costs to minimise or payoffs to maximise.",
-        [
-            Command("Minimise cost", "", partial(replace, objective="cost")),
-            Command("Maximise payoff", "", partial(replace, objective="payoff")),
-        ],
-        current=1 if document.objective == "payoff" else 0,
-    )
     title = measure.heading(capitalised(plural(measure.noun)))
-    return Section(title, "The loss function.", [sheet], objective, key="costs")
-
-
-def _effects(document: TableDocument) -> Section:
-    worth = Measure(document.objective, document.unit).heading("Worth of one unit")
-    summary = one_row(
-        "worth",
-        {"Measured in": Cell("effect_name"), worth: Cell("worth")},
-        "More of the second outcome is better; type a harm as a negative number. The worth is "
-        "the most that you would pay for one more unit (willingness to pay).",
-    )
-    sheets = [summary, _by_truth_and_action(document, "effects", "effect")]
-    remove = Command("Remove", "Decide without the second outcome.", edits.without_effects)
-    tip = "Effectiveness, which is set against the costs."
-    return Section("Second outcome", tip, sheets, commands=[remove], key="effects")
-
-
-def _tolerance(document: TableDocument) -> Section:
-    heading = Measure(document.objective, document.unit).heading("Tolerance")
-    hint = f"{_CHOOSING_A_TOLERANCE} The smaller it is, the more cautious the advice."
-    sheet = one_row("risk tolerance", {heading: Cell("risk_tolerance")}, hint)
-    remove = Command("Remove", "Decide by averages.", partial(replace, risk_tolerance=None))
-    return Section(
-        "Risk tolerance",
-        "Exponential utility: options are ranked by their certainty equivalents.",
-        [replace(sheet, caption=_CHOOSING_A_TOLERANCE)],
-        commands=[remove],
-        key="risk tolerance",
-    )
+    return Section(title, "The loss function.", [sheet], objective_choice(measure), key="costs")
