@@ -162,7 +162,7 @@ def curved_segments(
 ) -> list[Segment]:
     """Returns the winners along a path that is not linear, looking on each side of every bend."""
     bends: list[float] = []
-    if cell.field == "variables":
+    if study.model.is_variable(cell):
         bends = linearity.bends(study.model, cell, sample_points(*ends, THOROUGH.samples), held)
     return numerical_segments(path, *ends, effort, bends)
 

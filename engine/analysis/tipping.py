@@ -275,10 +275,7 @@ def fragility(points: TippingPoints) -> Fragility:
 def _follows_others(study: Study, cell: Cell) -> bool:
     """Whether the cell is fed by variables, or is the rest of a distribution."""
     model = study.model
-    if cell.field == "variables":
-        formula = model.derived.get(study.document.variables[cell.row or 0][0])
-    else:
-        formula = model.formulas.get(cell)
+    formula = model.formula_in(cell)
     if formula and formula.names and not study.range_of(cell):
         return True
     distribution, remainder = model.distribution_of(cell), model.remainder_column(cell)

@@ -251,7 +251,7 @@ def _is_one_draw(model: Model, cell: Cell) -> bool:
     assert formula is not None
     is_alone = isinstance(formula.tree, Draw) and len(formula.draws) == 1
     is_alone = is_alone and cell not in model.drawn_elsewhere
-    return cell.field != "variables" and is_alone and model.drawn_names.isdisjoint(formula.names)
+    return is_alone and not model.is_variable(cell) and model.drawn_names.isdisjoint(formula.names)
 
 
 def _reach(variant: Variant, source: Cell) -> _Reach:
@@ -266,7 +266,7 @@ def _reach(variant: Variant, source: Cell) -> _Reach:
         for draw in formula.draws
     )
     moved: list[tuple[CompiledField, Integers]] = []
-    if source.field == "variables":
+    if model.is_variable(source):
         for compiled, group in model.groups():
             if degrees.keys() & group.names:
                 moved.append((compiled, group.places))

@@ -74,7 +74,7 @@ def variables_with_ends(study: Study) -> list[Cell]:
 def applying(study: Study, changes: Changes, absorber: int | None = None) -> dict[Cell, str]:
     """Returns the cell texts that make a what-if the base case."""
     model = study.model
-    variables = {cell: value for cell, value in changes.items() if cell.field == "variables"}
+    variables = {cell: value for cell, value in changes.items() if model.is_variable(cell)}
     before, after = model.evaluate(variables), model.evaluate(changes, absorber)
     after.require_valid()
     edits = {cell: numbers.to_text(value) for cell, value in changes.items()}
@@ -137,8 +137,8 @@ def forms_for(study: Study, cell: Cell) -> list[Form]:
 def _domain_of(study: Study, cell: Cell) -> Domain | None:
     if not study.document.has(cell):
         return None
-    if cell.field == "variables":
-        return Domain.ANY if cell.column == VALUE else None
+    if study.model.is_variable(cell):
+        return Domain.ANY if cell.column in (VALUE, None) else None
     compiled = study.model.fields.get(cell.whole)
     if compiled is None or compiled.field.domain is Domain.COUNT:
         return None

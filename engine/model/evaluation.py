@@ -136,7 +136,11 @@ class Evaluator:
         self.invalid: dict[Cell, Flags] = {}
 
     def cell_value(
-        self, content: Formula | float, cell: Cell, headings: Mapping[str, Any] | None = None
+        self,
+        content: Formula | float,
+        cell: Cell,
+        headings: Mapping[str, Any] | None = None,
+        situation: str = "",
     ) -> Any:
         """Returns a numpy float, which is NaN if the cell is invalid, or an array by set."""
         if not isinstance(content, Formula):
@@ -148,7 +152,7 @@ class Evaluator:
             else:
                 value = content.value(scope)
         except NumberError as fault:
-            self.checks.refuse(cell, str(fault))
+            self.checks.refuse(cell, f"{fault}{situation}")
             return NAN
         if value.ndim:
             return value
@@ -226,13 +230,20 @@ class Evaluator:
 
         def alone(at: int) -> Any:
             headings = {name: values[at] for name, values in group.headings.items()}
-            return self.cell_value(group.formula, compiled.cell_at(group.places[at]), headings)
+            place = int(group.places[at])
+            cell, situation = compiled.cell_at(place), compiled.situation_at(place)
+            return self.cell_value(group.formula, cell, headings, situation)
 
         varies = any(self.scope.values[name].ndim for name in group.names)
+        first = compiled.cell_at(group.places[0])
+        is_drawn = bool(self._sampler and group.formula.is_drawn and first in self._sampler.cells)
+        varies = varies or is_drawn
         if len(group.places) == 1 or (varies and not group.headings):
             value = alone(0)
             return value[None] if value.ndim else value
         headings = {name: own[:, None] if varies else own for name, own in group.headings.items()}
+        if is_drawn:
+            return self.cell_value(group.formula, first, headings)
         try:
             values = group.formula.value(self._scope_with(headings))
         except NumberError:
@@ -370,9 +381,9 @@ def _checked(compiled: CompiledField, typed: Floats, checks: Checks) -> Floats:
         return typed
     outside = is_outside(typed, field.domain, ROUNDING if compiled.groups else 0.0)
     if outside.any():
-        for index in np.argwhere(outside)[:FINDINGS_KEPT].tolist():
-            found = number(typed[tuple(index)], 10)
-            checks.refuse(field.address.at(*index), f"is {found}; expected {field.domain.value}")
+        for place in np.flatnonzero(outside)[:FINDINGS_KEPT].tolist():
+            found = number(typed.item(place), 10) + compiled.situation_at(place)
+            checks.refuse(compiled.cell_at(place), f"is {found}; expected {field.domain.value}")
     values = np.where(outside, np.nan, _clipped(typed, field.domain))
     if not field.distribution:
         return values
@@ -381,7 +392,8 @@ def _checked(compiled: CompiledField, typed: Floats, checks: Checks) -> Floats:
         rest = float(probabilities.remainder(rows[row], column))
         if rest < -ROUNDING:
             reason = f"is the remainder, but the others already sum to {number(1 - rest, 10)}"
-            checks.refuse(compiled.cell(row, column), reason)
+            situation = compiled.situation_at(row * compiled.width)
+            checks.refuse(compiled.cell(row, column), reason + situation)
         rows[row, column] = typed_rows[row, column] = max(rest, 0.0) if rest >= -ROUNDING else NAN
     _check_sums(compiled, rows, checks)
     return probabilities.rescaled(values)

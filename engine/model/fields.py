@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property, lru_cache
@@ -61,6 +61,11 @@ class Field:
     role: Role | None = None
     # Why no cell may be uncertain, worded to follow "since". Empty if any may.
     why_certain: str = ""
+    # For a lone cell that counts only through formulas, as a variable does: their name for it.
+    name: str = ""
+    # The places of cells whose text is no number, or is a formula that `copies` spells out.
+    unread_places: Collection[int] = ()
+    copies: "Copies | None" = None
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,23 @@ class FormulaCells:
 
 
 @dataclass(frozen=True)
+class Copies:
+    """A grid's rows, with one for each situation in which its formulas come to something else.
+
+    The typed rows come first, each for one of its situations. An uncertain cell is still one
+    input, whose draw all its copies share.
+    """
+
+    # By row: the typed row that it is a copy of.
+    typed_rows: Integers
+    groups: Sequence[FormulaCells]
+    # The typed places whose value depends on the situation.
+    varied_places: Collection[int]
+    # From a row to its situation in words, such as " when Bid is High".
+    situation: Callable[[int], str]
+
+
+@dataclass(frozen=True)
 class CompiledField:
     field: Field
     # NaN wherever a cell is not a plain number.
@@ -117,6 +139,27 @@ class CompiledField:
         for at, group in enumerate(self.groups):
             found[group.places] = at
         return found
+
+    @cached_property
+    def places_of_formulas(self) -> Integers:
+        """Of the typed cells, and not their copies."""
+        places = np.concatenate([np.empty(0, np.intp), *(group.places for group in self.groups)])
+        if copies := self.field.copies:
+            places = places[copies.typed_rows[places // self.width] == places // self.width]
+        return places
+
+    def has_one_value(self, cell: Cell) -> bool:
+        """Returns whether the cell comes to a number, and to the same in every situation."""
+        field, place = self.field, self.place_of(cell)
+        if field.copies and place in field.copies.varied_places:
+            return False
+        if place in field.unread_places:
+            return self.formula_in(cell) is not None
+        return field.stand_in is None
+
+    def situation_at(self, place: int) -> str:
+        """Returns the words that tell a copy of a cell from the others, if it has any."""
+        return self.field.copies.situation(place // self.width) if self.field.copies else ""
 
     def formula_in(self, cell: Cell) -> Formula | None:
         """Returns a cell's formula, with the cell's own numbers in place of any headings."""
@@ -147,12 +190,17 @@ class CompiledField:
     def cell(self, row: int, column: int) -> Cell:
         """Returns a cell by its place among the rows, where a list counts as one row."""
         address = self.field.address
+        if self.field.copies:
+            row = int(self.field.copies.typed_rows[row])
         return address.at(row, column) if self.constants.ndim == 2 else address.at(column)
 
     def one_for_each_row(self, places: Integers) -> list[Cell]:
         """Returns a cell for each row that moves with these. In a list, each cell is a row."""
         if self.constants.ndim == 2:
-            return [self.cell(row, 0) for row in np.unique(places // self.width).tolist()]
+            rows = places // self.width
+            if self.field.copies:
+                rows = self.field.copies.typed_rows[rows]
+            return [self.cell(row, 0) for row in np.unique(rows).tolist()]
         moved = range(self.width) if self.field.distribution else places.tolist()
         return [self.cell_at(place) for place in moved]
 
@@ -238,6 +286,8 @@ def compile_field(field: Field, checks: Checks, taken: Collection[str]) -> Compi
             places = start + offsets
             if field.unused_columns:
                 places = places[~np.isin(places % plain.width, list(field.unused_columns))]
+            if field.unread_places:
+                places = places[~np.isin(places, list(field.unread_places))]
             if isinstance(content, Formula):
                 places_of[with_own_draws(content, checks.document)].append(places)
             elif content is None:
@@ -249,7 +299,21 @@ def compile_field(field: Field, checks: Checks, taken: Collection[str]) -> Compi
     for place, reason in sorted(faults):
         checks.refuse(plain.cell_at(place), reason)
     groups = _grouped(plain, places_of, field.headings.keys() - taken, checks)
-    return _with_joint_counts(replace(plain, groups=groups, remainders=remainders))
+    typed = _with_joint_counts(replace(plain, groups=groups, remainders=remainders))
+    return _with_copies(typed, field.copies) if field.copies else typed
+
+
+def _with_copies(typed: CompiledField, copies: Copies) -> CompiledField:
+    """Each copy of a distribution is whole. Of any other row, only the varied cells are used."""
+    rows, groups, remainders = copies.typed_rows, typed.groups, typed.remainders
+    if typed.field.distribution:
+        originals = (rows[:, None] * typed.width + np.arange(typed.width)).ravel()
+        groups = [replace(g, places=np.flatnonzero(np.isin(originals, g.places))) for g in groups]
+        remainders = {
+            row: remainders[own] for row, own in enumerate(rows.tolist()) if own in remainders
+        }
+    groups = sorted([*groups, *copies.groups], key=lambda group: group.places[0])
+    return replace(typed, constants=typed.constants[rows], groups=groups, remainders=remainders)
 
 
 def _grouped(

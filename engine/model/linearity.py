@@ -45,7 +45,7 @@ def is_linear(
 
     They must be so in every draw of the `drawn` cells.
     """
-    variables = {cell: ends for cell, ends in box.items() if cell.field == "variables"}
+    variables = {cell: ends for cell, ends in box.items() if model.is_variable(cell)}
     moving = {near for cell in box.keys() - variables for near in model.distribution_of(cell)}
     if not variables:
         return is_linear_in(moving)
@@ -54,7 +54,7 @@ def is_linear(
     fed = _fed_by_variables(model, variables, held)
     if fed is None:
         return False
-    set_directly = [cell for cell in (*box, *held) if cell.field != "variables"]
+    set_directly = [cell for cell in (*box, *held) if not model.is_variable(cell)]
     for address, (places, shifts) in fed.items():
         compiled = model.fields[address]
         for cell in (cell for cell in set_directly if cell.whole == address):

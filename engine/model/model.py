@@ -21,19 +21,24 @@ from engine.model.checks import FINDINGS_KEPT, Checks
 from engine.model.evaluation import NAN, Changes, ChangesBySet, Evaluator, Values
 from engine.model.fields import CompiledField, Field, FormulaCells, compile_field, place_in_rows
 from engine.model.samplers import Sampler
+from engine.model.variables import HIGH, LOW, VALUE
 
 
 class Model:
     """A document compiled once. An invalid cell reads as NaN and leaves a finding."""
 
-    def __init__(self, needed: Iterable[Field], checks: Checks, means: Mapping[str, float]) -> None:
+    def __init__(self, needed: Sequence[Field], checks: Checks, means: Mapping[str, float]) -> None:
         """`means` gives a typical value for each column of a file of cases that formulas use."""
         self.document = checks.document
-        self.variables = variables.compiled(checks)
+        named_cells = {field.name: field.address for field in needed if field.name}
+        self._name_of = {cell: name for name, cell in named_cells.items()}
+        self.variables = variables.compiled(checks, named_cells)
         own_names = {variable.name for variable in self.variables}
         self.column_names = means.keys() - own_names
         known = own_names | self.column_names
-        self.fields = {field.address: compile_field(field, checks, known) for field in needed}
+        self.fields = {
+            field.address: compile_field(field, checks, known) for field in needed if not field.name
+        }
         self.formulas: Mapping[Cell, Formula] = _Formulas(self.fields)
         # The headings, such as "truth", that formulas use. A column so named would hide one.
         self.place_names = {name for _, group in self.groups() for name in group.headings}
@@ -89,7 +94,7 @@ class Model:
                     )
         direct: dict[Cell, dict[Cell, Any]] = defaultdict(dict)
         for cell, value in (changes or {}).items():
-            if cell.field != "variables":
+            if not self.is_variable(cell):
                 direct[cell.whole][cell] = value
         for address, own in direct.items():
             values[address] = evaluator.with_changes(values[address], own, absorber)
@@ -110,17 +115,22 @@ class Model:
         """Yields the cells that share each formula, with their field."""
         return ((own, group) for own in self.fields.values() for group in own.groups)
 
+    def is_variable(self, cell: Cell) -> bool:
+        """Returns whether the cell reaches the problem only through formulas that name it."""
+        return cell.field == "variables" or cell in self._name_of
+
     def variable_names(self, cells: Iterable[Cell]) -> list[str]:
         """Returns the names of the variables among these cells."""
         rows = self.document.variables
-        return [rows[cell.row or 0][0] for cell in cells if cell.field == "variables"]
+        variables = filter(self.is_variable, cells)
+        return [self._name_of.get(cell) or rows[cell.row or 0][0] for cell in variables]
 
     def formula_in(self, cell: Cell) -> Formula | None:
         """Returns the formula, range or count in a cell of the tables or in a variable's value."""
-        if cell.field != "variables":
+        if not self.is_variable(cell):
             return self.formulas.get(cell)
-        name = self.document.variables[cell.row or 0][0]
-        return self.derived.get(name) if cell.column == variables.VALUE else None
+        (name,) = self.variable_names([cell])
+        return self.derived.get(name) if cell.column in (VALUE, None) else None
 
     def is_drawn_jointly(self, cell: Cell) -> bool:
         """Returns whether the cell is one of several counts of one total."""
@@ -198,9 +208,13 @@ class Model:
 
     def _refuse_unknown(self, known: set[str], checks: Checks) -> set[str]:
         uses: list[tuple[Set[str], Iterable[Cell]]] = [
-            (content.names, [variable.cell._replace(column=column)])
+            (content.names, [variable.cell._replace(column=column or variable.cell.column)])
             for variable in self.variables
-            for column, content in enumerate((variable.value, variable.low, variable.high), 1)
+            for column, content in (
+                (None, variable.value),
+                (LOW, variable.low),
+                (HIGH, variable.high),
+            )
             if isinstance(content, Formula)
         ]
         uses += [(g.names, map(own.cell_at, g.places[:FINDINGS_KEPT])) for own, g in self.groups()]
@@ -211,7 +225,7 @@ class Model:
             if missing := names - known:
                 unknown |= missing
                 reason = f"uses the unknown name “{min(missing)}”; {hint}"
-                for cell in cells:
+                for cell in dict.fromkeys(cells):
                     checks.refuse(cell, reason, code="unknown_name")
         return unknown
 
@@ -225,9 +239,9 @@ class Model:
     def _variable_table(self, evaluator: Evaluator) -> Floats:
         """The numbers of the table of variables, in its own rows and columns."""
         table = np.full((len(self.document.variables), 4), np.nan)
-        for variable in self.variables:
-            low_cell = variable.cell._replace(column=variables.LOW)
-            high_cell = variable.cell._replace(column=variables.HIGH)
+        for variable in (own for own in self.variables if own.cell not in self._name_of):
+            low_cell = variable.cell._replace(column=LOW)
+            high_cell = variable.cell._replace(column=HIGH)
             table[variable.cell.indices] = evaluator.scope.values[variable.name]
             table[low_cell.indices] = low = evaluator.cell_value(variable.low, low_cell)
             table[high_cell.indices] = high = evaluator.cell_value(variable.high, high_cell)
@@ -288,9 +302,7 @@ class _Formulas(Mapping[Cell, Formula]):
 
     def __iter__(self) -> Iterator[Cell]:
         for compiled in self._fields.values():
-            if compiled.groups:
-                places = np.concatenate([group.places for group in compiled.groups])
-                yield from map(compiled.cell_at, np.sort(places))
+            yield from map(compiled.cell_at, np.sort(compiled.places_of_formulas))
 
     def __len__(self) -> int:
-        return sum(len(group.places) for own in self._fields.values() for group in own.groups)
+        return sum(len(own.places_of_formulas) for own in self._fields.values())

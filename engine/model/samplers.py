@@ -57,7 +57,8 @@ class Sampler(ABC):
             return made[node.place]
 
         value = formula.value(replace(scope, draw=draw))
-        self.values[cell] = value if value.ndim else np.full(self.count, value)
+        # The first of a cell's copies stands for them all.
+        self.values[cell] = np.atleast_2d(value)[0] if value.ndim else np.full(self.count, value)
         return value
 
 
@@ -95,6 +96,10 @@ class RandomSampler(Sampler):
             key = f"{self._seed} {place} {self._names[cell]}".encode(errors="replace")
             seed = int.from_bytes(hashlib.sha256(key).digest())
             self._streams[source] = np.random.default_rng(seed)
+        if any(np.ndim(own) == 2 for own in parameters):
+            # The copies of a cell differ in their parameters, and share their levels.
+            levels = self._streams[source].logistic(size=self.count)
+            return distribution.quantile(levels, *parameters)
         return distribution.draw(self._streams[source], self.count, *parameters)
 
 

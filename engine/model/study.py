@@ -130,8 +130,10 @@ class Study:
         """Returns what a numeric cell came to: NaN if it is invalid, None if it was not read."""
         if cell.field == "variables":
             return float(self.model.variable_table[cell.indices])
+        for name in self.model.variable_names([cell]):
+            return float(self.model.base.variables[name])
         compiled = self.model.fields.get(cell.whole)
-        if compiled is None or compiled.field.stand_in is not None:
+        if compiled is None or not compiled.has_one_value(cell):
             return None
         return float(self.model.base.fields[cell.whole].shown[cell.indices])
 

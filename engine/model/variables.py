@@ -25,8 +25,8 @@ class Variable:
     high: Formula | float
 
 
-def compiled(checks: Checks) -> list[Variable]:
-    """Returns the variables, each after those that its value uses."""
+def compiled(checks: Checks, named_cells: Mapping[str, Cell]) -> list[Variable]:
+    """Returns the variables and the other cells that have names, each after those that it uses."""
     names = [row[0] for row in checks.document.variables]
     checks.require_named(names, "variable", Cell("variables", 0, 0))
     variables = {}
@@ -38,12 +38,14 @@ def compiled(checks: Checks) -> list[Variable]:
             _content(Cell("variables", row, column), checks) for column in (VALUE, LOW, HIGH)
         )
         variables[name] = Variable(name, Cell("variables", row, VALUE), value, low, high)
+    for name, cell in named_cells.items():
+        variables[name] = Variable(name, cell, _content(cell, checks), math.nan, math.nan)
     return [variables[name] for name in _in_order(variables, checks)]
 
 
 def _content(cell: Cell, checks: Checks) -> Formula | float:
     text = checks.document.text(cell).strip()
-    if not text and cell.column != VALUE:
+    if not text and cell.column in (LOW, HIGH):
         return math.nan
     try:
         content = parse_cell(text)
@@ -52,7 +54,7 @@ def _content(cell: Cell, checks: Checks) -> Formula | float:
         return math.nan
     if isinstance(content, Formula):
         content = with_own_draws(content, checks.document)
-    if cell.column != VALUE and isinstance(content, Formula) and content.is_drawn:
+    if cell.column in (LOW, HIGH) and isinstance(content, Formula) and content.is_drawn:
         checks.refuse(cell, "is uncertain, which only the variable's value may be")
         return math.nan
     return content

@@ -20,6 +20,7 @@ from engine.core.formulas.expressions import (
 from engine.core.formulas.operations import OPERATIONS, holds
 
 CONSTANT, LINEAR, CURVED = 0, 1, 2
+_LINEAR_OPERATIONS = ("+", "-", "negate", "keep", "pick")
 
 # Each name's values by corner and cell. Either axis has length 1 where the name is the same along
 # it. None if the name is not linear.
@@ -45,7 +46,7 @@ def degree(node: Node, degrees: Mapping[str, int], draw: Draw | None = None) -> 
     if isinstance(node, Draw):
         return max(parts) if node.distribution.has_linear_mean else CURVED
     assert isinstance(node, Call)
-    if node.operation in ("+", "-", "negate", "keep"):
+    if node.operation in _LINEAR_OPERATIONS:
         return max(parts)
     if node.operation == "*":
         return min(sum(parts), CURVED)
@@ -113,11 +114,9 @@ def _branch_throughout(choice: Choice, corners: Corners) -> Floats | None:
 
 def _keeps_linearity(operation: str, arguments: list[Floats], result: Floats) -> bool:
     moves = [_moves(argument) for argument in arguments]
-    if not any(moves):
+    if not any(moves) or operation in _LINEAR_OPERATIONS:
         return True
     match operation:
-        case "+" | "-" | "negate" | "keep":
-            return True
         case "*":
             return not all(moves)
         case "/":

@@ -75,6 +75,15 @@ def normal_at(x: Any, mean: Any, sd: Any) -> Any:
         return np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * math.sqrt(2 * math.pi))
 
 
+def pick(place: Any, *values: Any) -> Any:
+    """Returns the value at each place, counted from 0."""
+    stacked = np.array(np.broadcast_arrays(*values))
+    axes = max(np.ndim(place), stacked.ndim - 1)
+    stacked = np.expand_dims(stacked, tuple(range(1, axes - stacked.ndim + 2)))
+    places = np.array(place, np.intp, ndmin=axes + 1)
+    return np.take_along_axis(stacked, places, axis=0)[0]
+
+
 REQUIREMENTS = {
     "poisson_at": (Requirement(lambda x, mean: mean < 0, "has a negative mean"),),
     "binomial_at": (
@@ -110,6 +119,8 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "poisson_at": poisson_at,
     "binomial_at": binomial_at,
     "normal_at": normal_at,
+    # It cannot be typed. A step's name stands for it.
+    "pick": pick,
 }
 _COMPARISONS: dict[str, Callable[..., Any]] = {
     "<": operator.lt,
