@@ -36,6 +36,7 @@ class Kind:
 # Each is imported on first use, so that a table opens without the decoders.
 KINDS = {
     "table": "engine.kinds.table.kind:TABLE",
+    "steps": "engine.kinds.steps.kind:STEPS",
     "structured": "engine.kinds.structured.kind:STRUCTURED",
 }
 # The commands that turn a kind into another, which lives with the other.

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.core.arrays import Floats
+from engine.core.findings import Cell
 
 
 @dataclass(frozen=True)
@@ -179,6 +180,8 @@ class Node:
     # Whether the recommended plan can pass along this branch.
     is_best: bool = False
     tooltip: str = ""
+    # Where the branch's name is typed.
+    cell: Cell | None = None
 
 
 @dataclass(frozen=True)

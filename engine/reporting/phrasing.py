@@ -12,6 +12,7 @@ from engine.reporting.report import Report
 # Each is imported on first use, so that a table opens without the others.
 _PHRASINGS = {
     "table": "engine.reporting.table:TablePhrasing",
+    "steps": "engine.reporting.steps:StepsPhrasing",
     "structured": "engine.reporting.structured.output_answer:StructuredPhrasing",
 }
 

@@ -144,6 +144,11 @@ class TreeLayout(Layout):
                 rolled = None
             yield block, rolled
 
+    def least_risk(self, variant: Variant, tree: Tree) -> tuple[float, float]:
+        """Returns the risk of best play in another tree of these numbers, and its rounding."""
+        rollback = self._roll(variant, tree, self.averaged(variant, tree)).rollback
+        return rollback.risks.item(tree.root), rollback.rounding_bounds.item(tree.root)
+
     def averaged(self, variant: Variant, tree: Tree) -> Sets:
         """Returns the variant's averaged numbers, with cells at their own certainty equivalents."""
         sets = variant.averaged(tree.ends * tree.outcomes)

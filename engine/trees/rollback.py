@@ -16,6 +16,7 @@ import numpy as np
 
 from engine.core import ties
 from engine.core.arrays import Flags, Floats, Integers
+from engine.core.findings import Cell
 from engine.core.progress import checkpoint
 from engine.core.ties import Gap
 from engine.core.wording import Measure
@@ -155,6 +156,10 @@ class Tree(ABC):
     @abstractmethod
     def colour(self, node: int, branch: int) -> int:
         """Returns the place in the palette of an option of a choice."""
+
+    def cell_of(self, node: int, branch: int) -> Cell | None:
+        """Returns where the name of a branch is typed, if it has one place."""
+        return None
 
     def value_ends(self, values: Values, objective: Objective, bounds: Floats | None) -> Valued:
         """Returns the chance and the risk of every end. Rounding is bounded, unless by `bounds`."""

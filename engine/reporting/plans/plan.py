@@ -94,4 +94,5 @@ def _node(phrasing: TreePhrasing, arrival: Branch, is_best: bool) -> Node:
         colour=tree.colour(arrival.node, arrival.place) if is_option else None,
         is_best=is_best,
         tooltip="" if in_full == believed else in_full,
+        cell=None if node == tree.root else tree.cell_of(arrival.node, arrival.place),
     )
