@@ -117,7 +117,7 @@ class LatticeSampler(Sampler):
         self.ranks: dict[Source, Integers] = {}
 
     def _rows(self, length: int) -> Integers:
-        return np.tile(np.arange(self._draws) % length, self._points)
+        return _rows_in_rounds(length, self._draws, self._points)
 
     def _draw(self, source: Source, distribution: Distribution, parameters: Sequence[Any]) -> Any:
         self.ranks[source] = _ranks(self._draws, len(self.ranks))
@@ -157,6 +157,11 @@ class CornerSampler(Sampler):
         lower, upper = (distribution.quantile(np.float64(at), *parameters) for at in (-3.0, 3.0))
         far = distribution.mean(*parameters) + np.sign(end) * self._reach * (upper - lower)
         return np.where(np.isfinite(end), end, far)
+
+
+@lru_cache(maxsize=2)
+def _rows_in_rounds(length: int, draws: int, points: int) -> Integers:
+    return np.tile(np.arange(draws) % length, points)
 
 
 @lru_cache(maxsize=len(LATTICES))

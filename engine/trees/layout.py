@@ -180,7 +180,8 @@ class TreeLayout(Layout):
         with np.errstate(all="ignore"):
             ends = tree.value_ends(sets.values, objective, None)
             if sets.draws > 1:
-                ends = average_over_draws(ends, sets.is_valid, objective)
+                has_tails = not variant.model.has_only_rows(variant.treatment.drawn)
+                ends = average_over_draws(ends, sets.is_valid, objective, has_tails)
                 objective = self.objective(variant.at_means, variant)
             rollback = roll_back(tree.layers, ends, objective)
         has_values = np.isfinite(rollback.risks[: tree.ends].sum(axis=0))

@@ -255,25 +255,29 @@ def roll_back(layers: Sequence[Layer], ends: Valued, objective: Objective) -> Ro
     return Rollback(chances, risks, bounds, choices, is_best[:, 0])
 
 
-def average_over_draws(ends: Valued, is_valid: Flags, objective: Objective) -> Valued:
+def average_over_draws(
+    ends: Valued, is_valid: Flags, objective: Objective, has_tails: bool = True
+) -> Valued:
     """Returns the ends by point, from ends with a set for each draw of each point in turn.
 
     A draw is one more thing that stays hidden, so it is weighed by its chance of leading to the
     end. That is how a test's results also teach about its accuracy. `is_valid` is by point and
-    draw. A risk is NaN where a tail beyond the draws would decide it.
+    draw. A risk is NaN where a tail beyond the draws would decide it, if the inputs have tails.
     """
     count, (points, draws) = len(ends.risks), is_valid.shape
 
     def by_draw(array: Floats) -> Floats:
         full = np.broadcast_to(array, (count, points * draws)).reshape(count, points, draws)
-        return np.moveaxis(full if is_valid.all() else np.where(is_valid, full, 0.0), 2, 0)
+        # Sums over the draws are several times quicker where those lie together in memory.
+        full = np.ascontiguousarray(full) if is_valid.all() else np.where(is_valid, full, 0.0)
+        return np.moveaxis(full, 2, 0)
 
     objective = objective.of_sets(slice(None, None, draws))
     totals, shares = as_shares(by_draw(ends.chances))
     costs = by_draw(ends.risks)
     risks = objective.risk(shares, costs)
     bounds = (shares * by_draw(ends.rounding_bounds)).sum(axis=0) * math.log2(draws)
-    if objective.tolerance is not None:
+    if objective.tolerance is not None and has_tails:
         risks = np.where(is_beyond_reach(shares, costs, risks, objective), np.nan, risks)
     return Valued(totals / np.maximum(is_valid.sum(axis=1), 1), risks, bounds)
 

@@ -72,6 +72,12 @@ def test_a_tolerance_weighs_every_row(minrisk):
     assert found["notes"] == []
 
 
+def test_one_ruinous_row_is_no_tail_beyond_reach(minrisk):
+    ruin = problem(draws={"a": [0] * 999 + [1000], "b": [900] * 1000}, risk_tolerance=20)
+    found = minrisk("solve", ruin).json["strategy"]["value"]
+    assert found == pytest.approx(1000 - 20 * math.log(1000))
+
+
 def test_the_downside_is_that_of_the_rows(minrisk):
     effects = {"matrix": [["=p", 0]], "worth": 50}
     found = minrisk("solve", problem(effects=effects), "--tail", str(3 / len(A))).json["strategy"]
