@@ -29,8 +29,6 @@ from engine.reporting import flag_advice, formats
 from engine.reporting.answer import answer, solve_report
 from engine.reporting.phrasing import phrasing_of
 
-# A caller's lists, arrays and dicts, read as a problem file would be.
-
 ProblemOrPath = Mapping[str, Any] | str | os.PathLike[str]
 
 
@@ -126,9 +124,6 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-# Solving one problem, and sweeping one of its inputs.
-
-
 @dataclass(frozen=True)
 class Decision:
     """`best` holds the tied winners in order, up to 20; the first is the decision."""
@@ -211,9 +206,6 @@ def report(problem: ProblemOrPath) -> dict[str, Any]:
     return formats.to_data(solve_report(study_with_columns(document_of(problem))))
 
 
-# Deciding rows of probabilities that are already in memory.
-
-
 @dataclass(frozen=True)
 class Decisions:
     """For each case, the column of its decision and that action's expected cost or payoff."""
@@ -280,9 +272,6 @@ def _both_columns(column: Floats, is_of_first_truth: bool) -> Floats:
         raise InputError(f"Row {row} is {column[row]}; expected a probability from 0 to 1.")
     rest = ties.complement(column[:, None])
     return np.column_stack([column, rest] if is_of_first_truth else [rest, column])
-
-
-# `minrisk evaluate`, for a file or a data frame.
 
 
 def evaluate(problem: ProblemOrPath, cases: Any, **options: Any) -> dict[str, Any]:

@@ -220,7 +220,7 @@ class _Tally:
         self._cost_by_label: Floats | None = None
 
     def add(self, priced: PricedBatch, decisions: Decisions) -> None:
-        self._add(priced, decisions, priced.argmax(), repeats=None)
+        self._add(priced, decisions, priced.most_probable(), repeats=None)
 
     def add_merged(self, merged: table_decider.Merged) -> None:
         priced = self._decider.priced(merged.batch)

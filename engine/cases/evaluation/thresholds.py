@@ -274,18 +274,17 @@ def _total(totals: Floats, splits: list[int]) -> float:
     return float(sum(row[b] - row[a] for row, (a, b) in zip(totals, stretches, strict=True)))
 
 
-# Decision curves: the net benefit of calling a case positive at each threshold.
-#
-# At threshold t it is (true positives - false positives * t / (1 - t)) / cases, where a case is
-# called positive when its probability is at least t.
-
 PERCENTS = np.arange(1, 100)
 THRESHOLDS = PERCENTS / 100
 
 
 @dataclass(frozen=True)
 class NetBenefit:
-    """At each of THRESHOLDS: by following the model, and by calling every case positive."""
+    """At each of THRESHOLDS: by following the model, and by calling every case positive.
+
+    At t it is (true positives - false positives * t / (1 - t)) / cases, where a case is called
+    positive when its probability is at least t.
+    """
 
     positive: str
     model: Floats

@@ -41,7 +41,10 @@ class PricedBatch(ABC):
 
     @abstractmethod
     def most_probable(self) -> Integers:
-        """Returns the choices that would be best if the most probable truth were certain."""
+        """Returns the choices that would be best if the most probable truth were certain.
+
+        They heed no rule: for tags and labels, they are plain argmax.
+        """
 
     @abstractmethod
     def expected(self, choices: Integers) -> Floats:
@@ -62,10 +65,6 @@ class PricedBatch(ABC):
     def gap_variance(self, choices: Integers, others: Integers) -> Floats | None:
         """Returns the same for the cost of `choices` less that of `others`."""
         return None
-
-    def argmax(self) -> Integers:
-        """Returns what `most_probable` does, but heeding no rule."""
-        return self.most_probable()
 
     @property
     def marginals(self) -> Floats:

@@ -15,14 +15,12 @@ from engine.cases.sources.parser import CaseReader, Piece
 from engine.cases.sources.score_columns import position
 from engine.cases.sources.source import Source
 from engine.core.arrays import Flags, Integers
-from engine.core.findings import Finding, InputError, Remedy, error
+from engine.core.findings import Cell, Finding, InputError, Remedy, error
 from engine.core.numbers import shortened
 from engine.core.wording import listed
 from engine.document.cases_link import CasesLink
 from engine.document.document import Document
 from engine.kinds.registry import study_of
-from engine.kinds.structured.document import StructuredDocument
-from engine.kinds.table.document import TableDocument
 from engine.model.study import Study
 
 # With two classes, these names mark the one that a model is usually about.
@@ -146,22 +144,24 @@ def wanted_by(document: Document, columns: Sequence[str] = ()) -> Wanted:
 
     Among the file's `columns`, one called truth or action hides that name's meaning in formulas.
     """
+    if document.why_no_cases:
+        raise InputError(document.why_no_cases)
     model = study_of(document).model
     mapped = dict(document.cases.columns) if document.cases else {}
     hiding = model.place_names & {*columns, *mapped}
     variables = tuple(sorted(model.unknown_names | hiding))
     is_sequence = bool(document.cases and document.cases.sequence)
-    if isinstance(document, TableDocument):
+    names, is_chain = document.names, Cell("start") in model.fields
+    if not names.symbols:
         if is_sequence:
             raise InputError("A table decides each row alone, so its cases are not sequences.")
-        return Wanted(document.truths, variables=variables)
-    assert isinstance(document, StructuredDocument)
+        return Wanted(names.classes, variables=variables)
     if is_sequence:
-        return Wanted(document.symbols, (), variables, scores_are_weights=bool(document.start))
-    if len(document.symbols) != 2 or document.start:
+        return Wanted(names.symbols, (), variables, scores_are_weights=is_chain)
+    if len(names.symbols) != 2 or is_chain:
         message = "A file of sequences has a row per token, and a column that names its sequence."
         raise InputError(error(message, remedy=Remedy("sequence")))
-    return Wanted(document.positions, document.symbols, variables)
+    return Wanted(names.classes, names.symbols, variables)
 
 
 def predictions_for(

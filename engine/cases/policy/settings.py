@@ -11,8 +11,6 @@ from engine.core.wording import listed
 from engine.document.cases_link import Capacity, CasesLink
 from engine.document.document import Document
 from engine.files.problem_file import SCORE_TYPES
-from engine.kinds.structured.document import StructuredDocument
-from engine.kinds.table.document import TableDocument
 
 
 def carried_to(link: CasesLink, path: Path | str) -> CasesLink:
@@ -184,7 +182,8 @@ _FORMS = {
 
 def options_from(document: Document, given: Mapping[str, Any]) -> Options:
     """Returns the options. Each key of `given` is a field's name, and None leaves it unset."""
-    options, names = {k: value for k, value in given.items() if value is not None}, _names(document)
+    options = {key: value for key, value in given.items() if value is not None}
+    names = (*document.names.classes, *document.names.actions, *document.names.symbols)
     for option, form in _FORMS.items():
         value = options.get(option, {})
         if not isinstance(value, Mapping):
@@ -227,13 +226,6 @@ def pairs(
         if found.setdefault(name, value) != value:
             raise InputError(f"The {what} is given twice for “{name}”.")
     return found
-
-
-def _names(document: Document) -> Sequence[str]:
-    if isinstance(document, TableDocument):
-        return (*document.truths, *document.actions)
-    assert isinstance(document, StructuredDocument)
-    return (*document.positions, *document.symbols)
 
 
 def _old_and_new(priors: Any) -> tuple[float, float]:

@@ -272,8 +272,6 @@ def _every_point(found: Thresholds) -> Table:
     return Table("threshold", title, columns, Computed(int(starts[-1]), row), shown=False)
 
 
-# Decision curves: at which thresholds a model beats calling everyone, or no one, positive.
-
 _ROUNDING = 1e-12
 
 

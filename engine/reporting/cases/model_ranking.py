@@ -24,11 +24,11 @@ from engine.reporting.chart import Band, Bar, Category, Chart, Line, Mark
 from engine.reporting.report import Block, Report
 
 
-def report_models(comparison: Comparison) -> Report:
+def report_models(comparison: Comparison, with_limit: bool = True) -> Report:
     """Returns the models ranked by realised cost, with the interval of each gap."""
     decider, best = comparison.decider, comparison.ranking[0]
     blocks: list[Block] = [_chart(comparison), _models_table(comparison)]
-    if best.cutoff:
+    if best.cutoff and with_limit:
         blocks.insert(
             0, f"Under {best.name}, {limits_and_thresholds.sentence(decider, best.cutoff)}"
         )

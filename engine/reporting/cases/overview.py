@@ -6,7 +6,8 @@ import numpy as np
 
 from engine.cases.evaluation import model_comparison
 from engine.cases.evaluation.assessment import Assessment
-from engine.cases.evaluation.in_memory import Field, HeldCases, ListedColumn, Listing
+from engine.cases.evaluation.in_memory import HeldCases
+from engine.cases.evaluation.listing import Field, ListedColumn, Listing
 from engine.cases.evaluation.model_comparison import compare
 from engine.cases.evaluation.policy_cost import evaluate_model, require_weight
 from engine.cases.evaluation.reliability import ReliabilityTally
@@ -30,7 +31,8 @@ from engine.reporting.report import Block, Report
 def models_report(study: Study, held: HeldCases, what_if: Changes) -> Report:
     link = held.in_use.link
     comparison = compare(held.in_use.decider(study, what_if), link.capacity, held.models())
-    found, remarks = model_ranking.report_models(comparison), []
+    # The answer has already told the limit.
+    found, remarks = model_ranking.report_models(comparison, with_limit=False), []
     if any(model.contents.bad for model in held.rivals):
         remarks.append("A row that is bad for any model is left out here for all of them.")
     if link.model_name not in [model.name for model in comparison.best]:
@@ -124,8 +126,6 @@ def _joined(parts: list[Report]) -> Report:
     data = {key: value for part in parts for key, value in part.data.items()}
     return Report(blocks, data, [note for part in parts for note in part.notes], parts[0].headline)
 
-
-# The table of each case's decision, and the working behind one of them.
 
 _HEADINGS = {
     Field.ROW: "Row",

@@ -1,6 +1,7 @@
 """The answer over a file: what its decisions cost, against what, and how accurate they are."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from engine.cases.evaluation.accuracy import Accuracy
@@ -18,6 +19,9 @@ from engine.reporting.report import Block, Report
 
 # These say how the file was read and what is assumed. They are in the Summary, not in the answer.
 _BACKGROUND = ("columns_used", "adjusted", "rescaled", "net_of_effects", "independence_assumed")
+_MISCALIBRATED = Finding(
+    "miscalibrated", "The model looks miscalibrated here.", remedy=Remedy("recalibrate")
+)
 
 
 class _Way(NamedTuple):
@@ -40,7 +44,9 @@ def answer(evaluation: Evaluation, reading_notes: Sequence[Finding] = ()) -> Ans
         remarks.append(limits_and_thresholds.sentence(decider, cutoff))
     if evaluation.flipped is not None:
         remarks.append(f"The what-if flips {counted(evaluation.flipped, 'case')}.")
-    warnings = [n for n in (*notes(evaluation), *reading_notes) if n.code not in _BACKGROUND]
+    warnings = [n for n in (*decider.notes, *reading_notes) if n.code not in _BACKGROUND]
+    if evaluation.surprises:
+        warnings.insert(0, _MISCALIBRATED)
     claim = _claim(evaluation.held_out or evaluation, evaluation.held_out is not None)
     return Answer("These decisions", claim, remarks=remarks, notes=warnings)
 
@@ -113,8 +119,8 @@ def notes(evaluation: Evaluation) -> list[Finding]:
         signs.append(f"The probabilities promise {promised}, but the decisions come to {found}")
     if surprises.count:
         signs.append(_count_surprise(evaluation, surprises.count))
-    message = f"{'. '.join(signs)}: more than chance explains. The model looks miscalibrated here."
-    return [*decider.notes, Finding("miscalibrated", message, remedy=Remedy("recalibrate"))]
+    message = f"{'. '.join(signs)}: more than chance explains. {_MISCALIBRATED.message}"
+    return [*decider.notes, replace(_MISCALIBRATED, message=message)]
 
 
 def _count_surprise(evaluation: Evaluation, surprise: CountSurprise) -> str:
@@ -262,8 +268,8 @@ def _flagging(evaluation: Evaluation) -> list[str]:
         flagged = f"anything but {decider.actions[best[1 - at]]}"
     precision, recall, _ = accuracy.by_name[positive]
     return [
-        f"Of the cases given {flagged}, {share(precision)} are {positive} (precision), and they "
-        f"are {share(recall)} of all that are (recall)."
+        f"Of the cases given {flagged}, {share(precision)} are {positive} (precision). That is "
+        f"{share(recall)} of the cases that are {positive} (recall)."
     ]
 
 

@@ -84,7 +84,7 @@ def _by_truth(study: Study, grid: Cell, title: str, columns: Sequence[str]) -> T
 
 def _with_probabilities(study: Study, matrix: Table) -> Table:
     """Returns the decision table as textbooks set it, with each row's probability beside it."""
-    if study.has_no_probabilities and study.document.cases:
+    if any(note.code == "mean_probabilities" for note in study.notes):
         return matrix
 
     def row(truth: int) -> Row:

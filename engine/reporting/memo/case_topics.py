@@ -43,10 +43,11 @@ def _rule(study: Study, evaluation: Evaluation, held: HeldCases) -> Iterator[str
         rule = (
             f"give each case the choice of {'highest' if measure.sign < 0 else 'least'} {criterion}"
         )
-    yield f"The rule: {rule}."
-    if cutoff and cutoff.left_out:
-        name, among = decider.actions[cutoff.action], f" of each {cutoff.per}" if cutoff.per else ""
-        yield f"The places for {name} go to the cases{among} where it should do most good."
+    link = held.in_use.link
+    if cutoff and cutoff.left_out and not bands:
+        among = f" of each {cutoff.per}" if cutoff.per else ""
+        rule += f", keeping {decider.actions[cutoff.action]} for the cases{among} that gain most"
+    yield f"The rule{f', under {link.model_name}' if link.rivals else ''}: {rule}."
 
 
 def _summary(evaluation: Evaluation, held: HeldCases) -> Report:
@@ -67,7 +68,7 @@ def topics(
     document, link, has_truths = study.document, held.in_use.link, held.in_use.has_truths
     details = partial(_summary, evaluation, held)
     yield Topic("summary", "Summary", "What the decisions come to", details, usual_charts=EVERY)
-    if link.rivals:
+    if link.rivals and has_truths:
         yield Topic("models", "Models", "The models compared", of(overview.models_report))
     if link.capacity:
         work_out = of(overview.capacity_report)

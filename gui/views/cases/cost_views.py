@@ -9,7 +9,8 @@ import numpy as np
 from PySide6.QtCore import QModelIndex, QPoint
 from PySide6.QtWidgets import QTableView, QWidget
 
-from engine.cases.evaluation.in_memory import HeldCases, Listing, Loaded, Show, listing
+from engine.cases.evaluation.in_memory import HeldCases, Loaded
+from engine.cases.evaluation.listing import Listing, Show, listing
 from engine.cases.evaluation.model_comparison import cost_sweep, is_cost
 from engine.cases.evaluation.policy_cost import Evaluation
 from engine.cases.policy.deciders import decider_for
@@ -18,7 +19,6 @@ from engine.cases.shipping.decisions_file import Target
 from engine.core.findings import Finding, InputError
 from engine.core.numbers import shortened
 from engine.core.wording import counted
-from engine.kinds.table.document import TableDocument
 from engine.model.study import Study
 from engine.reporting.cases import model_ranking, overview, summary
 from engine.reporting.report import Report
@@ -106,7 +106,7 @@ class SummaryPanel(CaseReportPanel):
             view("Break down by &group", "See the figures for each value of a column.", "groups"),
             Item("Compare with what was &done…", "A column must name it.", self._ask_baseline),
         ]
-        if isinstance(self.session.document, TableDocument):
+        if self.session.document.names.actions:
             items.insert(1, view("&Limit an action", "Give an action a capacity.", "capacity"))
             tip = "Write the rule as SQL or Python, to run without MinRisk."
             items.append(
@@ -270,10 +270,9 @@ def _counted_rows(found: Listing) -> str:
     return counted(len(found.rows), "case" if found.loaded.batch.starts is None else "row")
 
 
-# The Groups view: cost, workload and calibration by the values of a column.
-
-
 class GroupsPanel(CaseReportPanel):
+    """Cost, workload and calibration by the values of a column."""
+
     def __init__(self, session: Session) -> None:
         self.column = Combo("Group by", "The column whose values part the cases.", characters=18)
         self._columns = [""]
@@ -295,10 +294,9 @@ class GroupsPanel(CaseReportPanel):
         return partial(overview.groups_report, study, held, self.session.what_if)
 
 
-# The Sweep view: cost, workload and the cheapest model as one cost moves.
-
-
 class SweepPanel(CaseReportPanel):
+    """Cost, workload and the cheapest model as one cost moves."""
+
     def __init__(self, session: Session) -> None:
         controls = row("Range")
         super().__init__(session, controls, is_draggable=True)

@@ -141,8 +141,7 @@ def _named_apart(model: CasesLink, name: str, others: Sequence[CasesLink]) -> Ca
     )
 
 
-# The two remedies for miscalibrated probabilities.
-
+# A class, with its old and new prior.
 Priors = tuple[tuple[str, float, float], ...]
 
 
@@ -196,10 +195,9 @@ def accepts_recalibration(parent: QWidget, gain: Table) -> bool:
     return bool(form.run())
 
 
-# The Calibration view: whether the probabilities mean what they say, and two remedies.
-
-
 class CalibrationPanel(CaseReportPanel):
+    """Whether the probabilities mean what they say, and two remedies."""
+
     # A saved recalibration that no longer fits is removed here.
     keeps_controls = True
 

@@ -7,8 +7,9 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QLineEdit, QSlider
 
-from engine.cases.evaluation.in_memory import HeldCases
+from engine.cases.evaluation.in_memory import HeldCases, Loaded
 from engine.cases.policy.capacity import CapacityCurve, capacity_curve, parse_limit
+from engine.cases.policy.decider import Decider
 from engine.cases.policy.deciders import decider_for
 from engine.core import numbers
 from engine.core.findings import InputError
@@ -29,6 +30,17 @@ _SLIDER_KEY_STEPS = 100
 @dataclass(frozen=True, kw_only=True)
 class _CurveReport(Report):
     curve: CapacityCurve
+
+
+def _likely_scarce(decider: Decider, cases: Loaded) -> str:
+    """Returns the action that is usually in short supply.
+
+    That is one for doubtful cases, such as a review or a test, or else the rarest truth's.
+    """
+    for_certain = decider.action_for_each_truth
+    for_doubt = [name for at, name in enumerate(decider.actions) if at not in for_certain]
+    rarest = cases.means.probabilities[0].argmin()
+    return for_doubt[-1] if for_doubt else decider.actions[for_certain[rarest]]
 
 
 class CapacityPanel(CaseReportPanel):
@@ -116,8 +128,7 @@ class CapacityPanel(CaseReportPanel):
         saved, decider = self._saved, held.in_use.decider(study, self.session.what_if)
         action = saved.action if saved else self.action.currentText()
         if not saved and action not in decider.actions:
-            # Of three actions, the middle one is usually the review that is in short supply.
-            action = decider.actions[len(decider.actions) // 2]
+            action = _likely_scarce(decider, held.in_use)
         actions = [*dict.fromkeys([*decider.actions, action])]
         self.action.offer(actions, actions.index(action))
         self.limit.setText(numbers.to_locale(saved.limit, DISPLAY.decimal) if saved else "")
@@ -145,8 +156,6 @@ class CapacityPanel(CaseReportPanel):
             self.slider.setPageStep(max(1, wanted // 10))
             self.slider.setValue(wanted if limit is None else int(min(wanted, limit)))
 
-
-# The Threshold view, for two classes: each action's band, or the decision curves.
 
 _PLOTS = {
     "Cost at each threshold": overview.threshold_report,

@@ -83,7 +83,7 @@ def rates(world):
     sound, noisy = map(decider().priced, draw(random, world, 1_000_000))
     own = sound.decide()
     cost = own.risk.mean()
-    saving = sound.expected(sound.argmax()).mean() - cost
+    saving = sound.expected(sound.most_probable()).mean() - cost
     gap = sound.expected(noisy.decide().choices).mean() - cost
 
     def holds(estimate, truth):

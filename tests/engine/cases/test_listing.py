@@ -1,7 +1,7 @@
 import pytest
 
 from engine.cases.evaluation import in_memory
-from engine.cases.evaluation.in_memory import Show, listing
+from engine.cases.evaluation.listing import Show, listing
 from engine.core.findings import Cell
 from engine.kinds.registry import study_of
 from engine.reporting.cases import overview

@@ -71,7 +71,7 @@ def test_the_summary_sets_the_policy_against_plainer_ways(side, text):
     assert said.says(claim, 100 * side.of(13.48), 100, 642, rel=1e-4)
     largest = f"The largest part of the {side.noun}, {{}}, comes from "
     assert said.says(largest + side.pick("Treat", "Wait"), side.pick(480, 3700))
-    flagged = "anything but Wait, {}% are Ill (precision), and they are {}% of all"
+    flagged = "anything but Wait, {}% are Ill (precision). That is {}% of the cases"
     assert said.says(flagged, 100 * 28 / 60, 100 * 28 / 31)
     assert "miscalibrated" not in said
 
@@ -159,6 +159,15 @@ def test_the_memo_gives_the_band_in_which_a_test_pays(memo, tmp_path):
     assert memo(problem, "recommendation").text.says(rule, 4 / 91, 4 / 91, 16 / 29)
     said = memo(problem, "threshold").text
     assert said.says(rule + ": that comes to {} a case", 4 / 91, 4 / 91, 16 / 29, 13 / 3)
+
+
+def test_next_months_memo_names_its_model_and_needs_no_truths(side, memo, tmp_path):
+    (tmp_path / "new.csv").write_text("day,a_Ill,b_Ill\n1,0.9,0.1\n1,0.8,0.1\n")
+    link = {"path": "new.csv", "pattern": "a_{}", "capacity": {"Treat": 1}, "capacity_per": "day"}
+    problem = side.put(CLINIC, cases=link | {"rivals": [{"path": "new.csv", "pattern": "b_{}"}]})
+    said = memo(problem, "recommendation").text
+    assert f"under a: give each case the choice of {side.extreme} expected {side.noun}" in said
+    assert "keeping Treat for the cases of each day that gain most" in said
 
 
 def test_the_largest_action_is_named_among_many(text, tmp_path):

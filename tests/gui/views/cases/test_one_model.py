@@ -5,7 +5,14 @@ import pytest
 from PySide6.QtCore import QPoint
 
 from engine.cases.evaluation import in_memory
-from tests.engine.cases.examples import payment_decisions, payment_outcomes, simulated, written
+from tests import samples
+from tests.engine.cases.examples import (
+    PETS,
+    payment_decisions,
+    payment_outcomes,
+    simulated,
+    written,
+)
 
 
 def test_a_what_if_flips_cases_which_can_be_exported(user, pets, tmp_path):
@@ -76,6 +83,24 @@ def test_another_file_can_keep_the_recalibration(user, pets, tmp_path, keeps, sh
     assert recalibrated != plain
     assert scores() == (recalibrated if keeps else plain)
     assert "held out" not in user.headline
+
+
+def test_the_action_first_offered_for_a_limit_is_the_rarer_truths(user, choose, tmp_path):
+    (tmp_path / "c.csv").write_text("p_cat\n0.1\n0.9\n0.1\n")
+    user.open(samples.document(PETS | {"cases": {"path": str(tmp_path / "c.csv")}}))
+    choose(user.panel.further, "Limit an action")
+    assert user.panel.action.currentText() == "cat"
+
+
+def test_a_single_case_takes_the_files_mean_probabilities(user, tmp_path):
+    (tmp_path / "c.csv").write_text("p_cat\n0.9\n0.95\n")
+    user.open(samples.document(PETS | {"cases": {"path": str(tmp_path / "c.csv")}}))
+    user.tab("what-if")
+    assert ">cat<" in user.headline
+    assert "0.225" in user.headline
+    (tmp_path / "c.csv").unlink()
+    user.press("F5")
+    assert "No answer" in user.headline
 
 
 def test_renaming_a_truth_keeps_its_column(user, pets):
