@@ -209,3 +209,5 @@ class ImportDialog(Form):
         self.document = None if is_open else found.document
         self.first_view = _FIRST_VIEWS.get(found.shape, "")
         self.ok.setEnabled(self.document is not None)
+        # Qt does not make room by itself for a sentence that has come to wrap.
+        self.resize(self.width(), max(self.height(), self.sizeHint().height()))

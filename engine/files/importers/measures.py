@@ -84,6 +84,8 @@ def is_comparison(name: str) -> bool:
 
 def effect_name(heading: str) -> str:
     """Returns what to call the second outcome, as "QALYs" for "Mean_QALYs"."""
+    if is_only(heading, _QALY):
+        return "QALYs"
     name = re.sub(r"(?i)^(?:(?:total|mean|average|expected)[ _.]+)+|\s*\(.*\)$", "", heading)
     name = name.replace("_", " ") if len(name) > 1 else "Effect"
     return f"{name} averted" if is_harm(heading) else name

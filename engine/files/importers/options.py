@@ -139,8 +139,8 @@ def _find_outcomes(table: Labelled, names_at: int) -> tuple[list[int], list[int]
             "winning”, “Profit if won” and “Profit if lost”."
         )
     used = [*paired.values(), *rest]
-    # A profit has already allowed for any price or cost that stands beside it.
-    are_net = all(measures.mentions(names[at], "profits?|net|npv") for at in used)
+    # A profit or loss has already allowed for any price or cost that stands beside it.
+    are_net = all(measures.mentions(names[at], "profits?|loss|net|npv") for at in used)
     if (unused := [at for at in amounts if at not in used]) and not are_net:
         raise InputError(
             f"It is not known whether the amounts of the outcomes allow for "

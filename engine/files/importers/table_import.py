@@ -274,9 +274,16 @@ def _preview(grid: RawGrid, choices: Choices, read: _Reader) -> Preview:
 
 def _as_table(inputs: Labelled) -> Table:
     def row(at: int) -> Row:
-        return (inputs.row_names[at], *(Typed(text_of(cell)) for cell in inputs.body[at]))
+        return (inputs.row_names[at], *(Typed(_rounded(cell)) for cell in inputs.body[at]))
 
     return Table("", "", (inputs.corner, *inputs.column_names), Computed(len(inputs.body), row))
+
+
+def _rounded(cell: Raw) -> str:
+    """A program writes more digits than a preview has room for."""
+    text = text_of(cell)
+    value = numbers.rough_value(text) if len(text) > 12 and "." in text else None
+    return text if value is None else text_of(float(f"{value:.7g}"))
 
 
 def _example_sentence(found: Imported, reading: Reading, table: Table) -> str:
@@ -286,11 +293,11 @@ def _example_sentence(found: Imported, reading: Reading, table: Table) -> str:
     situation, amount, effect = reading.example
     if amount == "":
         return f"{situation}, the table is blank."
-    shown = as_shown(text_of(amount))
+    shown = as_shown(_rounded(amount))
     if any(note.code == "objective_assumed" for note in found.notes):
         return f"{situation}, the table gives {shown}. Is that a cost or a payoff?"
     verb = "pays" if found.objective == "payoff" else "costs"
     if effect is None:
         return f"{situation}, it {verb} {shown}."
     name = reading.data["effects"]["name"]
-    return f"{situation}, it {verb} {shown}, for {as_shown(text_of(effect)) or 'a blank'} {name}."
+    return f"{situation}, it {verb} {shown}, for {as_shown(_rounded(effect)) or 'a blank'} {name}."

@@ -67,6 +67,32 @@ def test_strategies_ask_their_worth_and_go_to_the_trade_off(user, bring):
     assert tabs.tabText(tabs.currentIndex()) == "Trade-off"
 
 
+@pytest.mark.parametrize(
+    ("text", "shape", "sentence", "view"),
+    [
+        (
+            "Bid,P(win),Profit if won,Profit if lost\nLow,0.6,100,-10\nHigh,0.1,700,-10\n",
+            "Options with their own chances",
+            "If you choose Low and the outcome is Won, it pays 100.",
+            "Plan",
+        ),
+        (
+            "cost_A,cost_B\n1.23456789012345,4\n9,2\n",
+            "Draws of each strategy's cost and effect",
+            "In the first of 2 draws, if you choose A, it costs 1.234568.",
+            "Uncertainty",
+        ),
+    ],
+)
+def test_a_shape_is_named_and_opens_in_its_own_view(text, shape, sentence, view, user, bring):
+    def answer(dialog):
+        assert (dialog.shape.currentText(), dialog.sentence.text()) == (shape, sentence)
+
+    bring(text, answer)
+    tabs = user.window.tabs
+    assert tabs.tabText(tabs.currentIndex()) == view
+
+
 def test_another_shape_can_be_chosen(user, bring, pick):
     def answer(dialog):
         assert (dialog.shape.currentText(), dialog.ok.isEnabled()) == ("Choose…", False)

@@ -165,6 +165,42 @@ def test_pairings_may_be_of_numbers_and_have_effects(solved):
     assert solved(text, "--worth", "10").json["actions"] == {"A": 4 - 30, "B": 8 - 40}
 
 
+# Low comes to 0.6 × 100 - 0.4 × 10, and High to 0.4 × 300 - 0.6 × 10.
+OPTIONS = {
+    "plain": "Bid,Probability of winning,Profit if win,Profit if lose\nLow,.6,100,-10\n"
+    "High,.4,300,-10\n",
+    "any order": "NPV if lost,P(win),NPV if won,Tender\n-10,60%,100,Low\n-10,40%,300,High\n",
+    "a chance of failure": "Plan,Chance of failure (%),Payoff on success,Payoff on failure\n"
+    "Low,40,100,-10\nHigh,60,300,-10\n",
+    "a plain probability": "Offer,Probability,Profit if lost,Profit if won\nLow,.6,-10,100\n"
+    "High,.4,-10,300\n",
+    "a loss, a price and workings": "Bid,Price,Win probability,Profit if won,Loss if lost,"
+    "Expected profit\nLow,900,.6,100,10,56\nHigh,1100,.4,300,10,114\n",
+    "three outcomes": "Site,P(high),P(mid),P(none),Profit high,Profit mid,Profit none\n"
+    "Low,.3,.3,.4,150,50,-10\nHigh,.1,.3,.6,600,200,-10\n",
+    "a row for each outcome": "Option,Outcome,Probability,Payoff\nLow,Win,.6,100\nLow,Lose,.4,-10\n"
+    "High,Win,.4,300\nHigh,Lose,.6,-10\n",
+    "outcomes of their own": "Option,Outcome,Probability,Payoff\nLow,Sure,1,56\n"
+    "High,Win,.4,300\nHigh,Lose,.6,-10\n",
+}
+
+
+@EITHER_WAY
+@pytest.mark.parametrize("form", OPTIONS)
+def test_options_have_their_own_chances(form, is_turned, solved):
+    found = solved(tabbed(OPTIONS[form], is_turned)).json
+    assert found["best"] == ["High"]
+    assert found["actions"] == pytest.approx({"Low": 56, "High": 114})
+
+
+def test_options_may_have_one_amount_or_an_effect(solved):
+    ran = solved("Project,Chance of success,Payoff\nA,0.5,20\nB,0.5,30\n")
+    assert (ran.json["actions"], ran.codes[0]) == ({"A": 10, "B": 15}, "amount_assumed")
+    text = "Arm,Outcome,Probability,Cost,QALYs\nA,Cured,.5,2,4\nA,Ill,.5,6,2\nB,Cured,1,9,4\n"
+    assert solved(text, "--worth", "10").json["actions"] == {"A": 4 - 30, "B": 9 - 40}
+    assert solved(OPTIONS["plain"], "--objective", "cost").json["best"] == ["Low"]
+
+
 REFUSED = {
     "a missing pairing": ("actual,predicted,cost\na,b,2\nb,a,9\nb,b,0\n", "truth is a is blank"),
     "a pairing twice": ("actual,predicted,cost\na,b,2\nb,a,9\nb,a,1\n", "more than once"),
@@ -328,7 +364,9 @@ def test_a_shape_without_truths_refuses_to_be_told_where_they_are(solved):
 
 @EITHER_WAY
 @pytest.mark.parametrize("separator", ",\t")
-@pytest.mark.parametrize("text", [STRATEGIES["plain"], DRAWS["BCEA"], PAIRINGS["amount first"]])
+@pytest.mark.parametrize(
+    "text", [STRATEGIES["plain"], DRAWS["BCEA"], PAIRINGS["amount first"], OPTIONS["any order"]]
+)
 def test_each_shape_is_pasted_as_a_whole_table(text, separator, is_turned):
     pasted = joined(cells(text, is_turned), separator)
     assert pasted_cells.as_range(pasted, ["Truth", "Probability"], False) is None
