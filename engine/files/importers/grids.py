@@ -1,4 +1,4 @@
-"""Pasted text, text files and workbooks as plain rows of cells."""
+"""Pasted text and files as plain rows of cells: their encoding, their separator, and Markdown."""
 
 import codecs
 import csv
@@ -64,8 +64,6 @@ def _codec_named(name: str) -> str:
     return codecs.lookup(name).name
 
 
-# Markdown tables, as notes, wikis and chat assistants write them.
-
 _RULE = re.compile(r"^(?=.*\|) *\|?(?: *:?-+:? *\|)*+(?: *:?-+:?)? *\r?$", re.MULTILINE)
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _EMPHASIS = re.compile(r"(?<![\w\\])(\*{1,3}|_{1,3}|`)(?=\S)(.+?)(?<=\S)\1(?!\w)")
@@ -78,6 +76,7 @@ def _is_rule(line: str) -> bool:
 
 
 def is_markdown(text: str) -> bool:
+    """Returns whether it holds a table as notes, wikis and chat assistants write one."""
     return any(map(_is_rule, text[:20_000].splitlines()))
 
 

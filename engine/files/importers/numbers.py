@@ -175,8 +175,7 @@ def settle_style(cells: Iterable[Raw], likely: str = ".", stated: str = "") -> N
     return replace(style, notes=(note,))
 
 
-# Costs written with a unit, as in `40 days`. A unit is read only if the whole table shares it.
-
+# As in `40 days`.
 _WITH_UNIT = re.compile(
     r"(?P<number>.{0,30}\d(?:[kKM](?= |/))?\)?)\s*(?P<unit>(?:[^\W\d_]|[°/])[^\d=()]{0,24})"
 )

@@ -67,30 +67,24 @@ def test_strategies_ask_their_worth_and_go_to_the_trade_off(user, bring):
     assert tabs.tabText(tabs.currentIndex()) == "Trade-off"
 
 
-@pytest.mark.parametrize(
-    ("text", "shape", "sentence", "view"),
-    [
-        (
-            "Bid,P(win),Profit if won,Profit if lost\nLow,0.6,100,-10\nHigh,0.1,700,-10\n",
-            "Options with their own chances",
-            "If you choose Low and the outcome is Won, it pays 100.",
-            "Plan",
-        ),
-        (
-            "cost_A,cost_B\n1.23456789012345,4\n9,2\n",
-            "Draws of each strategy's cost and effect",
-            "In the first of 2 draws, if you choose A, it costs 1.234568.",
-            "Uncertainty",
-        ),
-    ],
-)
-def test_a_shape_is_named_and_opens_in_its_own_view(text, shape, sentence, view, user, bring):
+def test_options_with_their_own_chances_become_steps(user, bring):
     def answer(dialog):
-        assert (dialog.shape.currentText(), dialog.sentence.text()) == (shape, sentence)
+        assert dialog.shape.currentText() == "Options with their own chances"
+        assert dialog.sentence.text() == "If you choose Low and the outcome is Won, it pays 100."
 
-    bring(text, answer)
+    bring("Bid,P(win),Profit if won,Profit if lost\nLow,0.6,100,-10\nHigh,0.1,700,-10\n", answer)
+    assert user.document.kind == "steps"
+
+
+def test_draws_go_to_uncertainty(user, bring):
+    def answer(dialog):
+        assert dialog.shape.currentText() == "Draws of each strategy's cost and effect"
+        sentence = "In the first of 2 draws, if you choose A, it costs 1.234568."
+        assert dialog.sentence.text() == sentence
+
+    bring("cost_A,cost_B\n1.23456789012345,4\n9,2\n", answer)
     tabs = user.window.tabs
-    assert tabs.tabText(tabs.currentIndex()) == view
+    assert tabs.tabText(tabs.currentIndex()) == "Uncertainty"
 
 
 def test_another_shape_can_be_chosen(user, bring, pick):
