@@ -1,6 +1,7 @@
 """Starts MinRisk: a command if one is named, otherwise the window."""
 
 import gc
+import signal
 import sys
 from pathlib import Path
 
@@ -16,7 +17,14 @@ def _names_a_command(arguments: list[str]) -> bool:
     return len(arguments) > 1 or arguments[0] in COMMANDS or arguments[0].startswith("-")
 
 
+def _let_ctrl_c_end_the_program() -> None:
+    """Python's own handler would print a traceback from whichever import it interrupted."""
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def main() -> int:
+    _let_ctrl_c_end_the_program()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     arguments = sys.argv[1:]
     if not _names_a_command(arguments):
@@ -32,6 +40,7 @@ def main() -> int:
 
 
 def window() -> int:
+    _let_ctrl_c_end_the_program()
     gc.disable()
     from gui.app import launch
 

@@ -25,8 +25,36 @@ ManifestDPIAware true
 !insertmacro MUI_UNPAGE_INSTFILES
 !insertmacro MUI_LANGUAGE English
 
-; Only what was installed goes. A problem that the user saved here, or among the examples, stays.
+; Deletes the example called $1 if every byte is as in the program's own copy of it.
+!macro RemoveExampleIfUnchanged
+  ClearErrors
+  FileOpen $2 "$INSTDIR\Examples\$1" r
+  FileOpen $3 "$INSTDIR\_internal\resources\examples\$1" r
+  StrCpy $4 "unread"
+  StrCpy $5 ""
+  ${IfNot} ${Errors}
+    ${Do}
+      ; Past the end of a file, a byte is empty.
+      FileReadByte $2 $4
+      FileReadByte $3 $5
+      ${IfThen} $4 == "" ${|} ${ExitDo} ${|}
+    ${LoopWhile} $4 == $5
+  ${EndIf}
+  FileClose $2
+  FileClose $3
+  ${If} $4 == $5
+    Delete "$INSTDIR\Examples\$1"
+  ${EndIf}
+!macroend
+
+; Only what was installed goes. A problem that the user saved here, or an edited example, stays.
 !macro RemoveProgram
+  FindFirst $0 $1 "$INSTDIR\_internal\resources\examples\*.*"
+  ${DoWhile} $1 != ""
+    !insertmacro RemoveExampleIfUnchanged
+    FindNext $0 $1
+  ${Loop}
+  FindClose $0
   RMDir /r "$INSTDIR\_internal"
   RMDir /r "$INSTDIR\Licences"
   RMDir /r "$INSTDIR\Manual"
@@ -34,10 +62,22 @@ ManifestDPIAware true
   Delete "${PROGRAM}"
 !macroend
 
+!macro InstallFolder NAME
+  SetOutPath "$INSTDIR\${NAME}"
+  File /r "${FOLDER}\${NAME}\*"
+!macroend
+
 Section
   !insertmacro RemoveProgram
+  !insertmacro InstallFolder _internal
+  !insertmacro InstallFolder Licences
+  !insertmacro InstallFolder Manual
+  ; Any example that is still there has been edited.
+  SetOverwrite off
+  !insertmacro InstallFolder Examples
+  SetOverwrite on
   SetOutPath "$INSTDIR"
-  File /r "${FOLDER}\*"
+  File "${FOLDER}\*.exe"
   CreateShortcut "$SMPROGRAMS\MinRisk.lnk" "${PROGRAM}"
   WriteUninstaller "$INSTDIR\Uninstall.exe"
   WriteRegStr HKCU "${REGISTRY_KEY}" DisplayName "MinRisk"
@@ -49,13 +89,6 @@ Section
 SectionEnd
 
 Section Uninstall
-  ; The program keeps its own copy of each example, which tells them from the user's files.
-  FindFirst $0 $1 "$INSTDIR\_internal\resources\examples\*.*"
-  ${DoWhile} $1 != ""
-    Delete "$INSTDIR\Examples\$1"
-    FindNext $0 $1
-  ${Loop}
-  FindClose $0
   !insertmacro RemoveProgram
   Delete "$INSTDIR\Uninstall.exe"
   RMDir "$INSTDIR\Examples"

@@ -19,13 +19,14 @@ MinRisk carries these libraries, unchanged. Each folder here holds one's licence
 
 Qt and PySide6 are used under the GNU LGPL, version 3. They are separate shared libraries, which you
 may replace with builds of your own. Their source is at https://download.qt.io/official_releases/.
+On Linux, Qt brings ICU with it.
 
 """
 
 
 def write(folder: Path, requirements: Iterable[str], icon_licence: Path) -> None:
     """Fills `folder` with a list of the libraries, and a subfolder of licences for each."""
-    shutil.copytree(HERE / "licences", folder / "Qt", copy_function=shutil.copy)
+    shutil.copytree(HERE / "licences", folder, copy_function=shutil.copy)
     _copy(icon_licence, folder / "Lucide icons" / icon_licence.name)
     _copy(_python_licence(), folder / "Python" / "LICENSE.txt")
     for pattern in _DEBIAN_PACKAGES:

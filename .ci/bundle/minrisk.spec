@@ -81,5 +81,16 @@ if sys.platform == "darwin":
             "CFBundleExecutable": "minrisk-window",
             "LSBackgroundOnly": False,
             "NSHighResolutionCapable": True,
+            # As Qt 6.12 needs.
+            "LSMinimumSystemVersion": "14.0",
+            # Finder offers MinRisk for these, and the Dock takes them, but it is never the default.
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": "Problem, table or file of cases",
+                    "CFBundleTypeExtensions": ["json", "csv", "tsv", "xlsx", "ods", "parquet"],
+                    "CFBundleTypeRole": "Editor",
+                    "LSHandlerRank": "Alternate",
+                }
+            ],
         },
     )

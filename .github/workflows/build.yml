@@ -13,8 +13,8 @@ jobs:
   checks:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: bash .ci/run
@@ -25,7 +25,7 @@ jobs:
       matrix:
         include:
           # A Linux bundle runs on systems no older than the one that built it.
-          - system: ubuntu-22.04
+          - system: ubuntu-24.04
             programs: dist/MinRisk
             display: xvfb-run -a
           - system: windows-latest
@@ -34,8 +34,8 @@ jobs:
             programs: dist/MinRisk/MinRisk.app/Contents/MacOS
     runs-on: ${{ matrix.system }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - if: runner.os == 'Linux'
@@ -49,7 +49,7 @@ jobs:
       - run: python -m pytest
       - run: python .ci/bundle/build.py
       - run: ${{ matrix.display }} python .ci/bundle/smoke.py ${{ matrix.programs }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: MinRisk-${{ runner.os }}
           path: dist/MinRisk-*

@@ -37,7 +37,7 @@ _QUIET_SECONDS = 1.0
 _REFRESH_SECONDS = 0.2
 _STANDARD_INPUT_NAMES = ("-", "/dev/stdin")
 # A kill, a closed terminal and, on Windows, Ctrl+Break.
-_STOPPING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
+_STOPPING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 def use_utf8_when_redirected() -> None:

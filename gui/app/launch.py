@@ -39,7 +39,9 @@ def library_advice() -> str:
             f"Redistributable. If that does not help, {_reinstalling()}"
         )
     if sys.platform == "darwin":
-        return f"MinRisk needs macOS 13 or later. If you have that, {_reinstalling()}"
+        # Qt 6.12 needs 14, and a bundle carries it. On 13, pip takes Qt 6.11.
+        oldest = 14 if getattr(sys, "frozen", False) else 13
+        return f"MinRisk needs macOS {oldest} or later. If you have that, {_reinstalling()}"
     for family in _linux_families():
         if family in _PACKAGE_COMMANDS:
             return f"Install Qt's system libraries with:\n  {_PACKAGE_COMMANDS[family]}"

@@ -63,12 +63,23 @@ def test_each_system_gets_its_own_advice(system, release, advice, monkeypatch):
     assert ("apt-get" in given) == ("apt-get" in advice)
 
 
-def test_a_bundle_is_not_told_to_run_pip(monkeypatch):
+@pytest.mark.parametrize(("system", "needed"), [("win32", "Windows 10"), ("darwin", "macOS 14")])
+def test_a_bundle_names_the_system_that_it_needs_and_not_pip(monkeypatch, system, needed):
     with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", "win32")
+        patch.setattr(sys, "platform", system)
         patch.setattr(sys, "frozen", True, raising=False)
         given = launch.library_advice()
+    assert needed in given
     assert given.endswith("install MinRisk again.")
+
+
+@pytest.mark.parametrize("library", ["numpy", "argparse", "PySide6"])
+def test_ctrl_c_during_an_import_prints_no_traceback(tmp_path, library):
+    (tmp_path / f"{library}.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    arguments = [] if library == "PySide6" else ["solve", samples.EXAMPLES[0]]
+    ran = run_without_display(*arguments, PYTHONPATH=str(tmp_path), QT_QPA_PLATFORM="offscreen")
+    assert ran.returncode not in (0, 1)
+    assert ran.stderr in ("", "minrisk: cancelled; nothing was written.\n")
 
 
 @pytest.mark.parametrize(("name", "start"), [("m.pdf", b"%PDF"), ("m.html", b"<!DOCTYPE")])
