@@ -3,12 +3,13 @@
 import errno
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -122,13 +123,38 @@ def _draft_for(output: Path) -> Iterator[Path]:
         raise IsADirectoryError(errno.EISDIR, "it is a folder")
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, "the file is read-only")
-    draft = target.with_name(f".{target.stem[:40]}.{uuid.uuid4().hex[:8]}{target.suffix}")
+    prefix = f".{target.stem[:40]}.draft-"
+    _remove_abandoned_drafts(target.parent, prefix)
+    draft = target.with_name(f"{prefix}{os.getpid()}-{uuid.uuid4().hex[:8]}{target.suffix}")
     try:
         draft.touch(exist_ok=False)
         yield draft
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def _remove_abandoned_drafts(folder: Path, prefix: str) -> None:
+    """A program that is killed cannot remove its draft, so the next to write that file does."""
+    draft_name = re.compile(re.escape(prefix) + r"(\d{1,9})-[0-9a-f]{8}(\.[^.]*)?")
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if (found := draft_name.fullmatch(entry.name)) and not _is_running(int(found[1])):
+                Path(entry).unlink()
+
+
+def _is_running(process: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import _winapi
+
+            # There, os.kill would end the process.
+            _winapi.CloseHandle(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process))
+        else:
+            os.kill(process, 0)
+    except OSError as fault:
+        return isinstance(fault, PermissionError)
+    return True
 
 
 def _publish(draft: Path, output: Path) -> None:

@@ -36,7 +36,8 @@ class AnswerBar(QFrame):
         self.setBackgroundRole(self.palette().ColorRole.Base)
         self.setAutoFillBackground(True)
         self.headline = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
-        self.headline.setAccessibleName("The answer")
+        # A name would be read out in place of the text.
+        self.headline.setAccessibleDescription("The answer")
         self.headline.setMinimumWidth(1)
         font = self.headline.font()
         font.setPointSizeF(font.pointSizeF() * 1.25)

@@ -23,9 +23,7 @@ if TYPE_CHECKING:
     from engine.files.open_problem import FirstLook
 
 
-# The bundled examples. A file's name gives its place in the menu.
-
-# By the first digit of a file's name, in the order of the menu.
+# The examples, by the first digit of a file's name, in the order of the menu.
 _GROUPS = {
     "1": "Choosing an option",
     "2": "Formulas and what-ifs",
@@ -49,8 +47,6 @@ def first_example() -> Document:
     return problem_file.load(example_groups()[_GROUPS["1"]][0])
 
 
-# The files last opened or saved, kept in the user's settings.
-
 _MOST_KEPT = 10
 
 
@@ -63,8 +59,6 @@ def remember_recent(path: Path) -> None:
     kept = [path, *(other for other in recent_paths() if other != path)][:_MOST_KEPT]
     QSettings().setValue("recent", "\n".join(map(str, kept)))
 
-
-# Writes the problem to its file on a worker, so that the window stays responsive.
 
 _FILTER = "MinRisk problems (*.json)"
 # A save that ends within this time is waited for without a dialog.
@@ -80,12 +74,14 @@ def stamp_of(path: Path) -> tuple[int, int] | None:
     return status.st_mtime_ns, status.st_size
 
 
-def _written(document: Document, path: Path) -> Origin:
+def _save_problem(document: Document, path: Path) -> Origin:
     problem_file.save(document, path)
     return Origin(path, document, stamp_of(path))
 
 
 class Saver:
+    """Writes the problem to its file on a worker, so that the window stays responsive."""
+
     def __init__(self, session: Session, window: QWidget) -> None:
         self._session = session
         self._window = window
@@ -133,7 +129,7 @@ class Saver:
         session = self._session
         session.said.emit(f"Saving {path.name}…", False)
         self._lane.run(
-            partial(_written, session.document, path),
+            partial(_save_problem, session.document, path),
             partial(self._finish, session.origin),
             partial(self._fail, path),
         )
@@ -160,20 +156,20 @@ class Saver:
             self._waiting_dialog.accept()
 
 
-# New, Open, Save and import, with the prompts that keep work from being lost.
-
 _TABLES = "*.csv *.tsv *.txt *.md *.cost *.xlsx *.xlsm *.xls *.ods"
 _CASES = "*.csv *.tsv *.tab *.txt *.gz *.parquet *.xlsx *.json *.jsonl *.ndjson *.npy"
 _ALL_FILES = "All files (*)"
 
 
-def _loaded(path: Path) -> Origin:
+def _load_problem(path: Path) -> Origin:
     # Stamped first, so that a change made during the reading counts as a later one.
     stamp = stamp_of(path)
     return Origin(path, problem_file.load(path), stamp)
 
 
 class Documents:
+    """New, Open, Save and import, with the prompts that keep work from being lost."""
+
     def __init__(self, session: Session, window: QWidget, reveal: Callable[[str], None]) -> None:
         """`reveal` brings the view with a key to the front."""
         self._session = session
@@ -227,7 +223,7 @@ class Documents:
         path = path.absolute()
         refuse = partial(prompts.explain, self._window, try_again=partial(self.open_path, path))
         if open_problem.is_problem_file(path):
-            self._lane.run(partial(_loaded, path), self._open_problem, refuse)
+            self._lane.run(partial(_load_problem, path), self._open_problem, refuse)
         else:
             self._lane.run(
                 partial(open_problem.looked_at, path), partial(self._import, path), refuse
@@ -312,8 +308,6 @@ class Documents:
         return self._saver.stem
 
 
-# Keeps a copy of unsaved work, and finds the copies that a crash or a kill left behind.
-
 _DELAY_MILLISECONDS = 500
 
 
@@ -352,7 +346,7 @@ def _noted_origin(path: Path) -> Origin:
         return Origin()
 
 
-def orphans() -> Iterator[Orphan]:
+def find_orphans() -> Iterator[Orphan]:
     """The copies whose window is no longer running. Each is locked for whoever adopts it."""
     for path in sorted(recovery_folder().glob("[!.]*.json")):
         if (lock := _lock_for(path)).tryLock(0):
@@ -364,6 +358,8 @@ def orphans() -> Iterator[Orphan]:
 
 
 class Recovery(QObject):
+    """Keeps a copy of unsaved work, for the next start to find after a crash."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session

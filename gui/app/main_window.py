@@ -1,14 +1,21 @@
 """The window's layout, and the set-up of the process that shows the first one."""
 
 import gc
-import signal
 import sys
 from importlib import resources
 from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QByteArray, QLocale, QSettings, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeyEvent, QResizeEvent
+from PySide6.QtCore import QByteArray, QEvent, QLocale, QObject, QSettings, Qt, QTimer
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QFileOpenEvent,
+    QIcon,
+    QKeyEvent,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
 
 from engine.core.wording import DISPLAY
@@ -20,12 +27,12 @@ from gui.app.documents import Recovery
 from gui.app.menus import Menus, Toolbar, Workspace
 from gui.app.status_bar import StatusBar
 from gui.inputs.pane import Inputs
-from gui.widgets import column
-
-# Shares the window's width between the inputs and the results.
+from gui.widgets import IS_MACOS, column
 
 _USUAL_SHARE = 0.35
 _LEAST_FOR_RESULTS = 500
+# How much of a window stays in sight above and beside the next.
+_CASCADE = 40
 
 
 class Panes(QSplitter):
@@ -64,10 +71,9 @@ class Panes(QSplitter):
         self._share_width()
 
 
-# The window's layout: the answer on top, inputs on the left, consequences on the right.
-
-
 class MainWindow(QMainWindow):
+    """The answer on top, inputs on the left, consequences on the right."""
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.workspace = Workspace(self, document)
@@ -133,24 +139,55 @@ class MainWindow(QMainWindow):
         event.accept()
 
 
-# Process-wide set-up, and the first windows.
+class Windows(QObject):
+    """The program's windows. It starts with one for each piece of work left by a crash."""
 
-
-def open_windows(path: Path | None) -> list[MainWindow]:
-    """A window for each piece of unsaved work left by a crash, and one for `path`."""
-    windows = []
-    for orphan in documents.orphans():
-        window = MainWindow(orphan.document)
-        window.recovery.adopt(orphan)
-        windows.append(window)
-    if path or not windows:
-        fresh = MainWindow(documents.first_example())
-        windows.append(fresh)
+    def __init__(self, path: Path | None) -> None:
+        super().__init__()
+        self.all: list[MainWindow] = []
+        for orphan in documents.find_orphans():
+            self._add(orphan.document).recovery.adopt(orphan)
         if path:
-            QTimer.singleShot(0, fresh, lambda: fresh.documents.open_path(path))
-    for window in windows:
+            self.open_file(path)
+        elif not self.all:
+            self._add(documents.first_example())
+
+    @property
+    def _open(self) -> list[MainWindow]:
+        return [window for window in self.all if window.isVisible()]
+
+    def _add(self, document: Document) -> MainWindow:
+        window = MainWindow(document)
+        if others := self._open:
+            window.setWindowState(Qt.WindowState.WindowNoState)
+            window.setGeometry(others[-1].geometry().adjusted(_CASCADE, _CASCADE, 0, 0))
+        self.all.append(window)
         window.show()
-    return windows
+        return window
+
+    def open_file(self, path: Path) -> None:
+        """Opens a file where it displaces no unsaved work, unless it has such work itself."""
+        for window in self._open:
+            own = window.session.origin.path
+            if window.session.is_modified and own and own.resolve() == path.resolve():
+                _bring_to_front(window)
+                return
+        unchanged = [window for window in self._open if not window.session.is_modified]
+        window = unchanged[-1] if unchanged else self._add(documents.first_example())
+        _bring_to_front(window)
+        QTimer.singleShot(0, window, lambda: window.documents.open_path(path))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.open_file(Path(event.file()))
+            return True
+        return False
+
+
+def _bring_to_front(window: QWidget) -> None:
+    window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
+    window.raise_()
+    window.activateWindow()
 
 
 def run_application(application: QApplication, path: Path | None) -> int:
@@ -158,10 +195,12 @@ def run_application(application: QApplication, path: Path | None) -> int:
     application.setWindowIcon(QIcon(str(resources.files("resources") / "icon.svg")))
     theme.apply(theme.chosen())
     sys.excepthook = prompts.report_exception
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     # A collection started by a worker would destroy Qt objects on the wrong thread.
     collector = GarbageCollector()
-    windows = open_windows(path)
+    windows = Windows(path)
+    if IS_MACOS:
+        # Finder sends a file as an event. Elsewhere, a filter would only slow every other event.
+        application.installEventFilter(windows)
     gc.freeze()
     status = application.exec()
     del collector, windows

@@ -19,8 +19,6 @@ from gui.session.runner import UNKNOWN_SHARE
 from gui.session.session import Session
 from gui.widgets import Label, Tone, button, described, row
 
-# Says what an edit removed or overwrote, by comparing the document before and after it.
-
 
 def what_went(before: Document, after: Document) -> str | None:
     """A sentence, or None if nothing went but the text of one cell."""
@@ -89,8 +87,6 @@ def _overwritten(old: Any, new: Any) -> int:
         return sum(_overwritten(part, None) for part in old)
     return sum(map(_overwritten, old, new))
 
-
-# The selected cell read out as a sentence, passing messages, and the progress of long work.
 
 _PROGRESS_STEPS = 1000
 _LONGEST_MESSAGE = 400
