@@ -26,8 +26,6 @@ from PySide6.QtWidgets import (
 from engine.core.findings import Finding, InputError
 from gui.widgets import Label, column, described
 
-# The engine's findings, with their remedies worded for the window.
-
 _COLUMNS = "Summary > Columns…"
 _ADVICE_BY_SETTING = {
     "column": f"Pick its column under {_COLUMNS}",
@@ -111,9 +109,6 @@ def is_user_choosing() -> bool:
     return bool(_open_dialogs) or QApplication.activePopupWidget() is not None
 
 
-# The frame that dialogs share: labelled rows, a line for what is wrong, and OK and Cancel.
-
-
 class Form(QDialog):
     def __init__(
         self, parent: QWidget, title: str, accept_text: str = "OK", width: int = 420
@@ -162,9 +157,6 @@ class Form(QDialog):
     def run(self) -> int:
         """The result code. The dialog's widgets can be read until control returns to Qt."""
         return run_modal(self)
-
-
-# Questions and messages. Their text is always plain.
 
 
 def _box(parent: QWidget | None, icon: QMessageBox.Icon, text: str) -> QMessageBox:
@@ -235,9 +227,6 @@ def report_exception(
     box.finished.connect(lambda: box.deleteLater())
     box.setModal(False)
     box.show()
-
-
-# Choosing a file to open or to write.
 
 
 def _dialog(parent: QWidget, title: str, filters: Sequence[str]) -> QFileDialog:

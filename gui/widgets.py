@@ -40,8 +40,6 @@ from engine.core import numbers
 from engine.core.wording import DISPLAY
 from gui import theme
 
-# Small controls that always have a name and a tooltip, and that show users' text as text.
-
 _Widget = TypeVar("_Widget", bound=QWidget)
 Tone = Literal["plain", "muted", "error", "warning"]
 # The theme keeps its error and warning colours in roles that nothing else here uses.
@@ -195,8 +193,6 @@ def column(*parts: QWidget | QLayout | str | None, margin: int = 0) -> QVBoxLayo
     return layout
 
 
-# Buttons with icons from Lucide (resources/icons), drawn in the colour of the text.
-
 _SIDE = 18
 
 
@@ -250,8 +246,6 @@ class IconButton(QToolButton):
             self._draw_icon()
         super().changeEvent(event)
 
-
-# Menu entries as records.
 
 IS_MACOS = sys.platform == "darwin"
 

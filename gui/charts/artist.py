@@ -1,29 +1,22 @@
 """What every chart is drawn with: a themed painter, symbols for greyscale, and a legend."""
 
 import math
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
-    QFontMetricsF,
     QPainter,
     QPainterPath,
     QPen,
     QPolygonF,
-    QTextLayout,
-    QTextOption,
 )
 
 from engine.reporting.chart import Category, Colour
-from engine.reporting.formats import in_reading_order
+from gui.ruler import Ruler
 from gui.theme import Theme, tinted
-
-# A painter with the theme's colours, and text that is measured so that it never overflows.
 
 CENTRE = Qt.AlignmentFlag.AlignCenter
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -34,66 +27,14 @@ _CATEGORIES = (
     "#77aadd", "#eecc66", "#44bb99", "#ee8866", "#bbaadd",
     "#bbcc33", "#ffaabb", "#99ddff", "#ccaa88", "#aaaaaa",
 )  # fmt: skip
-_SHORTEST_CUT_IN_THE_MIDDLE = 12
-# One of these in a name would make a whole SVG file unreadable.
-_NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-class Ruler:
-    """Measures text in one font."""
-
-    def __init__(self, font: QFont) -> None:
-        self.font = font
-        self._metrics = QFontMetricsF(font)
-        self.line_height = self._metrics.height()
-        # The height of a line of text with room around it.
-        self.row = self.line_height + 4
-
-    def bold(self) -> "Ruler":
-        font = QFont(self.font)
-        font.setBold(True)
-        return Ruler(font)
-
-    def width(self, text: str) -> float:
-        return self._metrics.horizontalAdvance(one_line(text)) + 1 if text else 0.0
-
-    def fitted(self, text: str, width: float) -> str:
-        """Returns the text, with an ellipsis if it is too wide, or "" if too little is left."""
-        text = one_line(text)
-        if self._metrics.horizontalAdvance(text) <= width:
-            return text
-        # Long names tend to differ at one end or the other.
-        shown = self._metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, width)
-        if len(shown) < _SHORTEST_CUT_IN_THE_MIDDLE:
-            shown = self._metrics.elidedText(text, Qt.TextElideMode.ElideRight, width)
-        return shown if len(shown) > 2 else ""
-
-    def wrapped(self, text: str, width: float, most_lines: int) -> list[str]:
-        """Returns the text as lines no wider than `width`. The last is cut if it must be."""
-        text = one_line(text)
-        if most_lines <= 1 or self._metrics.horizontalAdvance(text) <= width:
-            return [self.fitted(text, width)] if text else []
-        layout, option = QTextLayout(text, self.font), QTextOption()
-        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        layout.setTextOption(option)
-        layout.beginLayout()
-        starts: list[int] = []
-        while len(starts) < most_lines and (line := layout.createLine()).isValid():
-            line.setLineWidth(width - 1)
-            starts.append(line.textStart())
-        layout.endLayout()
-        # Qt counts in units of two bytes, of which an emoji has two.
-        encoded = text.encode("utf-16-le", "replace")
-        edges = [*(2 * start for start in starts), len(encoded)]
-        lines = [encoded[start:end].decode("utf-16-le") for start, end in pairwise(edges)]
-        return [self.fitted(line, width) for line in lines]
-
-
-def one_line(text: str) -> str:
-    return in_reading_order(" ".join(_NOT_IN_XML.sub(" ", text).split()))
 
 
 class Artist:
+    """A painter with the theme's colours, whose text never overflows."""
+
+    # The names in the picture. None is shortened so far that it could be taken for another.
+    names: Collection[str] = ()
+
     def __init__(self, painter: QPainter, theme: Theme, font: QFont) -> None:
         self.painter, self.theme = painter, theme
         self.ruler = Ruler(font)
@@ -124,7 +65,7 @@ class Artist:
         bold: bool = False,
     ) -> None:
         ruler = self.bold_ruler if bold else self.ruler
-        if shown := ruler.fitted(text, rect.width()):
+        if shown := ruler.shorten(text, rect.width(), self.names):
             self.painter.setFont(ruler.font)
             self.painter.setPen(QColor(colour))
             self.painter.drawText(rect, align | Qt.TextFlag.TextDontClip, shown)
@@ -151,13 +92,11 @@ class Artist:
         top = min(max(centre.y() - self.row / 2, within.top()), within.bottom() - self.row)
         return QRectF(left, top, width, self.row)
 
-    def tag(self, rect: QRectF, text: str, colour: QColor | str, bold: bool = False) -> None:
+    def tag(self, rect: QRectF, text: str, colour: QColor | str) -> None:
         """Draws text on a patch of background, so that it can be read over lines."""
         self.painter.fillRect(rect.adjusted(1, 2, -1, -2), tinted(self.theme.base, 215))
-        self.text(rect, text, colour, bold=bold)
+        self.text(rect, text, colour)
 
-
-# What tells colours apart in greyscale: each has its own dashes, shape and hatching.
 
 _DASHES: Sequence[Sequence[float]] = (
     [],
@@ -224,9 +163,7 @@ def filled(artist: Artist, outline: QPolygonF, fill: QColor | str, edge: QPen) -
     artist.painter.setBrush(Qt.BrushStyle.NoBrush)
 
 
-# A legend above a chart, in as many rows as it needs.
-
-_MOST_ENTRIES, _MOST_ON_OWN_LINES = 14, 5
+_MOST_ENTRIES, _MOST_LINES_OF_ENTRIES = 14, 8
 _KEY_WIDTH = 28
 _SPACING = 14
 
@@ -239,26 +176,34 @@ class Entry:
 
 
 class Legend:
+    """Stands above a chart. Each name is written whole, and those without room are counted."""
+
     def __init__(self, entries: Sequence[Entry], ruler: Ruler, width: float) -> None:
-        self._entries = list(entries)
-        if len(entries) > _MOST_ENTRIES:
-            further = len(entries) - _MOST_ENTRIES + 1
-            self._entries[_MOST_ENTRIES - 1 :] = [Entry(f"and {further:,} more", lambda *_: None)]
-        self._places: list[QRectF] = []
-        widest = width if len(entries) <= _MOST_ON_OWN_LINES else width / 2
-        x = y = 0.0
-        for entry in self._entries:
-            size = min(widest, _KEY_WIDTH + ruler.width(entry.name) + _SPACING)
-            if x + size > width:
-                x, y = 0.0, y + ruler.row
-            self._places.append(QRectF(x, y, size, ruler.row))
-            x += size
-        self.height = self._places[-1].bottom() if self._places else 0.0
+        self._ruler, self._width = ruler, width
+        self._placed: list[tuple[Entry, QRectF, list[str]]] = []
+        self.height = 0.0
+        for count, entry in enumerate(entries):
+            further = len(entries) - count
+            is_full = count + 1 >= _MOST_ENTRIES or self.height > _MOST_LINES_OF_ENTRIES * ruler.row
+            if is_full and further > 1:
+                self._place(Entry(f"and {further:,} more", lambda *_: None))
+                break
+            self._place(entry)
+
+    def _place(self, entry: Entry) -> None:
+        ruler = self._ruler
+        width = min(self._width, _KEY_WIDTH + ruler.width(entry.name) + _SPACING)
+        lines = ruler.wrap(entry.name, width - _KEY_WIDTH - _SPACING)
+        corner = self._placed[-1][1].topRight() if self._placed else QPointF()
+        if corner.x() + width > self._width:
+            corner = QPointF(0, self.height)
+        place = QRectF(corner.x(), corner.y(), width, max(1, len(lines)) * ruler.line_height + 4)
+        self._placed.append((entry, place, lines))
+        self.height = place.bottom()
 
     def paint(self, artist: Artist, left: float, top: float) -> None:
         artist.smooth()
-        for entry, place in zip(self._entries, self._places, strict=True):
+        for entry, place, lines in self._placed:
             place = place.translated(left, top)
             entry.paint_key(artist, QRectF(place.left(), place.top(), _KEY_WIDTH - 6, artist.row))
-            name = place.adjusted(_KEY_WIDTH, 0, -_SPACING / 2, 0)
-            artist.text(name, entry.name, artist.theme.text, LEFT)
+            artist.lines(place.adjusted(_KEY_WIDTH, 0, 0, 0), lines, artist.theme.text, LEFT)

@@ -15,9 +15,7 @@ from engine.core.arrays import Floats
 from engine.core.numbers import shortened
 from engine.core.wording import number
 from engine.reporting.chart import Chart, Line
-from gui.charts.artist import Ruler
-
-# Where an axis has its ticks, and how they are written.
+from gui.ruler import Ruler
 
 # A log axis that spans less than this many powers of ten is ticked evenly.
 _FEWEST_DECADES = 0.7
@@ -29,19 +27,19 @@ def round_step(least: float) -> float:
     return next(unit * lead for lead in (1, 2, 5, 10, 20) if unit * lead >= least)
 
 
-def written(value: float, is_percent: bool = False) -> str:
+def tick_text(value: float, is_percent: bool = False) -> str:
     return number(100 * value, 10) + "%" if is_percent else number(value, 10)
 
 
-def linear(low: float, high: float, most: float) -> list[float]:
+def linear_ticks(low: float, high: float, most: float) -> list[float]:
     """Returns round values from `low` to `high`, with at most `most` steps between them."""
     step = round_step((high - low) / most)
     first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
     return [count * step for count in range(first, last + 1)]
 
 
-def logarithmic(low: float, high: float, most: float) -> list[float]:
-    """Like `linear`, with the ends and the ticks as logarithms."""
+def log_ticks(low: float, high: float, most: float) -> list[float]:
+    """Like `linear_ticks`, with the ends and the ticks as logarithms."""
     if high - low <= _FEWEST_DECADES:
         return [float(tick) for tick in np.linspace(low, high, 5)]
     decades = range(math.floor(low), math.floor(high) + 1, math.ceil((high - low) / most))
@@ -49,8 +47,6 @@ def logarithmic(low: float, high: float, most: float) -> list[float]:
     ticks = [decade + math.log10(lead) for decade in decades for lead in leads]
     return [tick for tick in ticks if low <= tick <= high]
 
-
-# The mapping between a chart's numbers and the pixels of its plot area.
 
 # Qt's rasteriser misdraws, or crawls, on coordinates far outside the picture.
 _FAR = 1e6
@@ -151,8 +147,6 @@ class Frame:
         return QPolygonF([QPointF(x, y) for x, y in zip(xs, ys, strict=True)])
 
 
-# The range of heights that shows a plot best.
-
 # How far above and below the best actions' line a worse line is followed, in that line's heights.
 _REACH = 4
 _LEAST_RATIO_FOR_LOG = 30
@@ -165,7 +159,7 @@ class Heights(NamedTuple):
     is_log: bool = False
 
 
-def fitted(chart: Chart, frame: Frame) -> Heights:
+def fit_heights(chart: Chart, frame: Frame) -> Heights:
     """Returns the heights of what is in view. A line far worse than the best may run off."""
     if chart.y_range:
         return Heights(*chart.y_range)
@@ -207,8 +201,6 @@ def _finite(parts: list[Floats]) -> Floats:
     return values[np.isfinite(values)]
 
 
-# An axis whose ticks are spaced to be read: numbers, logarithms or names.
-
 _LONGEST_NAME_AT_THE_LEFT, _LONGEST_NAME_BELOW = 46, 14
 # The least distance between numbers, in pixels.
 _ROOM_AT_THE_LEFT, _ROOM_BELOW = 34, 70
@@ -247,7 +239,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             values = [float(f"{10.0**value:.4g}") for value in values]
             if not self.is_percent:
                 return [number(value) for value in values]
-        return [written(value, self.is_percent) for value in values]
+        return [tick_text(value, self.is_percent) for value in values]
 
     @property
     def _is_upright(self) -> bool:
@@ -258,7 +250,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             return []
         if self.names:
             return self._name_ticks(low, high, size)
-        spaced = logarithmic if self.logMode else linear
+        spaced = log_ticks if self.logMode else linear_ticks
         if self._is_upright:
             return spaced(low, high, size / _ROOM_AT_THE_LEFT)
         found = spaced(low, high, size / _ROOM_BELOW)

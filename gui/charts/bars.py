@@ -16,31 +16,31 @@ from gui.charts.artist import (
     Artist,
     Entry,
     Legend,
-    Ruler,
     filled,
     hatch,
     regular_polygon,
     whisker,
 )
 from gui.charts.axes import Frame
+from gui.ruler import Ruler
 from gui.theme import tinted
 
 _MARGIN, _GAP = 8, 10
 _TALLEST_ROW, _THICKEST_BAR = 96, 44
 # As shares of the whole width.
-_WIDEST_NAMES, _WIDEST_LABELS, _WIDEST_END_LABELS = 0.32, 0.22, 0.12
+_WIDEST_NAMES, _WIDEST_LABELS = 0.32, 0.22
 
 
 class BarFigure:
-    def __init__(self, chart: Chart, ruler: Ruler, room: QSizeF, most_lines: int = 3) -> None:
-        """A long name or label takes up to `most_lines` lines, and is then cut."""
-        self._most_lines = most_lines
+    """A row is as high as the longest name or label needs, so none is cut."""
+
+    def __init__(self, chart: Chart, ruler: Ruler, room: QSizeF) -> None:
         self._chart, self._ruler, self._bold = chart, ruler, ruler.bold()
         bars, width = chart.bars, room.width()
         self._names_width = self._column_width(_name, _WIDEST_NAMES * width)
         self._labels_width = self._column_width(lambda bar: bar.label, _WIDEST_LABELS * width)
-        before = self._column_width(lambda bar: bar.end_labels[0], _WIDEST_END_LABELS * width)
-        after = self._column_width(lambda bar: bar.end_labels[1], _WIDEST_END_LABELS * width)
+        before = self._column_width(lambda bar: bar.end_labels[0], width)
+        after = self._column_width(lambda bar: bar.end_labels[1], width)
         self._ends_width = before, after
         self._legend = Legend(_legend_entries(chart), ruler, width - 2 * _MARGIN)
 
@@ -70,15 +70,15 @@ class BarFigure:
         return min(most, max(self._ruler_for(bar).width(text_of(bar)) for bar in self._chart.bars))
 
     def _lines_needed(self, bar: Bar) -> int:
-        name = self._ruler_for(bar).wrapped(_name(bar), self._names_width, self._most_lines)
-        label = self._ruler_for(bar).wrapped(bar.label, self._labels_width, self._most_lines)
+        name = self._ruler_for(bar).wrap(_name(bar), self._names_width)
+        label = self._ruler_for(bar).wrap(bar.label, self._labels_width)
         return max(1, len(name), len(label))
 
     def _tick_width(self) -> float:
         if not self._chart.x_label:
             return 0.0
-        values = axes.linear(*self._chart.x_range, 10)
-        return max(self._ruler.width(axes.written(x, self._chart.percent_x)) for x in values)
+        values = axes.linear_ticks(*self._chart.x_range, 10)
+        return max(self._ruler.width(axes.tick_text(x, self._chart.percent_x)) for x in values)
 
     def row_at(self, point: QPointF) -> int | None:
         index = math.floor((point.y() - self.frame.rect.top()) / self._row_height)
@@ -125,12 +125,12 @@ class BarFigure:
     def _paint_axis(self, artist: Artist) -> None:
         rect, chart, theme = self.frame.rect, self._chart, artist.theme
         width = self._tick_width() + 24
-        for value in axes.linear(*chart.x_range, max(1.0, rect.width() / max(width, 60))):
+        for value in axes.linear_ticks(*chart.x_range, max(1.0, rect.width() / max(width, 60))):
             x = self._x(value)
             artist.painter.setPen(QColor(theme.muted) if value == 0 else tinted(theme.line, 130))
             artist.painter.drawLine(QLineF(x, rect.top(), x, rect.bottom() + 3))
             place = QRectF(x - width / 2, rect.bottom() + 3, width, artist.row)
-            artist.text(place, axes.written(value, chart.percent_x), theme.muted)
+            artist.text(place, axes.tick_text(value, chart.percent_x), theme.muted)
         centre = QPointF(rect.center().x(), rect.bottom() + 2 + 1.5 * artist.row)
         place = artist.tag_place(centre, chart.x_label, QRectF(QPointF(), self.size))
         artist.text(place, chart.x_label, theme.text)
@@ -183,8 +183,7 @@ class BarFigure:
         theme = artist.theme
 
         def write(left: float, width: float, text: str, is_name: bool) -> None:
-            ruler = self._ruler_for(bar)
-            lines = ruler.wrapped(text, width, int((row.height() - 4) // ruler.line_height))
+            lines = self._ruler_for(bar).wrap(text, width)
             place = QRectF(left, row.top(), width, row.height())
             artist.lines(place, lines, theme.text, RIGHT if is_name else LEFT, bar.is_best)
 

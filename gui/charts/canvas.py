@@ -15,29 +15,28 @@ from engine.core.arrays import Floats
 from engine.core.wording import number, share
 from engine.reporting.chart import Chart, Colour, Interval, Line, Point
 from gui.charts import axes, lines_and_fills, marks
-from gui.charts.artist import Artist, Entry, Legend, Ruler
+from gui.charts.artist import Artist, Entry, Legend
 from gui.charts.axes import Axis, Frame
 from gui.charts.marks import Plot
+from gui.ruler import Ruler
 from gui.theme import Theme
 
-# Which of a plot's regions, lines, clouds and shades need a legend, and their keys.
 
-
-def entries(chart: Chart) -> list[Entry]:
-    """Returns one entry for each name that is not written beside its line or point."""
+def legend_of(chart: Chart, ruler: Ruler, width: float) -> Legend:
+    """Returns an entry for each name that is not written beside its line or point."""
+    at_ends, in_legend = lines_and_fills.named_lines(chart, ruler, width)
     found = [Entry(area.name, partial(_fill_key, area.colour)) for area in chart.areas]
-    if chart.legend:
-        found += [Entry(line.name, partial(_line_key, chart, line)) for line in chart.lines]
+    found += [Entry(line.name, partial(_line_key, chart, line)) for line in in_legend]
     found += [Entry(cloud.name, partial(_dot_key, cloud.colour)) for cloud in chart.clouds]
     found += [Entry(shade.name, partial(_fill_key, shade.colour)) for shade in chart.shades]
-    named = {"", *(line.name for line in lines_and_fills.named_at_ends(chart))}
+    named = {"", *(line.name for line in at_ends)}
     named |= {point.label for point in chart.points}
     kept = []
     for entry in found:
         if entry.name not in named:
             named.add(entry.name)
             kept.append(entry)
-    return kept
+    return Legend(kept, ruler, width - ruler.row)
 
 
 def _fill_key(colour: Colour, artist: Artist, key: QRectF) -> None:
@@ -53,14 +52,12 @@ def _line_key(chart: Chart, line: Line, artist: Artist, key: QRectF) -> None:
     artist.painter.drawLine(QLineF(key.left(), key.center().y(), key.right(), key.center().y()))
 
 
-# What a plot says about the place under the pointer.
-
 _MOST_LINES = 8
 # In pixels.
 _NEAR_A_POINT, _NEAR_A_RULE = 12, 4
 
 
-def lines_at(chart: Chart, frame: Frame, pointer: QPointF) -> list[str]:
+def read_out_at(chart: Chart, frame: Frame, pointer: QPointF) -> list[str]:
     """Returns a heading and the lines below it, or nothing if there is nothing to say."""
     if not frame.rect.contains(pointer):
         return []
@@ -136,11 +133,8 @@ def _nearest_lines(chart: Chart, x: float, y: float) -> list[str]:
     ]
 
 
-# A plot on pyqtgraph's axes and view box. One item paints the rest, so labels can keep apart.
-
 EMPTY = Chart("", "", "", (0.0, 1.0))
 _POSITIONS_AT_FIRST = 40
-_MOST_WIDTH_FOR_NAMES = 0.26
 # How far, in pixels, a tick's text may reach past the end of its axis.
 _OVERHANG = 60
 
@@ -164,6 +158,8 @@ class _Layer(QGraphicsItem):
 
 
 class Canvas(pg.PlotWidget):  # type: ignore[misc]
+    """pyqtgraph gives the axes. One item paints the rest, so that labels can keep apart."""
+
     # Qt sends events while pyqtgraph's constructor is still running.
     _is_built = False
 
@@ -272,7 +268,7 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
 
     def _fit_heights(self, resets_zoom: bool = False) -> None:
         frame = self.frame
-        low, high, is_log = axes.fitted(self._plotted, frame)
+        low, high, is_log = axes.fit_heights(self._plotted, frame)
         if is_log != frame.is_log_y:
             self._y_axis.setLogMode(is_log)
         if resets_zoom or self._plotted.y_range is None:
@@ -284,24 +280,20 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
     def _outer(self) -> QRectF:
         return QRectF(4, 4, self.width() - 10, self.height() - 8)
 
-    def _legend(self, ruler: Ruler) -> Legend:
-        return Legend(entries(self._plotted), ruler, self._outer.width() - ruler.row)
-
     def _lay_out(self) -> None:
         """Makes room around the plot area for the legend, band names, labels and line names."""
         chart, ruler, outer, frame = self._plotted, Ruler(self.font()), self._outer, self.frame
-        top = outer.top() + self._legend(ruler).height + 6
+        top = outer.top() + legend_of(chart, ruler, outer.width()).height + 6
         if chart.bands:
             top += 2 * ruler.row
         elif any(mark.y is None and not mark.is_minor for mark in chart.marks):
             top += ruler.row
         left = outer.left() + ruler.row if chart.y_label else outer.left()
         bottom = 4 + ruler.row if chart.x_label else 4
-        names = max(
-            (ruler.width(line.name) + 8 for line in lines_and_fills.named_at_ends(chart)), default=0
-        )
+        at_ends, _ = lines_and_fills.named_lines(chart, ruler, outer.width())
+        names = max((ruler.width(line.name) + 8 for line in at_ends), default=0)
         last_tick = self._x_axis.widest_tick(*frame.x_range, outer.width()) / 2 - 4
-        right = 10 + max(18, last_tick, min(names, _MOST_WIDTH_FOR_NAMES * outer.width()))
+        right = 10 + max(18, last_tick, names)
         axis_height = ruler.row + 4
         plot_height = self.height() - top - bottom - axis_height
         # In steps, so that the plot area stays still while a value is dragged.
@@ -350,7 +342,8 @@ class Canvas(pg.PlotWidget):  # type: ignore[misc]
         marks.labelled_points(plot)
         marks.rings(plot)
         lines_and_fills.end_names(plot, ends)
-        self._legend(plot.ruler).paint(plot, plot.outer.left() + plot.row, plot.outer.top())
+        legend = legend_of(plot.chart, plot.ruler, plot.outer.width())
+        legend.paint(plot, plot.outer.left() + plot.row, plot.outer.top())
         plot.axis_names()
 
     def _paint_overlay(self, painter: QPainter) -> None:

@@ -31,19 +31,20 @@ from engine.files import disk
 from engine.reporting.chart import Chart
 from gui import prompts, theme
 from gui.charts import canvas, marks, pictures
-from gui.charts.artist import Artist, Ruler
+from gui.charts.artist import Artist
 from gui.charts.axes import Frame
 from gui.charts.bars import BarFigure
 from gui.charts.canvas import EMPTY, Canvas
 from gui.charts.tree import Route, Shown, TreeFigure, apply_choices, unfolded
+from gui.ruler import Ruler
 from gui.widgets import Item, described, pop_up
-
-# Shows bars or a tree, and scrolls when they need more room than there is.
 
 _ROWS_AT_FIRST = 30
 
 
 class FigureView(QAbstractScrollArea):
+    """Shows bars or a tree, and scrolls when they need more room than there is."""
+
     # A value along the bars, and the row.
     bar_clicked = Signal(float, float)
 
@@ -163,8 +164,6 @@ class FigureView(QAbstractScrollArea):
         return super().viewportEvent(event)
 
 
-# A chart that can be hovered, zoomed, dragged, copied and saved.
-
 _Key = Qt.Key
 # Steps to the right and down.
 _ARROWS = {
@@ -223,13 +222,17 @@ class ChartView(Canvas):
             self.figure_view.setGeometry(self.rect())
             self.figure_view.show()
 
+    def describe(self, sentence: str) -> None:
+        """Gives screen readers what the picture says."""
+        self.setAccessibleDescription(" ".join(filter(None, [sentence, self.chart.caption])))
+
     def show_what_if(self, at: tuple[float, ...]) -> None:
         self._what_if = at
         self._overlay.update()
 
     def read_out(self, point: QPointF) -> list[str]:
         """Returns the lines that hovering at this point shows."""
-        return canvas.lines_at(self.chart, self.frame, point)
+        return canvas.read_out_at(self.chart, self.frame, point)
 
     def copy(self) -> None:
         QApplication.clipboard().setImage(pictures.image(self.chart, self.frame))
@@ -342,6 +345,9 @@ class ChartView(Canvas):
         is_new_palette = self._is_built and event.type() == QEvent.Type.PaletteChange
         if is_new_palette and self.theme is not theme.current():
             self.set_theme(theme.current())
+        if event.type() == QEvent.Type.EnabledChange:
+            # A disabled widget never hears that the button was released.
+            self._pressed_at = None
         super().changeEvent(event)
 
     def event(self, event: QEvent) -> Any:

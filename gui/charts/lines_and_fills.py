@@ -8,26 +8,34 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainterPath, QPen
 
 from engine.core.arrays import Floats
-from engine.core.numbers import shortened
 from engine.core.wording import number
 from engine.reporting.chart import Band, Chart, Interval, Line
 from gui.charts import artist
 from gui.charts import artist as symbols
 from gui.charts.artist import LEFT, Artist
 from gui.charts.marks import Plot
-
-# A plot's lines, and their names at their ends.
+from gui.ruler import Ruler
 
 _MOST_SMOOTH_POINTS = 700
 _MOST_DOTS = 100
 _MOST_FAINT_LINES = 400
-_MOST_NAMED_AT_ENDS = 14
+_MOST_NAMED = 14
+_MOST_WIDTH_FOR_NAMES = 0.26
 
 
-def named_at_ends(chart: Chart) -> list[Line]:
-    if chart.legend or len(chart.lines) < 2:
-        return []
-    return [line for line in chart.lines if line.name and not line.faint][:_MOST_NAMED_AT_ENDS]
+def named_lines(chart: Chart, ruler: Ruler, width: float) -> tuple[list[Line], list[Line]]:
+    """Returns the lines named at their ends, and those named in the legend, of a plot so wide.
+
+    A name that would be cut beside the plot sends all of them to the legend.
+    """
+    if chart.legend:
+        return [], list(chart.lines)
+    if len(chart.lines) < 2:
+        return [], []
+    lines = [line for line in chart.lines if line.name and not line.faint][:_MOST_NAMED]
+    if all(ruler.width(line.name) <= _MOST_WIDTH_FOR_NAMES * width for line in lines):
+        return lines, []
+    return [], lines
 
 
 def pen(artist: Artist, chart: Chart, line: Line) -> QPen:
@@ -67,7 +75,7 @@ def faint_lines(plot: Plot) -> None:
 def strong_lines(plot: Plot) -> list[tuple[float, Line]]:
     """Draws the lines that are not faint. Returns the height at which each named one ends."""
     frame, ends, exits = plot.frame, [], []
-    named = {id(line) for line in named_at_ends(plot.chart)}
+    named = {id(line) for line in named_lines(plot.chart, plot.ruler, plot.outer.width())[0]}
     for line in plot.chart.lines:
         if line.faint:
             continue
@@ -102,7 +110,7 @@ def _stroke(plot: Plot, line: Line, xs: Floats, ys: Floats) -> None:
 
 
 def _name_where_it_leaves(plot: Plot, exit_point: QPointF, line: Line) -> None:
-    rect, name = plot.frame.rect, shortened(line.name, 30)
+    rect, name = plot.frame.rect, line.name
     inwards = plot.row if exit_point.y() < rect.center().y() else -plot.row
     for rows in range(int(rect.height() // plot.row)):
         place = plot.tag_place(exit_point + QPointF(0, (rows + 0.5) * inwards), name, rect)
@@ -139,8 +147,6 @@ def _spread_out(heights: Sequence[float], step: float, bottom: float) -> list[fl
         lowest = spread[index] - step
     return spread
 
-
-# The filled parts of a plot: bands, regions, shaded intervals and the heat map.
 
 _MOST_HEAT_COLUMNS = 2000
 # A heat map with more cells is drawn as one image.

@@ -14,10 +14,10 @@ from gui.charts.artist import LEFT, Artist, filled, shape, whisker
 from gui.charts.axes import Frame
 from gui.theme import Theme, tinted
 
-# An artist at work on a plot with two axes.
-
 
 class Plot(Artist):
+    """An artist at work on a plot with two axes."""
+
     def __init__(
         self,
         painter: QPainter,
@@ -30,6 +30,9 @@ class Plot(Artist):
         """`outer` holds the plot area, with its axes, names and legend."""
         super().__init__(painter, theme, font)
         self.chart, self.frame, self.outer = chart, frame, outer
+        named = (chart.lines, chart.bands, chart.areas)
+        self.names = {each.name for group in named for each in group}
+        self.names |= {point.label for point in chart.points}
         # Where labels already stand inside the plot area.
         self.taken: list[QRectF] = []
 
@@ -53,26 +56,27 @@ def _axis_name(label: str, is_log: bool) -> str:
     return f"{label}, log scale" if is_log else label
 
 
-# Places a label near its point, clear of the other labels and points.
-
 _DISTANCES = (9, 24, 42, 64, 90)
 # In order of preference, in degrees anticlockwise from the right.
 _DIRECTIONS = (40, -40, 140, -140, 0, 180, 90, -90, 20, -20, 160, -160, 65, -65, 115, -115)
 
 
-def beside(
+def _label_point(
     plot: Plot, point: QPointF, label: str, colour: QColor | str, bold: bool = False
 ) -> None:
     """Draws the label in the nearest free place. With no such place, only hovering shows it."""
     ruler = plot.bold_ruler if bold else plot.ruler
     width = min(ruler.width(label) + 6, 0.45 * plot.frame.rect.width())
-    for distance, anchor, place in _candidates(point, width, plot.row - 2):
+    lines = ruler.wrap(label, width - 4)
+    height = len(lines) * ruler.line_height + 2
+    for distance, anchor, place in _candidates(point, width, height):
         if plot.frame.rect.contains(place) and not any(map(place.intersects, plot.taken)):
             if distance > _DISTANCES[0]:
                 towards = (anchor - point) / distance
                 plot.painter.setPen(QPen(QColor(plot.theme.muted), 0.8))
                 plot.painter.drawLine(QLineF(point + towards * 7, anchor))
-            plot.tag(place, label, colour, bold)
+            plot.painter.fillRect(place.adjusted(1, 2, -1, -2), tinted(plot.theme.base, 215))
+            plot.lines(place, lines, colour, bold=bold)
             plot.taken.append(place)
             return
 
@@ -92,9 +96,6 @@ def _candidates(
 
 def _sign(value: float) -> float:
     return 0.0 if abs(value) < 1e-9 else math.copysign(1.0, value)
-
-
-# Vertical rules, rings, the marker of the present value, and the read-out under the pointer.
 
 
 def rule_pen(artist: Artist, mark: Mark) -> QPen:
@@ -142,7 +143,7 @@ def rules(plot: Plot) -> None:
 
 def _label_minor_rule(plot: Plot, x: float, label: str) -> None:
     rect = plot.frame.rect
-    label = plot.ruler.fitted(label, 0.45 * rect.width())
+    label = plot.ruler.shorten(label, 0.45 * rect.width(), plot.names)
     aside = plot.ruler.width(label) / 2 + 6
     for row, shift in product(range(4), (0, aside, -aside)):
         centre = QPointF(x + shift, rect.top() + (row + 0.6) * plot.row)
@@ -168,7 +169,7 @@ def rings(plot: Plot) -> None:
         shift = QPointF(0, plot.row + 2 if is_below else -plot.row - 2)
         place = plot.tag_place(centre + shift, mark.label, plot.outer)
         if any(map(place.intersects, plot.taken)):
-            beside(plot, centre, mark.label, colour)
+            _label_point(plot, centre, mark.label, colour)
         else:
             plot.tag(place, mark.label, colour)
             plot.taken.append(place)
@@ -222,8 +223,6 @@ def read_out(plot: Plot, pointer: QPointF, lines: Sequence[str]) -> None:
         plot.text(place, text, plot.theme.muted if index == 0 else plot.theme.text, LEFT)
 
 
-# Labelled points with their intervals, and clouds of unlabelled ones.
-
 # Over all of a chart's clouds. More would add ink but no information.
 _MOST_DOTS = 4000
 _DOT_SIZE = 2.6
@@ -276,7 +275,7 @@ def labelled_points(plot: Plot) -> None:
         if point.label:
             colour = plot.theme.muted if point.is_hollow else plot.theme.text
             label = f"{point.label} ✓" if point.is_best else point.label
-            beside(plot, centre, label, colour, point.is_best)
+            _label_point(plot, centre, label, colour, point.is_best)
 
 
 def _intervals(plot: Plot, centre: QPointF, point: Point) -> None:

@@ -11,14 +11,13 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QImage, QPain
 from engine.core.findings import InputError
 from engine.reporting.chart import Chart, Node
 from gui.charts import canvas
-from gui.charts.artist import LEFT, Artist, Legend, Ruler, one_line
+from gui.charts.artist import LEFT, Artist
 from gui.charts.axes import Frame
 from gui.charts.bars import BarFigure
 from gui.charts.canvas import Canvas
 from gui.charts.tree import Shown, TreeFigure, unfolded
+from gui.ruler import Ruler, one_line
 from gui.theme import LIGHT
-
-# Charts laid out for paper or a file: always light, and apart from any view.
 
 # Families that other programs find by name, unlike a system's own “default” font.
 _FAMILIES = ("Segoe UI", "Helvetica Neue", "Noto Sans", "Liberation Sans", "DejaVu Sans", "Arial")
@@ -26,8 +25,6 @@ _FAMILIES = ("Segoe UI", "Helvetica Neue", "Noto Sans", "Liberation Sans", "Deja
 _MOST_SHRINKING = 1.45
 # A map's regions need more height than lines do.
 _TALLER_FOR_A_MAP = 1.3
-# Paper has no tooltip to give the rest of a name.
-_MOST_LINES_IN_A_NAME = 7
 
 
 @dataclass(frozen=True)
@@ -90,7 +87,9 @@ def _of_figure(figure: BarFigure | TreeFigure, font: QFont) -> Picture:
     return Picture(figure.size, lambda painter: figure.paint(Artist(painter, LIGHT, font), whole))
 
 
-def whole(chart: Chart, plot_size: QSizeF, font_size: int, view: Frame | None = None) -> Picture:
+def lay_out_whole(
+    chart: Chart, plot_size: QSizeF, font_size: int, view: Frame | None = None
+) -> Picture:
     """Returns all of a chart, without title or caption. Bars and trees take the room they need."""
     chart_font, width = paper_font(font_size), plot_size.width()
     ruler = Ruler(chart_font)
@@ -98,22 +97,22 @@ def whole(chart: Chart, plot_size: QSizeF, font_size: int, view: Frame | None = 
         tree = unfolded(chart.tree)
         return _of_figure(TreeFigure(tree, ruler, QSizeF(width, 0)), chart_font)
     if chart.bars:
-        height = BarFigure(chart, ruler, QSizeF(width, 0), _MOST_LINES_IN_A_NAME).natural_height
-        figure = BarFigure(chart, ruler, QSizeF(width, height), _MOST_LINES_IN_A_NAME)
+        height = BarFigure(chart, ruler, QSizeF(width, 0)).natural_height
+        figure = BarFigure(chart, ruler, QSizeF(width, height))
         return _of_figure(figure, chart_font)
     # A legend of several lines must not squeeze the plot.
-    legend = Legend(canvas.entries(chart), ruler, width - 2 * ruler.row)
+    legend = canvas.legend_of(chart, ruler, width - ruler.row)
     height = plot_size.height() + round(max(0.0, legend.height - ruler.row))
     return _plot(chart, QSizeF(width, height), chart_font, view)
 
 
-def fitted(chart: Chart, room: QSizeF, plot_height: float, font_size: int) -> Picture:
+def lay_out_within(chart: Chart, room: QSizeF, plot_height: float, font_size: int) -> Picture:
     """Returns a chart no larger than `room`. A tree is folded as far as it must be."""
     if chart.tree:
         picture = _folded_to_fit(chart.tree, room, paper_font(font_size))
     else:
         height = _TALLER_FOR_A_MAP * plot_height if chart.areas else plot_height
-        picture = whole(chart, QSizeF(room.width(), round(height)), font_size)
+        picture = lay_out_whole(chart, QSizeF(room.width(), round(height)), font_size)
     size = picture.size
     return picture.scaled(min(1.0, room.width() / size.width(), room.height() / size.height()))
 
@@ -130,22 +129,20 @@ def _folded_to_fit(root: Node, room: QSizeF, chart_font: QFont) -> Picture:
     return _of_figure(figure(tree), chart_font)
 
 
-# Charts as PNG and SVG, always on white.
-
 _WIDTH, _PLOT_HEIGHT, _MARGIN = 800, 420, 14
 _SHARPNESS = 2.5
 # Many programs cannot open a picture with a longer side.
 _MOST_PIXELS = 16_000
 
 
-def _titled(chart: Chart, view: Frame | None) -> Picture:
+def _add_title(chart: Chart, view: Frame | None) -> Picture:
     """Returns the chart with its title above and its caption below."""
     font = paper_font(14)
-    body = whole(chart, QSizeF(_WIDTH, _PLOT_HEIGHT), font.pixelSize(), view)
+    body = lay_out_whole(chart, QSizeF(_WIDTH, _PLOT_HEIGHT), font.pixelSize(), view)
     text_width = body.size.width() - 2 * _MARGIN
     heading, ruler = Ruler(paper_font(17)).bold(), Ruler(font)
-    title = heading.wrapped(chart.title, text_width, 3)
-    caption = ruler.wrapped(chart.caption, text_width, 8)
+    title = heading.wrap(chart.title, text_width, 3)
+    caption = ruler.wrap(chart.caption, text_width, 8)
     above = QRectF(_MARGIN, 0, text_width, len(title) * heading.line_height + 20)
     top_of_caption = above.bottom() + body.size.height()
     below = QRectF(_MARGIN, top_of_caption, text_width, len(caption) * ruler.line_height + 16)
@@ -192,7 +189,7 @@ def svg(picture: Picture, title: str) -> bytes:
 
 def image(chart: Chart, view: Frame | None = None) -> QImage:
     """Returns the chart with its title and caption. `view` is the zoom of a plot."""
-    picture = _titled(chart, view)
+    picture = _add_title(chart, view)
     scale = min(_SHARPNESS, _MOST_PIXELS / max(picture.size.width(), picture.size.height()))
     made = QImage((picture.size * scale).toSize(), QImage.Format.Format_RGB32)
     made.fill(QColor(LIGHT.base))
@@ -204,7 +201,7 @@ def file_contents(chart: Chart, path: Path, view: Frame | None = None) -> bytes:
     """Returns the chart as PNG or SVG, whichever the path ends in."""
     suffix = path.suffix.lower()
     if suffix == ".svg":
-        return svg(_titled(chart, view), chart.title)
+        return svg(_add_title(chart, view), chart.title)
     if suffix == ".png":
         return buffered(lambda buffer: image(chart, view).save(buffer, "PNG"))  # type: ignore[call-overload]
     raise InputError(f"A chart is saved as .png or .svg, not as “{path.name}”.")

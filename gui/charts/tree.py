@@ -7,9 +7,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPen, QPolygonF
 
 from engine.reporting.chart import Node
-from gui.charts.artist import LEFT, RIGHT, Artist, Entry, Legend, Ruler, filled, regular_polygon
-
-# Which nodes of a tree are unfolded.
+from gui.charts.artist import LEFT, RIGHT, Artist, Entry, Legend, filled, regular_polygon
+from gui.ruler import Ruler
 
 # The branches from the root to a node, by name, so that a fold outlasts an edit of the numbers.
 Route = tuple[str, ...]
@@ -74,8 +73,6 @@ def apply_choices(tree: Shown, is_unfolded: Mapping[Route, bool]) -> None:
         apply_choices(child, is_unfolded)
 
 
-# A rolled-back decision tree, from left to right, with a row for each end or folded node.
-
 _MARGIN, _RADIUS = 10, 8
 # From a node to the upright line that joins its branches, and from there to their text.
 _STEM, _INDENT = 18, 6
@@ -85,6 +82,8 @@ _CORNERS = {"choice": (4, 45), "chance": (32, 0), "end": (3, -90)}
 
 
 class TreeFigure:
+    """Grows from left to right, with a row for each end or folded node. No label is cut."""
+
     def __init__(self, tree: Shown, ruler: Ruler, room: QSizeF) -> None:
         self._tree, self._nodes = tree, tree.all()
         self._ruler, self._bold = ruler, ruler.bold()
@@ -96,7 +95,7 @@ class TreeFigure:
 
         self._legend = Legend(self._legend_entries(), ruler, max(width, room.width()) - 2 * _MARGIN)
         top = _MARGIN / 2 + self._legend.height + 4
-        self._lines = {shown.route: self._wrapped(shown) for shown in self._nodes[1:]}
+        self._lines = {shown.route: self._wrap_labels(shown) for shown in self._nodes[1:]}
         self._heights: dict[Route, float] = {}
         least_height = self._place(tree, top, spacing=0.0) + _MARGIN
         spacing = min(_MOST_SPACING, max(0.0, room.height() - least_height) / len(leaves))
@@ -141,7 +140,8 @@ class TreeFigure:
             node, level = shown.node, len(shown.route) - 1
             value = self._inner_value_width(node)
             branch = min(self._bold.width(node.branch), max(widest - value, _NARROWEST_TEXT))
-            detail = min(self._ruler.width(node.detail), widest)
+            item = min(self._ruler.widest_item(node.detail), _WIDEST_TEXT)
+            detail = min(self._ruler.width(node.detail), max(widest, item))
             widths[level] = max(widths[level], fixed + max(branch + value, detail))
         spare = (free - sum(widths)) / max(1, levels)
         return [width + min(_MOST_ADDED_WIDTH, max(0.0, spare)) for width in widths]
@@ -153,10 +153,10 @@ class TreeFigure:
     def _text_width(self, shown: Shown) -> float:
         return self._widths[len(shown.route) - 1] - _STEM - _INDENT - _RADIUS - 5
 
-    def _wrapped(self, shown: Shown) -> tuple[list[str], list[str]]:
+    def _wrap_labels(self, shown: Shown) -> tuple[list[str], list[str]]:
         node, width = shown.node, self._text_width(shown)
-        branch = self._bold.wrapped(node.branch, width - self._inner_value_width(node), 2)
-        return branch, self._ruler.wrapped(node.detail, width, 2)
+        branch = self._bold.wrap(node.branch, width - self._inner_value_width(node))
+        return branch, self._ruler.wrap_list(node.detail, width)
 
     def centre(self, route: Route) -> QPointF:
         return QPointF(self._left + sum(self._widths[: len(route)]), self._heights[route])

@@ -24,8 +24,6 @@ from gui.charts import pictures
 from gui.memo.pages import DOTS_PER_INCH, Pages
 from gui.widgets import described
 
-# A memo as the contents of a PDF or a web page.
-
 _XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
 
 
@@ -79,8 +77,6 @@ def _inline(drawing: bytes, prefix: str) -> str:
     return ElementTree.tostring(root, encoding="unicode")
 
 
-# Finds letters that no installed font has, which a PDF would show as boxes.
-
 _LETTERS_NAMED = 5
 
 
@@ -113,8 +109,6 @@ def _texts(memo: Memo) -> Iterator[str]:
                 yield from block.columns
                 yield from (cell.text for row in block.rows for cell in row)
 
-
-# A memo's pages, one under another, as wide as there is room for.
 
 _GAP = 12
 _MOST_PAGES_KEPT = 6

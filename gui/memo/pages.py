@@ -13,10 +13,9 @@ from engine.reporting.formats import PrintedCell, PrintedTable, in_reading_order
 from engine.reporting.memo import contents
 from engine.reporting.memo.contents import Memo, Recommendation, Section
 from gui.charts import pictures
-from gui.charts.artist import LEFT, RIGHT, Artist, Ruler
+from gui.charts.artist import LEFT, RIGHT, Artist
+from gui.ruler import Ruler
 from gui.theme import LIGHT
-
-# Breaks a column of pieces into pages.
 
 
 @dataclass(frozen=True)
@@ -72,8 +71,6 @@ def _kept_together(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
     if group:
         yield group
 
-
-# The memo's text styles, and paragraphs as lines. Text is only ever plain, never markup.
 
 ACCENT = "#0b4f8f"
 _LINE_SPACING = 1.42
@@ -163,8 +160,6 @@ def _paint_line(layout: QTextLayout, index: int, style: Style, painter: QPainter
     # Baselines stay evenly spaced, whatever font a script falls back on.
     line.draw(painter, QPointF(0, 1.05 * style.size - line.ascent()))
 
-
-# A table as rows on a page. A wide one continues below itself; a long one repeats its header.
 
 _FONT_SIZE = 11
 _PADDING_ACROSS, _WIDE_PADDING, _PADDING_DOWN = 6, 18, 3
@@ -256,7 +251,7 @@ def _row(
     for column, width in widths.items():
         own = ruler.bold() if cells[column].is_best else ruler
         room = width - _indent(table, column) - _PADDING_ACROSS
-        lines[column] = own.wrapped(cells[column].text, room, _MOST_LINES_IN_A_CELL)
+        lines[column] = own.wrap(cells[column].text, room, _MOST_LINES_IN_A_CELL)
     height = max(1, *map(len, lines.values())) * ruler.line_height + 2 * _PADDING_DOWN
     whole = QRectF(0, 0, sum(widths.values()), height)
 
@@ -332,7 +327,7 @@ class Pages:
     def picture(self, chart: Chart) -> pictures.Picture:
         """Returns a chart at the size that it has on the page."""
         usual, most = _CHART_HEIGHTS_ON_ONE_PAGE if self._is_one_page else _CHART_HEIGHTS
-        return pictures.fitted(chart, QSizeF(self._width, most), usual, _CHART_FONT_SIZE)
+        return pictures.lay_out_within(chart, QSizeF(self._width, most), usual, _CHART_FONT_SIZE)
 
     def _pieces(self, memo: Memo) -> Iterator[Piece]:
         width = self._width

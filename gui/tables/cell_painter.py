@@ -17,10 +17,8 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QHeaderView, QWidget
 
-from engine.core.numbers import shortened
+from gui.ruler import Ruler
 from gui.theme import Theme, tinted
-
-# How a cell or a heading is to be drawn, and the model that says so.
 
 Index = QModelIndex | QPersistentModelIndex
 ROWS = Qt.Orientation.Vertical
@@ -64,16 +62,21 @@ class GridModel(QAbstractTableModel):
         raise NotImplementedError
 
 
-# Draws the cells of a table.
-
 PADDING = 5
 BOX_WIDTH = 22
 SPREAD_WIDTH = 28
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_LONGEST_TEXT = 300
+# Text wraps onto this many lines. Only then does it lose words, from its end.
+MOST_LINES = 5
+_LONGEST_TEXT = 1000
 _DIGITS_BESIDE_A_BAR = 10
 _TICK_POINTS = ((3, 7), (6, 10.5), (11, 4))
+
+
+def _width_beside_text(look: Look) -> int:
+    box = 0 if look.ticked is None else BOX_WIDTH
+    return 2 * PADDING + box + (SPREAD_WIDTH if look.spread else 0)
 
 
 class CellPainter:
@@ -86,6 +89,7 @@ class CellPainter:
         self._bold_font.setBold(True)
         self._plain_metrics = QFontMetrics(font)
         self._bold_metrics = QFontMetrics(self._bold_font)
+        self._rulers = {False: Ruler(font), True: Ruler(self._bold_font)}
         self.line_height = self._plain_metrics.height()
         self.digit_width = self._plain_metrics.horizontalAdvance("0")
         self.text_pen = QPen(QColor(theme.text))
@@ -100,18 +104,20 @@ class CellPainter:
         return metrics.horizontalAdvance(text[:_LONGEST_TEXT])
 
     def width_of(self, look: Look) -> int:
-        """The width that shows the whole cell."""
-        width = self.text_width(look.text, look.is_bold) + 2 * PADDING + 2
-        if look.ticked is not None:
-            width += BOX_WIDTH
-        if look.spread:
-            width += SPREAD_WIDTH
-        return width
+        """The width that shows the whole cell on one line."""
+        return self.text_width(look.text, look.is_bold) + _width_beside_text(look) + 2
 
-    def elided(self, text: str, width: int, keeps_end: bool, is_bold: bool = False) -> str:
-        metrics = self._bold_metrics if is_bold else self._plain_metrics
-        mode = Qt.TextElideMode.ElideMiddle if keeps_end else Qt.TextElideMode.ElideRight
-        return metrics.elidedText(shortened(text, _LONGEST_TEXT), mode, width)
+    def lines_needed(self, look: Look, cell_width: int) -> int:
+        if look.is_number:
+            return 1
+        width = cell_width - _width_beside_text(look)
+        return len(self.wrap(look.text, width, MOST_LINES * self.line_height, look.is_bold))
+
+    def wrap(self, text: str, width: int, height: int, is_bold: bool = False) -> list[str]:
+        if self.text_width(text, is_bold) <= width and "\n" not in text:
+            return [text]
+        most_lines = max(1, height // self.line_height)
+        return self._rulers[is_bold].wrap(text[:_LONGEST_TEXT], width, most_lines)
 
     def paint(self, painter: QPainter, rect: QRect, look: Look, is_selected: bool) -> bool:
         """Returns whether all its text fitted. The painter has the plain font, before and after."""
@@ -153,13 +159,14 @@ class CellPainter:
 
     def _paint_text(self, painter: QPainter, inner: QRect, look: Look) -> bool:
         painter.setPen(self.muted_pen if look.is_muted else self.text_pen)
-        text = self.elided(look.text, inner.width(), not look.is_number, look.is_bold)
+        height = self.line_height if look.is_number else inner.height()
+        lines = self.wrap(look.text, inner.width(), height, look.is_bold)
         if look.is_bold:
             painter.setFont(self._bold_font)
-        painter.drawText(inner, RIGHT if look.is_number else LEFT, text)
+        painter.drawText(inner, RIGHT if look.is_number else LEFT, "\n".join(lines))
         if look.is_bold:
             painter.setFont(self.plain_font)
-        return text == look.text
+        return not lines or not lines[-1].endswith("…")
 
     def _paint_box(self, painter: QPainter, inner: QRect, look: Look) -> None:
         box = QRect(inner.left(), inner.center().y() - 6, 14, 14)
@@ -199,9 +206,6 @@ class CellPainter:
         painter.fillRect(left, inner.center().y() - 5, width, 11, self.theme.colour(colour))
 
 
-# The names along the top and the side of a table.
-
-
 def in_two_lines(text: str) -> list[str]:
     """The text broken at the space nearest its middle, or whole if it has none."""
     spaces = [at for at, character in enumerate(text[:200]) if character == " "]
@@ -232,11 +236,7 @@ class Header(QHeaderView):
         _paint_frame(painter, rect, cells)
         inner = rect.adjusted(PADDING, 0, -PADDING, 0)
         heading = self._source.heading(at, self.orientation())
-        lines = [heading.text]
-        has_two_lines = self.orientation() == COLUMNS and rect.height() > 2 * cells.line_height
-        if has_two_lines and cells.text_width(heading.text) > inner.width():
-            lines = in_two_lines(heading.text)
-        text = "\n".join(cells.elided(line, inner.width(), keeps_end=True) for line in lines)
+        text = "\n".join(cells.wrap(heading.text, inner.width(), inner.height()))
         painter.drawText(inner, RIGHT if heading.is_number else LEFT, text)
 
 

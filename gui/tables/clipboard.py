@@ -157,8 +157,6 @@ def _rounds_to(value: Decimal, shown: Decimal) -> bool:
     return abs(value - shown) <= last_place / 2
 
 
-# Cells to and from the clipboard.
-
 EXCEL_XML = 'application/x-qt-windows-mime;value="XML Spreadsheet"'
 _MOST_AS_HTML = 50_000
 

@@ -1,5 +1,6 @@
 """A table that paints itself in one pass, its columns' widths, and a page of such tables."""
 
+import heapq
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
 from gui import theme
 from gui.tables.cell_painter import (
     COLUMNS,
+    MOST_LINES,
     PADDING,
     ROWS,
     CellPainter,
@@ -29,39 +31,27 @@ from gui.tables.cell_painter import (
     in_two_lines,
 )
 
-# Shares a table's width among its columns.
-
 
 class ColumnNeeds(NamedTuple):
     """Widths in pixels, from the most comfortable to the least that is still legible."""
 
     with_one_line_heading: int
     with_two_line_heading: int
-    # With long names shortened. Numbers are never cut.
+    # With long names on several lines. Numbers stay on one.
     least: int
     grows: bool = True
 
 
-class Widths(NamedTuple):
-    columns: list[int]
-    wraps_headings: bool
-
-
-def fitted(needs: Sequence[ColumnNeeds], room: int) -> Widths:
-    """Widths that fill `room`, and exceed it only if wrapping and shortening are not enough."""
+def share_width(needs: Sequence[ColumnNeeds], room: int) -> list[int]:
+    """Returns widths that fill `room`, and exceed it only if wrapping is not enough."""
     grows = [need.grows for need in needs]
     one_line = [need.with_one_line_heading for need in needs]
-    if sum(one_line) <= room:
-        return Widths(_widened(one_line, grows, room), wraps_headings=False)
     two_lines = [need.with_two_line_heading for need in needs]
     least = [need.least for need in needs]
-    if sum(two_lines) <= room:
-        widths = _widened(two_lines, grows, room)
-    elif sum(least) <= room:
-        widths = _narrowed(two_lines, least, room)
-    else:
-        widths = two_lines
-    return Widths(widths, wraps_headings=two_lines != one_line)
+    for widths in (one_line, two_lines):
+        if sum(widths) <= room:
+            return _widened(widths, grows, room)
+    return _narrowed(two_lines, least, room) if sum(least) <= room else two_lines
 
 
 def _widened(widths: Sequence[int], grows: Sequence[bool], room: int) -> list[int]:
@@ -82,8 +72,6 @@ def _narrowed(widths: Sequence[int], least: Sequence[int], room: int) -> list[in
     return [low + int((width - low) * kept_share) for width, low in zip(widths, least, strict=True)]
 
 
-# A table that paints itself in one pass, and whose columns follow their contents.
-
 # Widths are taken from this corner of a large table.
 _MEASURED_ROWS = 24
 _MEASURED_COLUMNS = 40
@@ -92,11 +80,14 @@ _MANY_COLUMNS = 6
 # In digits.
 _WIDEST_HEADING = 30
 _WIDEST_ROW_NAME = 20
-_SHORTENED_NAME = 14
+_NARROWEST_NAME = 14
+_WIDEST_WRAPPED = 46
 _UNMEASURED_COLUMN = 10
 
 
 class Grid(QTableView):
+    """Its columns follow their contents, and its rows grow where a name must wrap."""
+
     # Its rows, its headings or its columns need another amount of room than before.
     size_needs_changed = Signal()
     # The keyboard has moved to a cell, which may be out of sight.
@@ -113,7 +104,10 @@ class Grid(QTableView):
         self._needs: list[ColumnNeeds] = []
         self._size_needs = (0, 0)
         self._has_tall_corner = False
-        self._cut_numbers: set[tuple[int, int]] = set()
+        self._cut_cells: set[tuple[int, int]] = set()
+        # By column, the texts that may have to wrap.
+        self._texts: dict[int, list[Look]] = {}
+        self._row_names: Sequence[str] = ()
         self._painted: dict[tuple[int, int], Look] = {}
         self.top = Header(COLUMNS, source, self.cells)
         self.side = Header(ROWS, source, self.cells)
@@ -122,7 +116,6 @@ class Grid(QTableView):
         self.setVerticalHeader(self.side)
         self.side.setDefaultSectionSize(self.row_height)
         self.side.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.top.setDefaultSectionSize(self.cells.digit_width * _UNMEASURED_COLUMN)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         self.setCornerButtonEnabled(False)
@@ -135,9 +128,10 @@ class Grid(QTableView):
         self.side.setVisible(names is not None)
         self._corner.setVisible(names is not None)
         self._corner.text = corner
+        self._row_names = heapq.nlargest(_MEASURED_ROWS, names or (), key=len)
         if names is not None:
-            longest = max(names[:200], key=len, default="")
-            width = min(self.cells.text_width(longest), _WIDEST_ROW_NAME * self.cells.digit_width)
+            whole = max(map(self.cells.text_width, self._row_names), default=0)
+            width = min(whole, self._width_to_wrap(whole, _WIDEST_ROW_NAME))
             # Beside many columns, the corner's words go on two lines.
             self._has_tall_corner = bool(corner) and self.source.columnCount() > _MANY_COLUMNS
             corner_width = max(
@@ -145,6 +139,7 @@ class Grid(QTableView):
             )
             self.side.thickness = max(width, corner_width) + 2 * PADDING + 2
         self.updateGeometries()
+        self._fit_columns()
         self.side.viewport().update()
         self._corner.update()
 
@@ -179,7 +174,7 @@ class Grid(QTableView):
                     is_selected = row in selected_rows and column in selected_columns
                     rect = QRect(left, top, width - 1, height - 1)
                     is_whole = self.cells.paint(painter, rect, look, is_selected)
-                    if look.is_number and not is_whole and column < _MEASURED_COLUMNS:
+                    if not is_whole and column < _MEASURED_COLUMNS:
                         self._make_room_for(row, column)
             self._paint_lines(painter, rows, columns)
             if self.hasFocus() and self.currentIndex().isValid():
@@ -218,17 +213,28 @@ class Grid(QTableView):
         sample = range(min(row_count, _MEASURED_ROWS, _MEASURED_CELLS // max(1, count)))
         if only is None or len(self._needs) != count:
             self._needs = [self.needs_of(column, sample) for column in range(count)]
-            self._cut_numbers.clear()
+            self._cut_cells.clear()
+            self._size_unmeasured_columns()
         else:
             for column in set(only).intersection(range(count)):
-                cut = [row for row, at in self._cut_numbers if at == column and row < row_count]
+                cut = [row for row, at in self._cut_cells if at == column and row < row_count]
                 self._needs[column] = self.needs_of(column, [*sample, *cut])
         self._fit_columns()
 
+    def _size_unmeasured_columns(self) -> None:
+        """They take the width of the last column's heading, or of the widest that was measured."""
+        last = self.source.columnCount() - 1
+        if last >= _MEASURED_COLUMNS:
+            # The very last may only be there to add another.
+            ends = [self.source.heading(at, COLUMNS).text for at in (last - 1, last)]
+            measured = [need.with_two_line_heading for need in self._needs]
+            least = self.cells.digit_width * _UNMEASURED_COLUMN
+            self.top.setDefaultSectionSize(max(least, self._heading_width(ends), *measured))
+
     def _make_room_for(self, row: int, column: int) -> None:
-        """A number outside the measured rows has turned out too long for its column."""
-        if (row, column) not in self._cut_numbers:
-            self._cut_numbers.add((row, column))
+        """A cell outside the measured rows has turned out too long for its room."""
+        if (row, column) not in self._cut_cells:
+            self._cut_cells.add((row, column))
             QTimer.singleShot(0, self, lambda: self.measure_columns(only=[column]))
 
     def needs_of(self, column: int, rows: Sequence[int]) -> ColumnNeeds:
@@ -243,17 +249,26 @@ class Grid(QTableView):
         heading = self.source.heading(column, COLUMNS)
         one_line = max(contents, self._heading_width([heading.text]))
         two_lines = max(contents, self._heading_width(in_two_lines(heading.text)))
-        least = min(two_lines, _SHORTENED_NAME * cells.digit_width)
+        texts = [look for look in looks if not look.is_number]
+        self._texts[column] = texts
+        whole = max([cells.text_width(heading.text), *map(cells.width_of, texts)])
+        least = min(two_lines, self._width_to_wrap(whole, _NARROWEST_NAME))
         return ColumnNeeds(
             one_line, two_lines, max(least, contents) if longest.is_number else least
         )
 
     def widest_contents(self, column: int) -> int:
-        """In digits. Longer text is shortened."""
-        return 46
+        """In digits. Longer text wraps."""
+        return _WIDEST_WRAPPED
+
+    def _width_to_wrap(self, whole: int, least_digits: int) -> int:
+        """The width in which a text this wide can wrap, allowing for the ragged ends of lines."""
+        digit = self.cells.digit_width
+        wrapped = min(whole // (MOST_LINES - 2), _WIDEST_WRAPPED * digit)
+        return max(least_digits * digit, wrapped)
 
     def _heading_width(self, lines: list[str]) -> int:
-        width = max(self.cells.text_width(line) for line in lines) + 2 * PADDING + 1
+        width = max(self.cells.text_width(line) for line in lines) + 2 * PADDING + 3
         return min(width, _WIDEST_HEADING * self.cells.digit_width)
 
     @property
@@ -274,22 +289,34 @@ class Grid(QTableView):
         return height
 
     def _fit_columns(self) -> None:
-        widths = fitted(self._needs, self.viewport().width())
-        for column, width in enumerate(widths.columns):
+        for column, width in enumerate(share_width(self._needs, self.viewport().width())):
             self.setColumnWidth(column, width)
-        thickness = self.row_height
-        if widths.wraps_headings or self._has_tall_corner:
-            thickness += self.cells.line_height
-        if thickness != self.top.thickness:
-            self.top.thickness = thickness
-            self.updateGeometries()
-        self._corner.setGeometry(1, 1, self.side.thickness, thickness)
+        self._fit_heights()
         if self.most_rows:
             self.setFixedHeight(self.height_for(min(self.source.rowCount(), self.most_rows)))
         size_needs = (self.needed_width, self.height_for(self.source.rowCount()))
         if size_needs != self._size_needs:
             self._size_needs = size_needs
             self.size_needs_changed.emit()
+
+    def _fit_heights(self) -> None:
+        """Gives the headings, and all rows alike, as many lines as their longest text takes."""
+        cells = self.cells
+        heading_lines = [2 if self._has_tall_corner else 1]
+        row_lines = [
+            1,
+            *(cells.lines_needed(Look(n), self.side.thickness) for n in self._row_names),
+        ]
+        for column in range(min(len(self._needs), self.source.columnCount())):
+            width, heading = self.columnWidth(column), self.source.heading(column, COLUMNS)
+            heading_lines.append(cells.lines_needed(Look(heading.text), width))
+            row_lines += [cells.lines_needed(look, width - 1) for look in self._texts[column]]
+        heights = [max(lines) * cells.line_height + 8 for lines in (heading_lines, row_lines)]
+        if heights != [self.top.thickness, self.row_height]:
+            self.top.thickness, self.row_height = heights
+            self.side.setDefaultSectionSize(self.row_height)
+            self.updateGeometries()
+        self._corner.setGeometry(1, 1, self.side.thickness, self.top.thickness)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -336,8 +363,6 @@ def _sections_between(header: Header, start: int, end: int) -> list[tuple[int, i
     ]
 
 
-# A page of tables with one scroll bar, on which each table's headings stay in sight.
-
 # Scrolling past more rows than this to reach the next table would be a chore, so a longer table
 # takes the page's height and scrolls by itself.
 _MOST_ROWS_LAID_OUT = 250
@@ -345,6 +370,8 @@ _DEEPEST_NESTING = 5
 
 
 class Page(QScrollArea):
+    """Tables under one scroll bar, each with its headings kept in sight."""
+
     def __init__(self, layout: QLayout) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)

@@ -11,10 +11,10 @@ from engine.core.numbers import shortened
 from engine.core.tables import Table
 from engine.reporting.chart import Chart
 from engine.reporting.report import Block, Report
-from gui.charts.artist import Ruler
 from gui.charts.bars import BarFigure
 from gui.charts.chart_view import ChartView
 from gui.prompts import discard
+from gui.ruler import Ruler
 from gui.session.session import Session
 from gui.tables.grid import Page, TableSlot
 from gui.tables.result_table import ResultTable

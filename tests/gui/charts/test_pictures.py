@@ -10,7 +10,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QFontMetricsF, QImage, QTransform
 
 from engine.core.findings import InputError
-from engine.reporting.chart import Bar, Chart, Line, Point
+from engine.reporting.chart import Bar, Chart, Line, Node, Point
 from gui.charts import pictures
 from tests.gui.charts import gallery
 
@@ -40,6 +40,16 @@ def words_of(chart):
     return [text for text, _ in texts_of(drawn(chart))]
 
 
+def letters_of(chart):
+    """All that is written, without spaces. Where lines break, and where a sign that the font lacks
+    starts a text of its own, depends on the fonts that are installed."""
+    return squeezed("".join(words_of(chart)))
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
 @pytest.mark.parametrize("names", [gallery.SHORT, gallery.LONG], ids=["short", "long"])
 @pytest.mark.parametrize("kind", gallery.KINDS)
 def test_no_text_is_clipped_or_overlaps_another(kind, names):
@@ -61,9 +71,31 @@ def test_every_kind_is_vector_and_keeps_names_as_text(kind):
 
 
 def test_bars_say_their_values_and_mark_the_best_without_colour():
-    assert {"✓ Launch", "$730,000", "Licence", "Budget"} <= set(
-        words_of(gallery.plain_bars(gallery.SHORT))
-    )
+    letters = letters_of(gallery.plain_bars(gallery.SHORT))
+    assert all(text in letters for text in ("Launch", "$730,000", "Licence", "Budget"))
+    assert letters.count("✓") == 1
+    texts = texts_of(drawn(gallery.plain_bars(gallery.SHORT)))
+    tick, best = (next(rect for text, rect in texts if part in text) for part in ("✓", "Launch"))
+    assert tick.top() < best.center().y() < tick.bottom()
+
+
+@pytest.mark.parametrize("kind", gallery.KINDS)
+def test_names_that_differ_only_in_their_middle_are_written_whole(kind):
+    names = [f"{gallery.LONG[0]} and {name} {gallery.LONG[1]}" for name in gallery.SHORT]
+    chart = kind(names)
+    letters = letters_of(chart)
+    whole = [name for name in names if squeezed(name) in letters]
+    assert len(whole) >= 3
+    assert not [text for text in words_of(chart) if "…" in text.removesuffix("…")]
+
+
+def test_a_tree_keeps_each_figure_beside_its_own_name():
+    beliefs = ["Low demand 59.3%,", "Medium demand 35.5%,", "High demand 5.18%"]
+    node = Node("end", "License out", "$1")
+    for _ in range(5):
+        node = Node("choice", "Negative", "$1", [node], f"48.3% → {' '.join(beliefs)}")
+    lines = words_of(Chart.of_tree("", node))
+    assert [sum(belief in line for line in lines) for belief in beliefs] == [4, 4, 4]
 
 
 def test_a_bar_is_as_long_as_its_value():

@@ -4,10 +4,11 @@ from dataclasses import replace
 from random import Random
 
 from PySide6.QtCore import QEvent, QPoint
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QApplication, QScrollBar
 
 from engine.core.findings import Cell
-from gui.tables.grid import ColumnNeeds, fitted
+from gui.tables.grid import ColumnNeeds, share_width
 from tests import samples
 
 
@@ -70,7 +71,7 @@ def test_columns_fill_the_room_whenever_they_can_and_never_go_below_their_least(
         widths = [sorted(random.choices(range(20, 200), k=3)) for _ in range(random.randint(1, 8))]
         needs = [ColumnNeeds(most, middle, least) for least, middle, most in widths]
         room = random.randint(100, 900)
-        columns = fitted(needs, room).columns
+        columns = share_width(needs, room)
         assert all(width >= need.least for width, need in zip(columns, needs, strict=True))
         if sum(need.least for need in needs) <= room:
             assert room - len(needs) <= sum(columns) <= room
@@ -104,3 +105,26 @@ def test_a_narrow_font_brings_no_scroll_bar(user):
     view.measure_columns()
     user.settle()
     assert view.horizontalScrollBar().maximum() == 0
+
+
+def test_names_that_differ_only_in_their_middle_are_written_whole(user, monkeypatch):
+    def names(noun):
+        return [f"The {noun} in the {side} region before the winter season ends" for side in "NSE"]
+
+    written = []
+
+    def note_lines(painter, *arguments):
+        written.append(" ".join(arguments[-1].split()))
+
+    user.open(replace(square(3), truths=tuple(names("demand")), actions=tuple(names("launch"))))
+    user.tab("tipping")
+    table = user.panel.body.tables[0]
+    user.qtbot.wait(20)
+    user.panel.body.verticalScrollBar().setValue(10_000)
+    user.qtbot.wait(20)
+    monkeypatch.setattr(QPainter, "drawText", note_lines)
+    for grid in (user.window.inputs.view("matrix"), table):
+        grid.grab()
+    last_row = table.source.look(table.source.rowCount() - 1, 0).text
+    assert {*names("demand"), *names("launch"), last_row} <= set(written)
+    assert [text for text in written if "…" in text and "region" in text] == []
