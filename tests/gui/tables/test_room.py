@@ -119,9 +119,8 @@ def test_names_that_differ_only_in_their_middle_are_written_whole(user, monkeypa
     user.open(replace(square(3), truths=tuple(names("demand")), actions=tuple(names("launch"))))
     user.tab("tipping")
     table = user.panel.body.tables[0]
-    user.qtbot.wait(20)
-    user.panel.body.verticalScrollBar().setValue(10_000)
-    user.qtbot.wait(20)
+    user.qtbot.waitUntil(lambda: table.row_height > 2 * table.cells.line_height)
+    table.parentWidget().show_row(table.source.rowCount() - 1)
     monkeypatch.setattr(QPainter, "drawText", note_lines)
     for grid in (user.window.inputs.view("matrix"), table):
         grid.grab()
