@@ -1,5 +1,6 @@
 """A table document to and from JSON, and as one table of inputs."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -63,15 +64,27 @@ def _is_formula(value: Any) -> bool:
 
 
 def _ticks(data: Mapping[str, Any], key: str, actions: Column) -> Column:
-    """From a list of some actions' names, a cell for every action that is blank unless listed."""
-    listed = set(json_fields.column(data.get(key, []), key))
-    if unknown := listed.difference(actions):
+    """From a list of some actions, a cell for every action that is blank unless listed."""
+    entries = json_fields.entries(data.get(key, []), key)
+    names = {json_fields.text(entry, key) for entry in entries if not isinstance(entry, dict)}
+    if unknown := names.difference(actions):
         raise InputError(f"“{key}” names “{min(unknown)}”, which is not one of the actions.")
-    return tuple(key if action in listed else "" for action in actions)
+    places = {
+        json_fields.real(json_fields.record(entry, key, ("place",), ())["place"], "place")
+        for entry in entries
+        if isinstance(entry, dict)
+    }
+    if not places <= set(range(1, len(actions) + 1)):
+        raise InputError(f"“{key}” has a place that is not from 1 to {len(actions):,}.")
+    listed = enumerate(actions, 1)
+    return tuple(key if name in names or place in places else "" for place, name in listed)
 
 
-def _ticked(ticks: Column, actions: Column) -> list[str]:
-    return [action for action, tick in zip(actions, ticks, strict=True) if tick]
+def _ticked(ticks: Column, actions: Column) -> list[str | dict[str, int]]:
+    """An action that shares its name with another is listed by its place."""
+    counts = Counter(actions)
+    listed = enumerate(zip(actions, ticks, strict=True), 1)
+    return [name if counts[name] == 1 else {"place": at} for at, (name, tick) in listed if tick]
 
 
 def _test_from_json(value: Any, truths: Column, actions: Column) -> TypedTest:
