@@ -99,6 +99,10 @@ class Document(ABC):
         """Returns the problem of acting at once: this very document, if it has no tests."""
         return self
 
+    def optional_parts(self) -> dict[str, list[str]]:
+        """Returns the names of the parts that were added, by their noun. A name may be blank."""
+        return {"scenario": [scenario.name for scenario in self.scenarios]}
+
     def is_numeric(self, cell: Cell) -> bool:
         return cell.field in self.numeric_fields or (cell.field == "variables" and cell.column != 0)
 

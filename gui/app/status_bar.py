@@ -11,7 +11,6 @@ from engine.core.findings import Cell
 from engine.core.numbers import shortened
 from engine.core.wording import counted, listed
 from engine.document.document import Document
-from engine.kinds.table.document import TableDocument
 from engine.model.study import Study
 from engine.reporting import inputs
 from gui import prompts, theme
@@ -31,11 +30,10 @@ def what_went(before: Document, after: Document) -> str | None:
         if axis in after.axes and (spec.test is None or before.axes.keys() == after.axes.keys()):
             old, new = _names(before, axis), _names(after, axis)
             are_names_unchanged = are_names_unchanged and old == new
-            removed += _described(before.noun(axis), old, new)
-    if isinstance(before, TableDocument) and isinstance(after, TableDocument):
-        removed += _optional_parts_gone(before, after)
-    old_scenarios = [scenario.name for scenario in before.scenarios]
-    removed += _described("scenario", old_scenarios, [s.name for s in after.scenarios])
+            removed += _removed(before.noun(axis), old, new)
+    parts_left = after.optional_parts()
+    for noun, parts in before.optional_parts().items():
+        removed += _removed(noun, parts, parts_left.get(noun, ()))
     if before.cases and not after.cases:
         removed.append("the link to the file of cases")
     if removed:
@@ -48,32 +46,18 @@ def what_went(before: Document, after: Document) -> str | None:
     return None
 
 
-def _optional_parts_gone(before: TableDocument, after: TableDocument) -> list[str]:
-    gone = _described("test", [t.name for t in before.tests], [t.name for t in after.tests])
-    if len(before.tests) == len(after.tests):
-        for old, new in zip(before.tests, after.tests, strict=True):
-            if old.extra and not new.extra:
-                gone.append(f"what “{old.name}” adds to each {before.objective}")
-    if before.risk_tolerance is not None and after.risk_tolerance is None:
-        gone.append("the risk tolerance")
-    if before.effects and not after.effects:
-        name = f" “{before.effect_name}”" if before.effect_name else ""
-        gone.append(f"the second outcome{name}")
-    return gone
-
-
 def _names(document: Document, axis: str) -> Sequence[Any]:
     entries = document.contents(document.axes[axis].name_cell(0)) or ()
     return [row[0] for row in entries] if axis == "variables" else entries
 
 
-def _described(noun: str, old: Sequence[Any], new: Sequence[Any]) -> list[str]:
+def _removed(noun: str, old: Sequence[Any], new: Sequence[Any]) -> list[str]:
     """Such as ["the truth Rain"] or ["2 truths: Rain and Snow"], or nothing if none went."""
     if len(new) >= len(old):
         return []
     gone = [f"“{name}”" for name in (Counter(old) - Counter(new)).elements()]
     if len(gone) == 1:
-        return [f"the {noun} {gone[0]}"]
+        return [f"the {noun} {gone[0]}".removesuffix(" “”")]
     return [f"{counted(len(gone), noun)}: {listed(gone)}"]
 
 

@@ -115,6 +115,14 @@ class TableDocument(Document):
     def needs_a_test(self, action: int) -> bool:
         return any(test.unlocks[action] for test in self.tests)
 
+    def optional_parts(self) -> dict[str, list[str]]:
+        return super().optional_parts() | {
+            "test": [test.name for test in self.tests],
+            "extra table": [test.name for test in self.tests if test.extra],
+            "risk tolerance": [] if self.risk_tolerance is None else [""],
+            "second outcome": [self.effect_name] if self.effects else [],
+        }
+
     def with_objective(self, objective: str) -> Self:
         return replace(self, objective=objective)
 
