@@ -12,7 +12,8 @@ from engine.kinds.table.document import TableDocument
 from engine.model.study import Study
 from engine.reporting.report import Report
 from gui import prompts, theme
-from gui.session.session import Session
+from gui.charts.chart_view import ChartView
+from gui.session.session import Origin, Session
 from gui.widgets import Label, column
 
 Work = Callable[[], Report]
@@ -42,11 +43,14 @@ def _why_no_result(study: Study) -> str:
 
 
 class _Veil(Label):
-    """Covers a widget with a message."""
+    """Covers a widget with a message, and keeps the keyboard from it too."""
 
-    def __init__(self, covered: QWidget) -> None:
+    def __init__(self, covered: QWidget, parent: QWidget) -> None:
         super().__init__(wraps=True)
-        self.setParent(covered)
+        self.setParent(parent)
+        self._covered = covered
+        self._is_see_through = False
+        self._had_focus: QWidget | None = None
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setMargin(30)
         # A click here should end any typing in a cell, as a click elsewhere does.
@@ -54,14 +58,32 @@ class _Veil(Label):
         covered.installEventFilter(self)
         self.hide()
 
+    def cover(self, message: str, is_see_through: bool) -> None:
+        self._is_see_through = is_see_through
+        self.say(message, "muted")
+        self.setGeometry(self._covered.geometry())
+        self.show()
+        self.raise_()
+        self.update()
+        if (focus := self.window().focusWidget()) and self._covered.isAncestorOf(focus):
+            self._had_focus = focus
+            self.setFocus()
+        self._covered.setEnabled(False)
+
+    def lift(self) -> None:
+        self._covered.setEnabled(True)
+        if self._had_focus and self.hasFocus():
+            self._had_focus.setFocus()
+        self._had_focus = None
+        self.hide()
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize and isinstance(watched, QWidget):
-            self.setGeometry(watched.rect())
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Move):
+            self.setGeometry(self._covered.geometry())
         return False
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        # The old result shows faintly while the new one is worked out, so the view does not flash.
-        opacity = 205 if self.text() == WORKING else 255
+        opacity = 205 if self._is_see_through else 255
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme.tinted(theme.current().window, opacity))
         super().paintEvent(event)
@@ -80,7 +102,9 @@ class Panel(QWidget):
         self.session = session
         # None unless what is on show is current.
         self.report: Report | None = None
-        self.veil = _Veil(body)
+        self.veil = _Veil(body, self)
+        # Tells whether the result under the veil is of the problem that is open.
+        self._origin_shown: Origin | None = None
         self._lane = session.runner.lane()
         self._is_stale = True
         self._has_controls = bool(controls)
@@ -145,18 +169,19 @@ class Panel(QWidget):
         return None
 
     def _deliver(self, report: Report) -> None:
-        self.report = report
-        self.veil.hide()
+        self.report, self._origin_shown = report, self.session.origin
+        self.veil.lift()
         self.present(report)
+        for chart in self.findChildren(ChartView):
+            chart.describe(report.headline)
 
     def _refuse(self, refusal: InputError) -> None:
         self._cover(prompts.worded_refusal(refusal))
 
     def _cover(self, message: str) -> None:
         self.report = None
-        self.veil.say(message, "muted")
-        self.veil.show()
-        self.veil.raise_()
+        # The old result shows faintly while the new one is worked out, so the view does not flash.
+        self.veil.cover(message, message == WORKING and self._origin_shown is self.session.origin)
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._is_stale:
