@@ -8,6 +8,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QPushButton
 
+from engine.analysis import regions
 from engine.core.wording import DISPLAY
 from gui import prompts, theme
 from gui.app import documents
@@ -220,3 +221,10 @@ def edited(user):
     user.click_cell("matrix", 1, 0)
     user.type("1\n")
     return user.document
+
+
+@pytest.fixture
+def coarse_maps(monkeypatch):
+    """For tests that never read a map's borders, since a curved one takes many seconds to trace."""
+    monkeypatch.setattr(regions, "_FIRST_COLUMNS", 3)
+    monkeypatch.setattr(regions, "_HALVINGS", 1)

@@ -53,6 +53,7 @@ def each_page(user):
 
 
 @pytest.mark.parametrize("name", [*(path.stem for path in samples.EXAMPLES), *SHAPES])
+@pytest.mark.usefixtures("coarse_maps")
 def test_every_tab_shows_a_result_fits_and_explains_its_controls(user, name):
     user.open(SHAPES.get(name, name))
     for key in each_page(user):

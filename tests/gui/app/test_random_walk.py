@@ -204,6 +204,7 @@ def walk(user, monkeypatch):
     walk.timer.stop()
 
 
+@pytest.mark.usefixtures("coarse_maps")
 def test_a_random_walk_raises_nothing_leaks_nothing_and_undoes_to_its_start(walk, user, tmp_path):
     counts = []
     for steps in STEPS_IN_EACH_ROUND:
