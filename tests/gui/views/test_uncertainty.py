@@ -106,10 +106,10 @@ def test_low_and_high_become_ranges(user):
     assert user.headline == before
 
 
-def test_the_answer_warns_when_the_means_mislead(user):
+def test_the_answer_is_the_best_on_average_and_not_at_the_means(user):
     user.open(samples.document(CURVED))
-    assert "Risky" in user.headline
-    assert detail(user).startswith("The means mislead")
+    assert "Sure" in user.headline
+    assert "3.333 less than Risky" in detail(user)
 
 
 def test_a_what_if_changes_the_chance(user):
