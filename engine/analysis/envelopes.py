@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,9 @@ Path = Callable[[Sequence[float]], Iterator[Problem | None]]
 _TRIES_FOR_A_VALID_VALUE = 257
 _HALVINGS = 70
 _NEXT_TO_ZERO = 1e-300
-_DIPS_SEARCHED, _ZOOMS_INTO_A_DIP, _STEPS_PER_ZOOM = 8, 8, 12
+# Relative to the value: a tie narrower than this is a crossing, and no stretch of its own.
+_WIDTH_OF_A_TIE = 1e-6
+_DIPS_SEARCHED, _ZOOMS_INTO_A_DIP, _STEPS_PER_ZOOM = 8, 5, 12
 # A bracket is probed at these shares of its width on each side of the likeliest switch.
 _AROUND_A_GUESS = np.array([3e-2, 1e-3, 1e-6, 1e-11])
 
@@ -46,8 +48,9 @@ class Effort:
     """How closely a numerical search looks."""
 
     samples: int
-    # Relative to the value, or to a ten-thousandth of the range if that is greater.
+    # Relative to the value, or to the share `least_size` of the range if that is greater.
     precision: float
+    least_size: float
     # Tells stretches apart.
     choose: Callable[[Problem], Choice]
 
@@ -69,8 +72,8 @@ def choice_in(problem: Problem | None) -> Choice:
     return Choice(winners, problem.plan(winners[0]))
 
 
-THOROUGH = Effort(128, 1e-12, choice_in)
-FOR_A_PICTURE = Effort(16, 1e-4, winners_in)
+THOROUGH = Effort(128, 1e-12, 1e-4, choice_in)
+FOR_A_PICTURE = Effort(16, 2e-4, 0.05, winners_in)
 
 
 def merged(segments: Iterable[Segment]) -> list[Segment]:
@@ -222,6 +225,15 @@ class _Bracket(NamedTuple):
     before: _Probe
     after: _Probe
     guess: float | None
+    # Whether the winners tie at the guess, so that rounding hides any better one.
+    is_tie: bool
+
+    @property
+    def switch(self) -> float:
+        if self.is_tie and self.guess is not None:
+            reach = THOROUGH.precision * abs(self.guess)
+            return _shortest_between(self.guess - reach, self.guess + reach)
+        return _shortest_between(self.before.x, self.after.x)
 
 
 def numerical_segments(
@@ -232,38 +244,52 @@ def numerical_segments(
     `bends` are values on both sides of each step and kink. A very narrow band can be missed.
     """
     xs = sorted({*sample_points(low, high, effort.samples), *bends})
-    probes, pending = _probed(path, xs, effort)
+    probes, pending = _probed(path(xs), xs, effort)
     dips = sorted(_dips(probes), key=lambda dip: dip[1].lead)[:_DIPS_SEARCHED]
     for left, _, right in dips:
         pending += _hidden_band(path, left.x, right.x, effort)
     narrow: list[_Bracket] = []
     while pending:
-        before, after, guess = pending.pop()
-        width, middle = after.x - before.x, (before.x + after.x) / 2
-        enough = effort.precision * max(abs(middle), 1e-4 * (high - low))
-        if width <= enough:
-            narrow.append(_Bracket(before, after, guess))
-            limits.require_at_most(len(narrow) // 2, limits.CURVED_SWITCHES, "switch points here")
-            continue
-        if guess is None:
-            inner = np.linspace(before.x, after.x, _STEPS_PER_ZOOM)
-        else:
-            offsets = np.maximum(width * _AROUND_A_GUESS, enough / 3)
-            inner = np.r_[middle, guess - offsets, guess + offsets].clip(before.x, after.x)
-        pending += _probed(path, sorted({before.x, *inner.tolist(), after.x}), effort)[1]
+        # All the brackets are narrowed in one call, since each call has its overhead.
+        runs = []
+        for bracket in pending:
+            start, end = bracket.before.x, bracket.after.x
+            size = max(abs(start + end) / 2, effort.least_size * (high - low))
+            if end - start <= max(effort.precision, _WIDTH_OF_A_TIE * bracket.is_tie) * size:
+                narrow.append(bracket)
+            else:
+                runs.append(_points_inside(bracket, effort.precision * size))
+        found = (len(narrow) + len(runs)) // 2
+        limits.require_at_most(found, limits.CURVED_SWITCHES, "switch points here")
+        problems = path([x for run in runs for x in run])
+        pending = [
+            own for run in runs for own in _probed(islice(problems, len(run)), run, effort)[1]
+        ]
     narrow.sort(key=lambda bracket: bracket.before.x)
     starts = [(low, probes[0].choice)]
-    starts += [(_shortest_between(a.x, b.x), b.choice) for a, b, _ in narrow]
+    starts += [(bracket.switch, bracket.after.choice) for bracket in narrow]
     ends = [*(start for start, _ in starts[1:]), high]
     stretches = [Segment(a, b, choice) for (a, choice), b in zip(starts, ends, strict=True)]
     return merged(_without_slivers(stretches, high - low, effort.precision))
 
 
-def _probed(path: Path, xs: Sequence[float], effort: Effort) -> tuple[list[_Probe], list[_Bracket]]:
+def _points_inside(bracket: _Bracket, narrowest: float) -> list[float]:
+    """The ends of a bracket, and values between that will leave it far narrower."""
+    start, end = bracket.before.x, bracket.after.x
+    inner = np.linspace(start, end, _STEPS_PER_ZOOM)
+    if bracket.guess is not None:
+        offsets = np.maximum((end - start) * _AROUND_A_GUESS, narrowest / 3)
+        inner = np.r_[(start + end) / 2, bracket.guess - offsets, bracket.guess + offsets]
+    return sorted({start, *inner.clip(start, end).tolist(), end})
+
+
+def _probed(
+    problems: Iterator[Problem | None], xs: Sequence[float], effort: Effort
+) -> tuple[list[_Probe], list[_Bracket]]:
     """Only the latest problem is kept, since each may be large."""
     probes: list[_Probe] = []
     brackets, earlier = [], None
-    for x, problem in zip(xs, path(xs), strict=True):
+    for x, problem in zip(xs, problems, strict=True):
         checkpoint(len(probes) / len(xs) if len(xs) > effort.samples else None)
         probe = _Probe(x, Choice(), math.inf)
         if problem is not None:
@@ -271,19 +297,23 @@ def _probed(path: Path, xs: Sequence[float], effort: Effort) -> tuple[list[_Prob
         if probes and probes[-1].choice != probe.choice:
             share = _share_to_the_switch(earlier, problem)
             guess = None if share is None else probes[-1].x + share * (x - probes[-1].x)
-            brackets.append(_Bracket(probes[-1], probe, guess))
+            brackets.append(_Bracket(probes[-1], probe, guess, is_tie=share in (0.0, 1.0)))
         probes.append(probe)
         earlier = problem
     return probes, brackets
 
 
 def _share_to_the_switch(before: Problem | None, after: Problem | None) -> float | None:
-    """How far from one problem to the next their best plans would cross, if straight."""
+    """How far from one problem to the next their winners would cross, if straight."""
     if before is None or after is None or not before.has_the_options_of(after):
         return None
-    left, right = before.best(), after.best()
+    left, right = before.winners()[0], after.winners()[0]
+    if left == right:
+        left, right = before.best(), after.best()
     ahead, behind = before.margin(right, left), after.margin(left, right)
-    return min(1.0, max(0.0, ahead / (ahead + behind))) if ahead + behind > 0 else None
+    if min(ahead, behind) < 0:
+        return None
+    return ahead / (ahead + behind) if ahead else 0.0
 
 
 def _dips(probes: Sequence[_Probe]) -> Iterator[tuple[_Probe, _Probe, _Probe]]:
@@ -293,7 +323,7 @@ def _dips(probes: Sequence[_Probe]) -> Iterator[tuple[_Probe, _Probe, _Probe]]:
             slope = max(
                 (side.lead - middle.lead) / abs(side.x - middle.x) for side in (left, right)
             )
-            if middle.lead < 4 * slope * (right.x - left.x):
+            if middle.lead < 2 * slope * max(right.x - middle.x, middle.x - left.x):
                 yield left, middle, right
 
 
@@ -301,7 +331,7 @@ def _hidden_band(path: Path, start: float, end: float, effort: Effort) -> list[_
     """Closes in on the least lead. Returns the edges of any other choice that is found there."""
     for _ in range(_ZOOMS_INTO_A_DIP):
         xs = np.unique(np.linspace(start, end, _STEPS_PER_ZOOM + 1)).tolist()
-        probes, brackets = _probed(path, xs, effort)
+        probes, brackets = _probed(path(xs), xs, effort)
         dip = min(_dips(probes), key=lambda dip: dip[1].lead, default=None)
         if brackets or dip is None:
             return brackets
@@ -320,7 +350,9 @@ def _without_slivers(stretches: list[Segment], width: float, precision: float) -
     kept: list[Segment] = []
     for segment in stretches:
         size = max(abs(segment.start), abs(segment.end), 1e-4 * width)
-        narrowest = max(1e-6, 4 * precision) if len(segment.winners) > 1 else 4 * precision
+        narrowest = (
+            max(_WIDTH_OF_A_TIE, 4 * precision) if len(segment.winners) > 1 else 4 * precision
+        )
         if segment.end - segment.start <= narrowest * size:
             continue
         start = stretches[0].start

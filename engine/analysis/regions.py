@@ -87,9 +87,9 @@ def _exact_shapes(problem_at: Callable[[Floats], Problem], domain: Floats) -> Sh
 
 Range = tuple[float, float]
 _FIRST_COLUMNS = 32
-_HALVINGS = 7
+_HALVINGS = 5
 # A border that departs from a straight line by less than this share of the map counts as straight.
-_BEND = 2e-4
+_BEND = 5e-4
 
 
 @dataclass(frozen=True)

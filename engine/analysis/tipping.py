@@ -30,7 +30,7 @@ from engine.model.study import Study
 _Item = TypeVar("_Item")
 # An unbounded input is searched this many times its usual range away, in widening steps.
 _REACHES = (1.0, 1e2, 1e4, 1e8, 1e12)
-_SAMPLES_NEARBY, _SAMPLES_FURTHER_OUT = 32, 8
+_SAMPLES_NEARBY, _SAMPLES_FURTHER_OUT = 24, 6
 # Stands for whichever option has taken over from the decision.
 _ANOTHER = object()
 # How inputs rank, the most fragile first.

@@ -83,6 +83,8 @@ class Variant:
     # Columns of a file of cases that formulas use.
     columns: Mapping[str, Any] = field(default_factory=dict)
     criterion: Criterion = "objective"
+    # Whether it takes the next size of lattice, to show how far an average may be out.
+    is_redrawn: bool = False
     # Shared with the variants that are made from this one.
     _treatments: dict[Any, Treatment] = field(default_factory=dict)
     _at_means: list[Values] = field(default_factory=list, init=False)
@@ -133,7 +135,10 @@ class Variant:
         numbers = self.model.numbers_per_draw + further_numbers
         limits.require_at_most(numbers, limits.NUMBERS_PER_DRAW, "numbers to work out in each draw")
         affordable = [draws for draws in LATTICES if draws * numbers <= _NUMBERS_TO_AVERAGE]
-        draws = self.model.in_whole_rounds(max(affordable, default=min(LATTICES)), cells)
+        draws = max(affordable, default=min(LATTICES))
+        if self.is_redrawn:
+            draws = min(LATTICES.keys() - {draws}, key=lambda other: abs(other - draws))
+        draws = self.model.in_whole_rounds(draws, cells)
         if draws not in LATTICES:
             what = "numbers to work out over the draws that were made elsewhere"
             limits.require_at_most(draws * numbers, limits.NUMBERS_OVER_OWN_DRAWS, what)
@@ -179,9 +184,14 @@ class Variant:
 
     def _with_arrays(self, change: Any) -> "Variant":
         def changed(given: Mapping[Any, Any]) -> dict[Any, Any]:
-            return {key: change(own) if np.ndim(own) else own for key, own in given.items()}
+            return {
+                key: change(own) if getattr(own, "ndim", 0) else own for key, own in given.items()
+            }
 
-        return replace(self, changes=changed(self.changes), columns=changed(self.columns))
+        # Quicker than `replace`, which counts when there is a variant for each point of a sweep.
+        changes, columns = changed(self.changes), changed(self.columns)
+        settings = self.criterion, self.is_redrawn, self._treatments
+        return Variant(self.model, self.shape, changes, self.absorber, columns, *settings)
 
 
 def _cell_by_cell(sets: Sets, at_means: Values) -> Sets:

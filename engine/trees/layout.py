@@ -1,9 +1,11 @@
 """From a kind's tree and the model's numbers to a rollback, averaged over the uncertain inputs."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ import numpy as np
 from engine.core.arrays import Flags, Floats
 from engine.core.findings import Cell, InputError, error
 from engine.core.formulas.distributions import FUNCTIONS, Distribution, level_of
-from engine.core.formulas.expressions import Scope
+from engine.core.formulas.expressions import Formula, Scope
 from engine.core.progress import checkpoint
 from engine.core.wording import Measure, listed
 from engine.model.averaging import Sets, Variant
@@ -158,20 +160,23 @@ class TreeLayout(Layout):
         values, is_valid = sets.values, sets.is_valid
         objective, fields = self.objective(values, variant), dict(values.fields)
         weights = {"cost": self.measure.sign, "price": 1.0, "effect": -objective.worth}
-        for cell in cells:
-            compiled, formula = fields[cell.whole].compiled, variant.model.formula_in(cell)
-            assert formula is not None
-            (draw,) = formula.draws
-            with np.errstate(all="ignore"):
-                parameters = [part.value(Scope(dict(values.variables))) for part in draw.arguments]
-                rate = weights[str(compiled.field.role)] / np.asarray(objective.tolerance)
-                sure = _own_certainty_equivalent(draw.distribution, rate, *parameters)
-            if np.ndim(sure):
-                is_valid = is_valid & np.isfinite(sure).reshape(is_valid.shape)
-            elif not np.isfinite(sure):
-                raise _decided_by_a_tail(variant, [cell])
-            places = np.array([compiled.place_of(cell)])
-            fields[cell.whole] = fields[cell.whole].with_cells(places, np.array([sure]))
+        scope = Scope(dict(values.variables))
+        for address, own_cells in groupby(cells, lambda cell: cell.whole):
+            compiled = fields[address].compiled
+            with np.errstate(divide="ignore", invalid="ignore"):
+                rate = weights[str(compiled.field.role)] / objective.tolerance
+            sure = {}
+            for cell in own_cells:
+                formula = variant.model.formula_in(cell)
+                assert formula is not None
+                sure[cell] = _own_certainty_equivalent(formula, rate, scope)
+            by_cell = np.array(np.broadcast_arrays(*sure.values()))
+            if by_cell.ndim == 2:
+                is_valid = is_valid & np.isfinite(by_cell).all(axis=0).reshape(is_valid.shape)
+            elif endless := [cell for cell, value in sure.items() if not math.isfinite(value)]:
+                raise _decided_by_a_tail(variant, endless)
+            places = np.array([*map(compiled.place_of, sure)])
+            fields[address] = fields[address].with_cells(places, by_cell)
         return Sets(replace(values, fields=fields), sets.draws, is_valid)
 
     def _roll(self, variant: Variant, tree: Tree, sets: Sets) -> Rolled:
@@ -181,6 +186,7 @@ class TreeLayout(Layout):
             ends = tree.value_ends(sets.values, objective, None)
             if sets.draws > 1:
                 has_tails = not variant.model.has_only_rows(variant.treatment.drawn)
+                has_tails = has_tails and not variant.is_redrawn
                 ends = average_over_draws(ends, sets.is_valid, objective, has_tails)
                 objective = self.objective(variant.at_means, variant)
             rollback = roll_back(tree.layers, ends, objective)
@@ -216,11 +222,25 @@ def _decided_by_a_tail(variant: Variant, cells: Sequence[Cell]) -> InputError:
     return InputError(error(message, *cells, code="tail_decides"))
 
 
-def _own_certainty_equivalent(distribution: Distribution, rate: Any, *parameters: Any) -> Any:
-    """Returns ln E[exp(rate X)] / rate: the sure value that weighs in a utility as X does."""
-    if any(map(np.ndim, (rate, *parameters))):
-        return _exponential_mean(distribution, rate, *parameters)
-    return _remembered_exponential_mean(distribution, *map(np.float64, (rate, *parameters)))[0]
+def _own_certainty_equivalent(formula: Formula, rate: Any, scope: Scope) -> Any:
+    """Returns ln E[exp(rate X)] / rate, which weighs in a utility as the one draw X does."""
+    if isinstance(rate, float) and not formula.names:
+        return _of_fixed_draw(formula, rate)
+    sure = _of_draw(formula, rate, scope)
+    is_by_set = np.ndim(rate) or any(scope.values[name].ndim for name in formula.names)
+    return sure if is_by_set else sure.item()
+
+
+@lru_cache(maxsize=5_000)
+def _of_fixed_draw(formula: Formula, rate: float) -> float:
+    return _of_draw(formula, rate, Scope({})).item()
+
+
+def _of_draw(formula: Formula, rate: Any, scope: Scope) -> Floats:
+    (draw,) = formula.draws
+    with np.errstate(all="ignore"):
+        parameters = [part.value(scope) for part in draw.arguments]
+        return _exponential_mean(draw.distribution, np.asarray(rate), *parameters)
 
 
 def _exponential_mean(distribution: Distribution, rate: Any, *parameters: Any) -> Floats:
@@ -234,6 +254,3 @@ def _exponential_mean(distribution: Distribution, rate: Any, *parameters: Any) -
         return np.asarray(summed)
     exact = distribution.exponential_mean(rate, *parameters)
     return np.asarray(np.where(np.isnan(exact), summed, exact))
-
-
-_remembered_exponential_mean = lru_cache(maxsize=5_000)(_exponential_mean)

@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 
 WORTH, TOLERANCE = Cell("worth"), Cell("risk_tolerance")
 
-# The draws are split into this many runs, whose disagreement shows the error of their average.
-_RUNS = 8
 _FEW_CHOICES = 3
 # Enough for the three digits that a sentence gives. A sweep of the tolerance finds the rest.
 _TOLERANCE_PRECISION = 2e-4
@@ -180,9 +178,11 @@ class TreeProblem(Problem):
     def plan(self, first_move: Move | Plan) -> Plan:
         if isinstance(first_move, Plan):
             return first_move
-        plan: Plan = self.remembered(
-            first_move, lambda: plans.follow_choices(self.tree, self.rollback.choices, first_move)
-        )
+        choices, latest = self.rollback.choices, self.tree.latest_plans
+        # Neighbouring points mostly share their plan, which is quicker to check than to follow.
+        plan: Plan | None = latest.get(first_move)
+        if plan is None or (choices[plan.nodes[1:]] != plan.moves[1:]).any():
+            plan = latest[first_move] = plans.follow_choices(self.tree, choices, first_move)
         return plan
 
     def is_final(self, option: Move | Plan) -> bool:
@@ -255,15 +255,8 @@ class TreeProblem(Problem):
         drawn = self.variant.treatment.drawn
         if not drawn or self.variant.model.has_only_rows(drawn):
             return 0.0
-        neutral = replace(self.variant, criterion="mean")
-        sets = self.variant.drawn_evenly(drawn, self.tree.numbers_per_set)
-        objective = self.layout.objective(sets.values, neutral)
-        with np.errstate(all="ignore"):
-            ends = self.tree.value_ends(sets.values, objective, None)
-            own, others = (self.plan(each).priced(ends, objective)[0] for each in (option, other))
-        gaps = np.broadcast_to(own - others, sets.draws)[sets.is_valid[0]]
-        means = [run.mean() for run in np.array_split(gaps, _RUNS)]
-        return float(np.std(means, ddof=1) / np.sqrt(_RUNS))
+        redrawn = self._as(replace(self.variant, is_redrawn=True))
+        return abs(redrawn.margin(option, other) - self.margin(option, other))
 
     def risk_and_bound(self, option: Move | Plan) -> tuple[float, float]:
         """Returns an option's risk, and the most that rounding has moved it."""

@@ -8,7 +8,7 @@ import math
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -46,10 +46,10 @@ class Objective:
     counts_amounts: bool = True
 
     def of_sets(self, which: int | slice) -> "Objective":
-        def picked(value: Any) -> Any:
-            return value[which] if np.ndim(value) else value
-
-        return replace(self, worth=picked(self.worth), tolerance=picked(self.tolerance))
+        worth, tolerance = (
+            own[which] if getattr(own, "ndim", 0) else own for own in (self.worth, self.tolerance)
+        )
+        return Objective(self.measure, worth, tolerance, self.counts_amounts)
 
     def net_costs(self, amounts: Any, effects: Any) -> Any:
         """Returns c - w e, where c is the amount as a cost. `effects` may be None."""
@@ -69,13 +69,14 @@ class Objective:
         mean: Floats = (chances * costs).sum(axis=0)
         if self.tolerance is None:
             return mean
-        is_possible = chances > 0
-        worst = np.where(is_possible, costs, -np.inf).max(axis=0)
-        worst = np.where(worst > -np.inf, worst, 0.0)
+        if not chances.all():
+            # What cannot happen must not overflow, nor pass for the worst.
+            costs = np.where(chances > 0, costs, mean)
+        worst = costs.max(axis=0)
         is_steep = worst - mean > _STEEP * self.tolerance
         anchor = np.where(is_steep, worst, np.minimum(mean, worst))
         with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
-            exponents = np.where(is_possible, (costs - anchor) / self.tolerance, 0.0)
+            exponents = (costs - anchor) / self.tolerance
             # Measured from the mean, a great tolerance leaves a small premium, kept by expm1.
             logarithm = np.log1p((chances * np.expm1(exponents)).sum(axis=0))
             if is_steep.any():
@@ -186,6 +187,11 @@ class Tree(ABC):
         """Returns the node that each branch leads to, or NO_NODE."""
         layer = self._layer_of(node)
         return layer.branches[:, node - layer.nodes.start]
+
+    @cached_property
+    def latest_plans(self) -> dict[int, Any]:
+        """By first move: the plan that was last found to begin with it."""
+        return {}
 
     @cached_property
     def has_choice_ahead(self) -> Flags:

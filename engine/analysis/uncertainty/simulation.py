@@ -24,9 +24,9 @@ FEWEST_DRAWS = 100
 QUICK_LOOK = 0.02
 _NUMBERS_KEPT = 10_000_000
 # Unless asked for more, a large problem gets only the draws that this much arithmetic allows.
-_USUAL_NUMBERS = 100_000_000
+_USUAL_NUMBERS = 60_000_000
 # The same for a whole curve of chances, and the most draws at each of its points.
-_CURVE_NUMBERS, _CURVE_DRAWS = 50_000_000, 4_000
+_CURVE_NUMBERS, _CURVE_DRAWS = 40_000_000, 4_000
 # A curve takes every one of the draws made elsewhere, if that needs no more than this.
 _CURVE_NUMBERS_BY_ROW = 400_000_000
 # The draws may miss the answer's certainty equivalent by this share of their spread.

@@ -16,7 +16,7 @@ FIXTURES = ROOT / "tests" / "fixtures"
 @pytest.mark.parametrize(
     ("name", "best", "expected"),
     [
-        ("table", "probability", 11.0),
+        ("table", "Test first", 11.31),
         ("labels", "110", 2.35),
         ("joint", "adj verb", 1.5),
         ("chain", "RRR", 1.2802570),

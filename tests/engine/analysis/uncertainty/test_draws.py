@@ -63,7 +63,7 @@ def test_invalid_draws_are_counted_if_rare_and_refused_if_not(minrisk):
     assert (
         "draws of 100,000 that made no valid" in minrisk("uncertainty", problem(3), form="text").out
     )
-    assert "draws_left_out" in minrisk("solve", problem(3)).codes
+    assert "draws_left_out" in minrisk("solve", problem(3.6)).codes
     for command in ("uncertainty", "solve"):
         refused = minrisk(command, problem(9))
         assert refused.status == 2
