@@ -126,6 +126,12 @@ class Combo(QComboBox):
             self.addItems(self._items)
         self.setCurrentIndex(current)
 
+    def showPopup(self) -> None:
+        """The list is as wide as its longest item, which Qt would cut through the middle."""
+        widest = self.view().sizeHintForColumn(0) + 30
+        self.view().setMinimumWidth(min(widest, self.screen().availableSize().width()))
+        super().showPopup()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         # Scrolling past a combo box must not change the problem.
         event.ignore()

@@ -149,9 +149,11 @@ def _is_running(process: int) -> bool:
             import _winapi
 
             # There, os.kill would end the process.
-            _winapi.CloseHandle(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process))
-        else:
-            os.kill(process, 0)
+            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process)
+            state = _winapi.WaitForSingleObject(handle, 0)
+            _winapi.CloseHandle(handle)
+            return state == _winapi.WAIT_TIMEOUT
+        os.kill(process, 0)
     except OSError as fault:
         return isinstance(fault, PermissionError)
     return True

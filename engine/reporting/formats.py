@@ -131,7 +131,7 @@ def _cell(value: Value, is_best: bool, longest: int) -> PrintedCell:
 
 _MOST_ROWS = _MOST_COLUMNS = 1_000
 _MOST_CELLS = 250_000
-_LONGEST_CELL = 70
+_LONGEST_CELL = 400
 _WIDTH_WHEN_REDIRECTED = 120
 _GAP = "  "
 # A name must not be able to send commands to the terminal.

@@ -208,12 +208,17 @@ _ROOM_AT_THE_LEFT, _ROOM_BELOW = 34, 70
 
 class Axis(pg.AxisItem):  # type: ignore[misc]
     names: Sequence[str] = ()
+    # Shortened, unless two would then be alike.
+    _tick_names: Sequence[str] = ()
     is_percent = False
 
     def show_as(self, names: Sequence[str], is_percent: bool) -> None:
         """With `names`, the whole numbers on the axis are written as those."""
         if (self.names, self.is_percent) != (names, is_percent):
             self.names, self.is_percent = names, is_percent
+            most = _LONGEST_NAME_AT_THE_LEFT if self._is_upright else _LONGEST_NAME_BELOW
+            short = [shortened(name, most) for name in names]
+            self._tick_names = short if len(set(short)) == len(set(names)) else names
             # pyqtgraph keeps a picture of the axis until this is cleared.
             self.picture = None
 
@@ -233,8 +238,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         if self.names:
-            most = _LONGEST_NAME_AT_THE_LEFT if self._is_upright else _LONGEST_NAME_BELOW
-            return [shortened(self.names[int(value)], most) for value in values]
+            return [self._tick_names[int(value)] for value in values]
         if self.logMode:
             values = [float(f"{10.0**value:.4g}") for value in values]
             if not self.is_percent:

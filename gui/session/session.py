@@ -228,7 +228,7 @@ class Session(QObject):
         # During a slow drag, the answer on show may be for an earlier value.
         if study and (what_if := outcome.what_if if outcome else self.what_if):
             inputs = ((study.input_at(cell), x) for cell, x in what_if.items())
-            parts = [f"{shortened(i.phrase, 50)} is {number(x, 6)}" for i, x in inputs if i]
+            parts = [f"{shortened(i.phrase, 200)} is {number(x, 6)}" for i, x in inputs if i]
             return f"What if {listed(parts)}: "
         is_invented = study and study.has_no_probabilities and outcome and not outcome.evaluation
         return "For one case with equal probabilities: " if is_invented else ""

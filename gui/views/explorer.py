@@ -9,7 +9,6 @@ from PySide6.QtGui import QFocusEvent, QMouseEvent
 from PySide6.QtWidgets import QSlider, QStyle, QWidget
 
 from engine.core.findings import Cell, InputError
-from engine.core.numbers import shortened
 from engine.core.wording import listed, rounded_for_range
 from engine.model.edits import applying
 from engine.model.inputs import Input
@@ -67,7 +66,7 @@ class InputPicker(Combo):
 
     def show_input(self, subject: Input | None) -> None:
         self._inputs = [subject] if subject else []
-        self.offer([shortened(found.label, 70) for found in self._inputs], 0)
+        self.offer([found.label for found in self._inputs], 0)
         if self.hasFocus():
             self._list_all()
 
@@ -88,8 +87,7 @@ class InputPicker(Combo):
         ]
         self._inputs = [found for cell in cells if (found := study.input_at(cell))]
         place = next((at for at, found in enumerate(self._inputs) if found.cell == current), 0)
-        self.offer([shortened(found.label, 70) for found in self._inputs], place)
-        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 30)
+        self.offer([found.label for found in self._inputs], place)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         if event.reason() != Qt.FocusReason.PopupFocusReason:

@@ -105,8 +105,7 @@ class WhatIfPanel(Panel):
             choices, usual = self._absorbers(subject), study.input_at(subject.cell)
             first = "# absorbs" if usual and usual.rest is Rest.ABSORBED else "Others in proportion"
             names = [
-                first if at is None else f"{shortened(subject.distribution[at], 24)} absorbs"
-                for at in choices
+                first if at is None else f"{subject.distribution[at]} absorbs" for at in choices
             ]
             self.absorber.offer(
                 names, choices.index(session.absorber) if session.absorber in choices else 0

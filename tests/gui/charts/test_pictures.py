@@ -136,3 +136,9 @@ def test_a_png_is_sharp_and_white_and_other_suffixes_are_refused():
     assert (image.width(), image.pixelColor(3, 300).name()) == (2000, "#ffffff")
     with pytest.raises(InputError, match=r"\.png or \.svg"):
         pictures.file_contents(chart, Path("chart.gif"))
+
+
+def test_positions_are_not_shortened_into_each_other():
+    names = [f"Northern region {side} in winter" for side in "AB"]
+    chart = Chart("", "Position", "Tag", (-0.5, 1.5), (-0.5, 0.5), x_ticks=names, y_ticks=["On"])
+    assert set(names) <= set(words_of(chart))

@@ -77,8 +77,10 @@ def test_the_users_text_is_never_markup_in_any_script():
     typed = "<b>Bold</b> &amp; Подождать"
     memo = replace(memo_with(table([typed], [[typed]])), title=typed, background="إطلاق")
     text = unicodedata.normalize("NFKC", pages_of(memo)[0])
-    assert text.count(typed) == 3
-    assert set("إطلاق") <= set(text)
+    assert text.count("<b>Bold</b> &amp;") == 3
+    # Whichever fonts there are, the letters are all printed, or else the user is warned.
+    is_printed = text.count(typed) == 3 and set("إطلاق") <= set(text)
+    assert is_printed != bool(memo_file.warning(memo))
     page = memo_file.contents(Pages(memo), ".html").decode()
     assert page.count("&lt;b&gt;Bold&lt;/b&gt; &amp;amp; Подождать") == 4
     assert "<b>Bold" not in page

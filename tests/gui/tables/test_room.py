@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QApplication, QScrollBar
 
 from engine.core.findings import Cell
+from gui.tables.cell_painter import Look
 from gui.tables.grid import ColumnNeeds, share_width
 from tests import samples
 
@@ -29,6 +30,9 @@ def is_in_sight(widget, rect, page):
 
 
 def test_fifteen_columns_fit_and_only_the_page_scrolls(user):
+    # About 1366 pixels in the usual fonts, and as much room in any other.
+    user.window.resize(190 * user.window.inputs.view("matrix").cells.digit_width, 730)
+    user.settle()
     narrow = user.window.inputs.width()
     user.open(square(15))
     user.qtbot.wait(20)
@@ -127,3 +131,10 @@ def test_names_that_differ_only_in_their_middle_are_written_whole(user, monkeypa
     last_row = table.source.look(table.source.rowCount() - 1, 0).text
     assert {*names("demand"), *names("launch"), last_row} <= set(written)
     assert [text for text in written if "…" in text and "region" in text] == []
+
+
+def test_columns_past_those_measured_keep_their_whole_headings(user):
+    actions = tuple(f"Buy from supplier {at}" for at in range(60))
+    user.open(replace(square(60), actions=actions))
+    view = user.window.inputs.view("matrix")
+    assert view.cells.lines_needed(Look(actions[59]), view.columnWidth(59)) == 1
