@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Flag, auto
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -21,6 +22,37 @@ Grid = tuple[Column, ...]
 
 VARIABLE_PARTS = ("name", "value", "low", "high")
 VARIABLES = Axis("variable", limits.VARIABLES, ("variables",), least=0, stem="x")
+
+
+class Trait(Flag):
+    """What a document has. A view needs some of these, and never asks which kind it is of."""
+
+    NOTHING = 0
+    # It is rolled back from a tree; something follows the first choice; and how it is judged.
+    TREE = auto()
+    PLAN = auto()
+    SECOND_OUTCOME = auto()
+    TOLERANCE = auto()
+    TWO_CLASSES = auto()
+    # It chooses a set of labels or a sequence.
+    OUTPUTS = auto()
+    SEQUENCE = auto()
+    SCORES = auto()
+    # It has a file of cases, and what goes with that.
+    CASES = auto()
+    KNOWN_TRUTHS = auto()
+    RIVALS = auto()
+    CAPACITY = auto()
+    GROUPS = auto()
+    SCENARIOS = auto()
+    # The catalogue of views adds these.
+    ONE_CASE = auto()
+    UNCERTAIN = auto()
+
+    @classmethod
+    def among(cls, has: Mapping["Trait", object]) -> "Trait":
+        """Returns those of the traits whose value is true."""
+        return cls(sum(trait.value for trait, value in has.items() if value))
 
 
 @dataclass(frozen=True)
@@ -81,6 +113,25 @@ class Document(ABC):
     def files_read(self) -> list[Path]:
         """The files of cases that the problem reads, which nothing may overwrite."""
         return [Path(model.path) for model in self.cases.models] if self.cases else []
+
+    @property
+    def traits(self) -> Trait:
+        link = self.cases
+        return Trait.among(
+            {
+                Trait.CASES: link,
+                Trait.KNOWN_TRUTHS: link and link.truth,
+                Trait.RIVALS: link and link.rivals,
+                Trait.CAPACITY: link and link.capacity,
+                Trait.GROUPS: link and link.group,
+                Trait.SCENARIOS: self.scenarios,
+            }
+        )
+
+    @property
+    def first_steps(self) -> str:
+        """What to tell someone who has yet to type anything. Empty once they have begun."""
+        return ""
 
     def noun(self, axis: str) -> str:
         """Returns what this problem calls one entry of the axis."""

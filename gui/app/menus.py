@@ -24,7 +24,6 @@ from gui.inputs.pane import Inputs
 from gui.inputs.sheet_view import SheetView
 from gui.session.session import Certainty, Session
 from gui.views.panel import Request
-from gui.views.registry import VIEWS
 from gui.views.tabs import Tabs
 from gui.widgets import (
     Entry,
@@ -126,9 +125,8 @@ def _add_entries(workspace: Workspace) -> list[Entry]:
         _cases_item(workspace),
         None,
         *(
-            Item(view.request_text, view.tip, partial(workspace.tabs.reveal, view.key))
-            for view in VIEWS
-            if view.is_offered_for(document)
+            Item(text, view.tip, partial(workspace.tabs.reveal, view.key))
+            for text, view in workspace.tabs.requests()
         ),
     ]
 

@@ -8,7 +8,6 @@ from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
 from engine.core.findings import InputError
-from engine.kinds.table.document import TableDocument
 from engine.model.study import Study
 from engine.reporting.report import Report
 from gui import prompts, theme
@@ -19,13 +18,6 @@ from gui.widgets import Label, column
 Work = Callable[[], Report]
 WORKING = "Working…"
 _AFTER_CORRECTING = "Results appear here once the marked cells are filled in or corrected."
-_FIRST_STEPS = (
-    "1. Name what may happen, and say how likely each is.\n\n"
-    "2. Name the actions that you can choose between.\n\n"
-    "3. Fill in what each action costs, or pays, in each case.\n\n\n"
-    "The best choice, and what would change it, appear as you type.\n"
-    "You can also paste a whole table from a spreadsheet."
-)
 
 
 class Request(Enum):
@@ -34,12 +26,6 @@ class Request(Enum):
     ANOTHER_FILE = auto()
     COLUMNS = auto()
     POLICY = auto()
-
-
-def _why_no_result(study: Study) -> str:
-    document = study.document
-    is_blank_table = isinstance(document, TableDocument) and not any(map(any, document.matrix))
-    return _FIRST_STEPS if is_blank_table else _AFTER_CORRECTING
 
 
 class _Veil(Label):
@@ -164,7 +150,7 @@ class Panel(QWidget):
         if study.problem is not None:
             return self.work(study)
         if self.session.errors:
-            raise InputError(_why_no_result(study))
+            raise InputError(study.document.first_steps or _AFTER_CORRECTING)
         # Its unknown names may be columns of a file of cases that is still loading.
         return None
 

@@ -1,11 +1,13 @@
 """The base of views that report on the problem as it stands, with any what-if applied."""
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
 from engine.core.findings import InputError
 from engine.model.study import Study
+from engine.reporting.views import View, report_named
 from gui.session.session import Session
 from gui.views.panel import Work
 from gui.views.report_view import ReportPanel
@@ -32,3 +34,14 @@ class ProblemPanel(ReportPanel):
 
     def _follow_outcome(self) -> None:
         self.invalidate(is_drag=bool(self.session.what_if) and self.report is not None)
+
+
+class CataloguedPanel(ProblemPanel):
+    """Any view that only shows the report that the catalogue names."""
+
+    def __init__(self, session: Session, view: View) -> None:
+        super().__init__(session)
+        self._report_on = report_named(view.report)
+
+    def work_on(self, problem: Any) -> Work:
+        return partial(self._report_on, problem)

@@ -5,13 +5,36 @@ import pkgutil
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from engine.document.document import Trait
 from engine.reporting.report import Report
+from engine.reporting.views import VIEWS, View, views_of
 from gui.charts.chart_view import ChartView
 from gui.session.session import Session
 from gui.views.panel import Panel, Request
-from gui.views.registry import VIEWS, View
+from gui.views.problem_panel import CataloguedPanel
 from gui.views.what_if import WhatIfPanel
 from gui.widgets import column, described, tooltip
+
+# The views that have controls, as "module:Class" within gui.views. The others only show a report.
+_PANELS = {
+    "cases": "cases.cost_views:SummaryPanel",
+    "models": "cases.model_views:ModelsPanel",
+    "capacity": "cases.policy_views:CapacityPanel",
+    "groups": "cases.cost_views:GroupsPanel",
+    "each-case": "cases.cost_views:EachCasePanel",
+    "case-sweep": "cases.cost_views:SweepPanel",
+    "threshold": "cases.policy_views:ThresholdPanel",
+    "calibration": "cases.model_views:CalibrationPanel",
+    "what-if": "what_if:WhatIfPanel",
+    "trade-off": "trade_off:TradeOffPanel",
+    "uncertainty": "uncertainty:UncertaintyPanel",
+    "tipping": "tipping:TippingPointsPanel",
+    "map": "decision_map:MapPanel",
+    "output-working": "output_working:OutputWorkingPanel",
+    "scores": "scores:ScoresPanel",
+    "downside": "downside:DownsidePanel",
+    "scenarios": "scenarios:ScenariosPanel",
+}
 
 
 class Tabs(QTabWidget):
@@ -75,10 +98,21 @@ class Tabs(QTabWidget):
     def step(self, step: int) -> None:
         self.setCurrentIndex((self.currentIndex() + step) % self.count())
 
+    def requests(self) -> list[tuple[str, View]]:
+        """Returns what the Add menu offers: the words for each, and the view that it opens."""
+        offered = [(view.request_text, view) for view in self._available() if view.request_text]
+        if self._session.document.cases:
+            what_if = next(view for view in VIEWS if view.key == "what-if")
+            offered.append(("Show the views of a single &case", what_if))
+        return offered
+
+    def _available(self) -> list[View]:
+        asked = (view for view in VIEWS if view.key in self._requested)
+        with_one_case = any(Trait.ONE_CASE in view.needs for view in asked)
+        return [view for view in views_of(self._session.document, with_one_case) if view.tip]
+
     def _has_tab(self, view: View) -> bool:
-        document = self._session.document
-        was_requested = view.key in self._requested and view.is_offered_for(document)
-        return was_requested or view.applies(document)
+        return view.key in self._requested or view.comes_with in self._session.document.traits
 
     def _page_of(self, view: View) -> QWidget:
         if view.key not in self._pages:
@@ -88,7 +122,10 @@ class Tabs(QTabWidget):
 
     def _panel_of(self, view: View) -> QWidget:
         if view.key not in self._panels:
-            panel = pkgutil.resolve_name(f"gui.views.{view.panel}")(self._session)
+            if view.key in _PANELS:
+                panel = pkgutil.resolve_name(f"gui.views.{_PANELS[view.key]}")(self._session)
+            else:
+                panel = CataloguedPanel(self._session, view)
             if isinstance(panel, Panel):
                 panel.view_requested.connect(self.reveal)
                 panel.requested.connect(self.requested)
@@ -97,7 +134,7 @@ class Tabs(QTabWidget):
         return self._panels[view.key]
 
     def _arrange(self) -> None:
-        views = [view for view in VIEWS if self._has_tab(view)]
+        views = [view for view in self._available() if self._has_tab(view)]
         if views == self._views:
             return
         current = self._view_to_show_among(views)

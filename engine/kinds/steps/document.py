@@ -9,7 +9,7 @@ from engine.core.findings import Cell, InputError
 from engine.core.numbers import REMAINDER
 from engine.core.wording import listed
 from engine.document.axes import Axis, Order, reordered_fields
-from engine.document.document import VARIABLES, Column, Document, Grid, Names, renames
+from engine.document.document import VARIABLES, Column, Document, Grid, Names, Trait, renames
 
 StepType = Literal["choice", "chance", "hidden", "amount"]
 STEP_TYPES: tuple[StepType, ...] = ("choice", "chance", "hidden", "amount")
@@ -232,6 +232,14 @@ class StepsDocument(Document):
     def names(self) -> Names:
         choices = (step.options for step in self.steps if step.type == "choice")
         return Names(actions=next(choices, ()))
+
+    @property
+    def traits(self) -> Trait:
+        own = {
+            Trait.SECOND_OUTCOME: self.has_effects,
+            Trait.TOLERANCE: self.risk_tolerance is not None,
+        }
+        return super().traits | Trait.TREE | Trait.PLAN | Trait.among(own)
 
     @property
     def effect_noun(self) -> str:

@@ -11,7 +11,7 @@ from engine.core.findings import Cell
 from engine.core.numbers import REMAINDER, shortened
 from engine.core.wording import counted, listed
 from engine.document.axes import Axis, Order
-from engine.document.document import VARIABLES, Column, Document, Grid, Names, renames
+from engine.document.document import VARIABLES, Column, Document, Grid, Names, Trait, renames
 from engine.kinds.structured import fields
 from engine.kinds.structured.decoders.search import Output
 
@@ -201,6 +201,11 @@ class StructuredDocument(Document):
     @property
     def axes(self) -> Mapping[str, Axis]:
         return _AXES
+
+    @property
+    def traits(self) -> Trait:
+        own = {Trait.SEQUENCE: not self.is_multilabel, Trait.SCORES: self.scores}
+        return super().traits | Trait.OUTPUTS | Trait.among(own)
 
     @property
     def names(self) -> Names:

@@ -7,10 +7,17 @@ from typing import Any, Self
 from engine.core import limits
 from engine.core.findings import Cell
 from engine.document.axes import Axis, Order, blank_like, reordered_fields
-from engine.document.document import VARIABLES, Column, Document, Grid, Names
+from engine.document.document import VARIABLES, Column, Document, Grid, Names, Trait
 
 _TEST_NUMBERS = ("likelihoods", "price", "times", "extra", "effect")
 _TABLE_NUMBERS = ("probabilities", "matrix", "most_tests", "risk_tolerance", "effects", "worth")
+_FIRST_STEPS = (
+    "1. Name what may happen, and say how likely each is.\n\n"
+    "2. Name the actions that you can choose between.\n\n"
+    "3. Fill in what each action costs, or pays, in each case.\n\n\n"
+    "The best choice, and what would change it, appear as you type.\n"
+    "You can also paste a whole table from a spreadsheet."
+)
 _AXES = {
     "variables": VARIABLES,
     "truths": Axis(
@@ -83,6 +90,20 @@ class TableDocument(Document):
     @property
     def names(self) -> Names:
         return Names(classes=self.truths, actions=self.actions)
+
+    @property
+    def traits(self) -> Trait:
+        own = {
+            Trait.PLAN: self.tests,
+            Trait.SECOND_OUTCOME: self.effects,
+            Trait.TOLERANCE: self.risk_tolerance is not None,
+            Trait.TWO_CLASSES: len(self.truths) == 2,
+        }
+        return super().traits | Trait.TREE | Trait.among(own)
+
+    @property
+    def first_steps(self) -> str:
+        return "" if any(map(any, self.matrix)) else _FIRST_STEPS
 
     @property
     def has_probabilities(self) -> bool:

@@ -1,6 +1,6 @@
 """The topics of a policy that is applied to a file of cases."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -8,18 +8,16 @@ from engine.cases.evaluation.in_memory import HeldCases
 from engine.cases.evaluation.model_comparison import cost_sweep, is_cost
 from engine.cases.evaluation.policy_cost import Evaluation
 from engine.cases.evaluation.thresholds import policy_bands
-from engine.cases.policy.plan_decider import PlanDecider
 from engine.core.findings import Cell
+from engine.document.document import Trait
 from engine.model.evaluation import Changes
 from engine.model.inputs import Input
 from engine.model.study import Study
 from engine.reporting.answer import Answer
 from engine.reporting.cases import model_ranking, overview, summary
 from engine.reporting.cases.limits_and_thresholds import bands_in_words
-from engine.reporting.memo.contents import EVERY, Topic, inputs_offered
+from engine.reporting.memo.contents import Topic, inputs_offered
 from engine.reporting.report import Report
-
-_THRESHOLD = "Where to draw the line"
 
 
 def answer(study: Study, evaluation: Evaluation, held: HeldCases) -> Answer:
@@ -50,49 +48,34 @@ def _rule(study: Study, evaluation: Evaluation, held: HeldCases) -> Iterator[str
     yield f"The rule{f', under {link.model_name}' if link.rivals else ''}: {rule}."
 
 
-def _summary(evaluation: Evaluation, held: HeldCases) -> Report:
+def summary_report(study: Study, held: HeldCases, changes: Changes) -> Report:
     """The warnings stand with the answer, so this adds only how the file was read."""
+    evaluation = held.in_use.evaluation(study, changes)
     found, told = summary.details(evaluation), summary.answer(evaluation, held.in_use.notes).notes
     notes = [note for note in (*found.notes, *held.in_use.notes) if note not in told]
     return replace(found, blocks=[*found.blocks, *(note.message for note in notes)], notes=())
 
 
-def topics(
-    study: Study, held: HeldCases, evaluation: Evaluation, selected: Cell | None
-) -> Iterator[Topic]:
-    """Yields the topics of a policy, in the order of the memo."""
+def views_left_out(study: Study, held: HeldCases) -> set[str]:
+    """Returns the keys of the views that have nothing to say of this policy and this file."""
+    link = held.in_use.link
+    left_out = (
+        set() if held.in_use.has_truths else {"models", "calibration", "threshold", "net-benefit"}
+    )
+    has_plans = Trait.PLAN in study.document.traits
+    differs_by_case = study.model.column_names and (has_plans or link.capacity)
+    if differs_by_case or (link.capacity and link.capacity.per):
+        left_out.add("threshold")
+    return left_out
 
-    def of(report: Callable[[Study, HeldCases, Changes], Report]) -> Callable[[], Report]:
-        return partial(report, study, held, {})
 
-    document, link, has_truths = study.document, held.in_use.link, held.in_use.has_truths
-    details = partial(_summary, evaluation, held)
-    yield Topic("summary", "Summary", "What the decisions come to", details, usual_charts=EVERY)
-    if link.rivals and has_truths:
-        yield Topic("models", "Models", "The models compared", of(overview.models_report))
-    if link.capacity:
-        work_out = of(overview.capacity_report)
-        yield Topic("capacity", "Capacity", "What the limit costs", work_out, usual_tables=0)
-    if link.group:
-        yield Topic("groups", "Groups", "By group", of(overview.groups_report))
-    if has_truths and held.in_use.wanted.has_two_classes and not link.sequence:
-        has_plans = isinstance(evaluation.policy.decider, PlanDecider)
-        differs_by_case = bool(study.model.column_names) and (has_plans or bool(link.capacity))
-        if not (differs_by_case or (link.capacity and link.capacity.per)):
-            yield Topic("threshold", "Threshold", _THRESHOLD, of(overview.threshold_report))
-        work_out = of(overview.net_benefit_report)
-        yield Topic("net-benefit", "Net benefit", _THRESHOLD, work_out, False, usual_tables=0)
-    other_fields = {*document.numeric_fields} - {*document.cost_fields}
+def cost_sweeps(study: Study, held: HeldCases, selected: Cell | None) -> Iterator[Topic]:
+    """Yields a topic for each cost that the user may tick."""
+    other_fields = {*study.document.numeric_fields} - {*study.document.cost_fields}
     for subject in inputs_offered(study, "sweep", selected, skipping=other_fields):
         if is_cost(study, subject.cell):
             heading = "What if a cost were different"
             yield Topic.of_input("sweep", subject, heading, partial(_sweep, study, held))
-    if has_truths:
-        heading, work_out = (
-            "How far the probabilities can be trusted",
-            of(overview.calibration_report),
-        )
-        yield Topic("calibration", "Calibration", heading, work_out, usual_tables=0)
 
 
 def _sweep(study: Study, held: HeldCases, subject: Input) -> Report:

@@ -63,7 +63,6 @@ class Memo:
 
 # What a problem's exports can hold.
 
-EVERY = 1_000
 _INPUTS_OFFERED = 40
 
 

@@ -17,7 +17,6 @@ from PySide6.QtWidgets import (
 
 from gui.dialogs.manual import Manual
 from gui.views.panel import Panel
-from gui.views.registry import VIEWS
 from tests import samples
 
 
@@ -44,8 +43,9 @@ CONTROLS = (QAbstractButton, QComboBox, QGraphicsView, QLineEdit, QSlider, QTabl
 
 
 def each_page(user):
-    for view in VIEWS:
-        if view.is_offered_for(user.document):
+    for _ in range(2):
+        # The views of a single case bring requests of their own.
+        for _, view in user.window.tabs.requests():
             user.window.tabs.reveal(view.key)
     for key in user.window.tabs.keys:
         user.tab(key)

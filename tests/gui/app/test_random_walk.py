@@ -21,9 +21,9 @@ from engine.kinds.registry import study_of
 from engine.model.study import Study
 from engine.reporting.answer import answer
 from engine.reporting.phrasing import phrasing_of
+from engine.reporting.views import VIEWS
 from gui import prompts
 from gui.charts.chart_view import ChartView
-from gui.views.registry import VIEWS
 from tests import samples
 
 # The second round is there to show what the first leaked.

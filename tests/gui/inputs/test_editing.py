@@ -3,7 +3,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from engine.core.wording import DISPLAY
-from gui.views import when
 from tests import samples
 from tests.engine.files.importers.test_import import ROWS, joined
 
@@ -150,7 +149,7 @@ def test_typing_goes_on_in_a_new_test(user):
     assert user.document.matrix == samples.example("13").matrix
     assert user.document.tests[0].likelihoods == (("90%", "#"), ("#", "95%"))
     assert "Scan" in user.headline
-    assert user.window.tabs.current_view.applies is when.has_test
+    assert user.window.tabs.current_view.key == "plan"
 
 
 def test_the_details_dialog_takes_typing_at_once(user):
