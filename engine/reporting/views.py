@@ -276,7 +276,7 @@ _SETTINGS = Trait.RIVALS | Trait.CAPACITY | Trait.GROUPS | Trait.SCENARIOS
 
 
 def views_of(document: Document, with_one_case: bool = False) -> list[View]:
-    """Returns the views that can be had. Beside a file of cases, those of one case are asked for."""
+    """Returns the views that can be had. With a file of cases, those of one case are asked for."""
     traits = document.traits
     if with_one_case or document.cases is None:
         traits |= Trait.ONE_CASE

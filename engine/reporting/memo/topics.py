@@ -118,7 +118,7 @@ def contents_of(
         evaluation = held.in_use.evaluation(study, {})
         found = case_topics.answer(study, evaluation, held)
         left_out = case_topics.views_left_out(study, held)
-    topics = []
+    topics: list[Topic] = []
     for view, memo in views_to_export(document, with_one_case=not study.has_no_probabilities):
         if view.key not in left_out:
             own = _topics_of(view, memo, study, held, selected)
