@@ -115,7 +115,7 @@ class TablePhrasing(TreePhrasing):
         cells: Row = self.problem.beliefs_at(end).tolist()
         return cells
 
-    def worth_knowing(self) -> list[Table]:
+    def worth_knowing(self) -> list[Block]:
         problem, heading = self.problem, self.problem.measure.heading
         worths = [*map(problem.worth_of_test, problem.tests)]
         rows: list[Row] = [(problem.name(w.move), w.worth, w.price, w.gain) for w in worths]
@@ -124,7 +124,12 @@ class TablePhrasing(TreePhrasing):
         if len(worths) == 1:
             title = "What the test is worth (EVSI)"
         best = problem.worth_of_test(self._best_test())
-        return [Table("tests", title, columns, rows), self._results(best.move), self._worth(best)]
+        tables = Table("tests", title, columns, rows), self._results(best.move), self._worth(best)
+        if problem.is_final(problem.decision):
+            return [*tables]
+        worth, price, gain = map(problem.measure.amount, (best.worth, best.price, best.gain))
+        name = problem.name(best.move)
+        return [f"{name} is worth up to {worth} and costs {price}, a net gain of {gain}.", *tables]
 
     def _after_each_result(self, test: Move) -> list[tuple[Branch, list[str]]]:
         """Each result that can occur if the test is the first move, with the best next moves."""

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from engine.core.tables import Row, Table
+from engine.core.tables import Row
 from engine.core.wording import listed, number
 from engine.model.problem import Option
 from engine.reporting.phrasing import Phrasing, phrasing_of
@@ -179,8 +179,8 @@ class TreePhrasing(Phrasing):
     def further_path_cells(self, end: int) -> Row:
         return ()
 
-    def worth_knowing(self) -> list[Table]:
-        """Returns tables on what it is worth to find out more before choosing."""
+    def worth_knowing(self) -> list[Block]:
+        """Returns what it is worth to find out more before choosing."""
         return []
 
     def further_working(self) -> list[Block]:

@@ -95,7 +95,8 @@ def test_the_action_first_offered_for_a_limit_is_the_rarer_truths(user, choose, 
 def test_a_single_case_takes_the_files_mean_probabilities(user, tmp_path):
     (tmp_path / "c.csv").write_text("p_cat\n0.9\n0.95\n")
     user.open(samples.document(PETS | {"cases": {"path": str(tmp_path / "c.csv")}}))
-    user.tab("what-if")
+    assert "what-if" not in user.window.tabs.keys
+    user.menu("Show the views of a single case")
     assert ">cat<" in user.headline
     assert "0.225" in user.headline
     (tmp_path / "c.csv").unlink()
