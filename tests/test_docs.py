@@ -59,6 +59,7 @@ def test_problem_examples(source):
         ("Strategy,", "--worth 20000", "Every 5 years"),
         ("Draw,", "--worth 2000", "Usual"),
         ("Bid,", "", "High"),
+        ("step,", "", "New"),
     ],
 )
 def test_the_table_examples(start, flags, best, tmp_path, capsys):

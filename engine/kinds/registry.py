@@ -40,7 +40,7 @@ KINDS = {
     "structured": "engine.kinds.structured.kind:STRUCTURED",
 }
 # The commands that turn a kind into another, which lives with the other.
-_CONVERSIONS: dict[str, str] = {}
+_CONVERSIONS = {"table": "engine.kinds.steps.conversion:commands"}
 
 
 @cache

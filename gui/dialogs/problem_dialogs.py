@@ -22,6 +22,7 @@ from engine.core.formulas import parsing
 from engine.core.numbers import NumberError
 from engine.core.wording import DISPLAY, capitalised, counted, plural
 from engine.document.document import Document
+from engine.kinds.steps import edits as steps
 from engine.kinds.structured import edits as structured
 from engine.kinds.table import edits
 from engine.kinds.table.document import TableDocument
@@ -30,7 +31,7 @@ from gui import prompts, theme
 from gui.prompts import Form
 from gui.widgets import Combo, Label, NumberEdit, column, described, enlarge, row
 
-_CARDS_ACROSS = 3
+_CARDS_ACROSS = 4
 _MARGIN = 12
 
 
@@ -59,6 +60,14 @@ def _offers() -> list[_Offer]:
             [("", "Walk", "Taxi"), ("Rain", "10", "4"), ("Dry", "0", "4")],
             [(0, 1), (1, 1), (2, 1)],
             edits.blank(),
+        ),
+        _Offer(
+            "One thing leads to another",
+            "A bid, a lawsuit, a treatment: your choice changes the chances, or you choose again.",
+            "A decision in steps. MinRisk draws the decision tree.",
+            [("Bid high", "20% win", "$400"), ("Bid low", "80% win", "$150"), ("No bid", "", "$0")],
+            [(1, 0), (1, 1), (1, 2)],
+            steps.blank(),
         ),
         _Offer(
             "Whether to find out first",
