@@ -7,7 +7,7 @@ from functools import partial
 from itertools import pairwise, product
 from typing import TypeVar
 
-from PySide6.QtCore import QPoint, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QBoxLayout, QLineEdit, QPushButton, QWidget
 
@@ -47,7 +47,7 @@ _Widget = TypeVar("_Widget", bound=QWidget)
 # A section with more rows than this can be folded away, to reach the next one.
 _ROWS_WORTH_FOLDING = 10
 _USUAL_WIDTH_IN_DIGITS = 72
-_NAME_WIDTH_IN_DIGITS = 12
+_NAME_WIDTH_IN_DIGITS = 15
 
 
 def arrange(
@@ -109,10 +109,7 @@ class _NameBox(QLineEdit):
         font = self.font()
         font.setBold(True)
         self.setFont(font)
-        self.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * _NAME_WIDTH_IN_DIGITS)
-
-    def sizeHint(self) -> QSize:
-        return QSize(self.minimumWidth(), super().sizeHint().height())
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * _NAME_WIDTH_IN_DIGITS)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
@@ -172,7 +169,6 @@ class SectionBox(QWidget):
         self._table_column, self._more_column = column(), column()
         # What a click can change lies to the right of the control or below it, so that it stays.
         heading = row(self.fold, self._title, self.name, self.choice, self.turn, None, self._remark)
-        heading.setStretchFactor(self.name, 100)
         heading.addLayout(self._button_row)
         heading.addLayout(self._menu_row)
         more = row(self.more, None)
@@ -238,6 +234,7 @@ class SectionBox(QWidget):
         if section.choice:
             labels = [option.label for option in section.choice.options]
             self.choice.offer(labels, section.choice.current)
+            self.choice.setMinimumWidth(self.choice.sizeHint().width())
         self.turn.setVisible(self.is_open and any(map(sheet_model.can_turn, section.sheets)))
         self.more.setVisible(self.is_open and bool(section.more) and not section.uses_more)
         self.more.setText("Fewer options" if self.shows_more else "More options")

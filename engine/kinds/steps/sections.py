@@ -113,7 +113,7 @@ def _step_section(document: StepsDocument, at: int) -> Section:
         Command(_TYPE_NAMES[each], "", partial(edits.change_type, at=at, step_type=each))
         for each in STEP_TYPES
     ]
-    menus = [Menu("⋯", "Move, insert or remove a step.", partial(_step_entries, document, at))]
+    menus = [Menu("More", "Move, insert or remove a step.", partial(_step_entries, document, at))]
     has_earlier = bool(document.options_before(at))
     if has_earlier or split:
         tip = "Give this step other numbers for each option of an earlier step."
