@@ -45,7 +45,7 @@ class Sheet:
     # For the style "actions": the colour of the first row.
     first_colour: int = 0
     # How edits reach the document, where setting the text is not all there is to it.
-    write: Callable[[Any, Edits], Document] = Document.edited
+    write: Callable[[Any, Edits], Document] = lambda document, edits: document.edited(edits)
     # The command behind a cell that is picked from lists instead of typed.
     picker: Callable[[int, int], "Command | None"] = lambda row, column: None
     # Takes the document, and the column names and rows of a pasted table that is by truth.

@@ -14,7 +14,7 @@ from gui.prompts import Form
 from gui.widgets import Combo, Label, button, check_box, column, menu_text, row
 
 _BOXES_ACROSS = 3
-_LINES_IN_SIGHT = 10
+_LINES_IN_SIGHT = 8
 _JOINS = ("or", "and")
 _TOP = Qt.AlignmentFlag.AlignTop
 

@@ -7,8 +7,8 @@ from functools import partial
 from itertools import pairwise, product
 from typing import TypeVar
 
-from PySide6.QtCore import QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QFocusEvent
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QBoxLayout, QLineEdit, QPushButton, QWidget
 
 from engine.core.findings import Cell, Finding
@@ -116,6 +116,18 @@ class _NameBox(QLineEdit):
         if event.reason() == Qt.FocusReason.MouseFocusReason:
             # The click that brought the focus would clear the selection again.
             QTimer.singleShot(0, self, self.selectAll)
+
+    def event(self, event: QEvent) -> bool:
+        """A command such as Save or Undo is the problem's, and must find the name in it."""
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return super().event(event)
+        keys = QKeySequence.StandardKey
+        if not (event.matches(keys.Undo) or event.matches(keys.Redo)):
+            super().event(event)
+        is_control_held = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        if is_control_held and event.key() != Qt.Key.Key_Control and not event.isAccepted():
+            self.editingFinished.emit()
+        return True
 
     def show_name(self, name: str) -> None:
         if name != self.text():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, QPoint, QRect, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QObject, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
@@ -34,6 +34,15 @@ class CellEditor(QStyledItemDelegate):
         editor.setAccessibleName("Cell")
         editor.textEdited.connect(lambda text: _make_room(editor, editor.geometry(), text))
         return editor
+
+    def eventFilter(self, editor: QObject, event: QEvent) -> bool:
+        """Qt acts on Enter only later, so keys typed ahead would still land in this cell."""
+        is_press = event.type() == QEvent.Type.KeyPress
+        if is_press and isinstance(event, QKeyEvent) and event.key() in _ENTER:
+            self.commitData.emit(editor)
+            self.closeEditor.emit(editor, _Hint.SubmitModelCache)
+            return True
+        return super().eventFilter(editor, event)
 
     def updateEditorGeometry(self, editor: QWidget, option: Any, index: Index) -> None:
         assert isinstance(editor, QLineEdit)
@@ -231,8 +240,7 @@ class SheetView(Grid):
             self.edit_cell()
         elif key in _ENTER:
             # Not passed on: on macOS, Qt would open the cell's editor.
-            if not is_editing:
-                self._step_down()
+            self._step_down()
         elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self.clear_cells()
         elif key == Qt.Key.Key_Space and event.modifiers() == Qt.KeyboardModifier.ShiftModifier:

@@ -142,6 +142,7 @@ def to_steps(table: TableDocument) -> StepsDocument:
         variables=table.variables,
         scenarios=tuple(Scenario(s.name, _scenario_as_steps(s.document)) for s in table.scenarios),
         memo=table.memo,
+        draws=table.draws,
         steps=_Builder(table).steps(),
         objective=table.objective,
         risk_tolerance=table.risk_tolerance,

@@ -93,8 +93,10 @@ def _additions(at: int, label: str) -> list[Command]:
 def sections(document: StepsDocument) -> list[Section]:
     """Returns the problem's editable parts, in the order in which they are shown."""
     measure = Measure(document.objective, document.unit)
-    tip = "What happens, in order. The amounts along the way add up."
-    found = [Section("Steps, in order", tip, [], objective_choice(measure), key="steps")]
+    tip = "What happens, in order. MinRisk draws the decision tree."
+    found = [
+        Section("Steps, whose amounts add up", tip, [], objective_choice(measure), key="steps")
+    ]
     found += [_step_section(document, at) for at in range(len(document.steps))]
     additions = _additions(len(document.steps), "Add {}")
     found.append(Section("Then", "Add the next step.", [], commands=additions, key="next step"))
@@ -207,7 +209,11 @@ def _hint(document: StepsDocument, at: int, field: str) -> str:
 
 def _heading(document: StepsDocument, at: int, field: str) -> str:
     heading = _grids_of(document, at)[field]
-    return Measure(unit=document.unit).heading(heading) if field == "amounts" else heading
+    if field != "amounts":
+        return heading
+    # Or a bid's price would be typed beside the bid, and be earned whether it wins or not.
+    is_choice = document.steps[at].type == "choice" and not document.steps[at].is_split(field)
+    return Measure(unit=document.unit).heading(f"{heading} for certain" if is_choice else heading)
 
 
 def _options_sheet(document: StepsDocument, at: int) -> Sheet:

@@ -32,6 +32,7 @@ TEXTS = (
     *("0", "1", "0.25", "1/3", "#", "", "x", "-2", "1e9", "01", "B", "50%", "<b>"),
     *("=x1*2", "=1/0", "=truth - action", "=normal(5, 1)", "=if(x1 > 1, 2, 3)"),
     *("0.1 to 0.3", "9 to 2", "12 of 80", "0.75-0.95", "9 of 2", "=pert(1, 2, 4)", "=price"),
+    *("n/a", "=Bid", "=2 * Demand", "Bid"),
 )
 PASTES = ("2", "0.5\n0.5", "1\t2\n3\t4", "\tGood\tBad\nA\t0.9\t0.1\nB\t0.2\t0.8\n")
 KEYS = (
@@ -67,6 +68,8 @@ class Walk:
         fields = [box for box in self.visible(dialog, QLineEdit) if not box.isReadOnly()]
         if fields and answers.random() < 0.5:
             answers.choice(fields).setText(answers.choice(TEXTS))
+        if boxes := [box for line in getattr(dialog, "lines", ()) for box in line.boxes.values()]:
+            answers.choice(boxes).click()
         ok = getattr(dialog, "ok", None)
         if ok is not None and ok.isEnabled() and answers.random() < 0.7:
             ok.click()
@@ -148,9 +151,11 @@ class Walk:
 
     def use_control_in(self, parent):
         controls = self.visible(parent, QAbstractButton, QComboBox, QLineEdit, QSlider)
-        controls = [c for c in controls if not (hasattr(c, "menu") and c.menu())]
         control = self.random.choice(controls or [None])
-        if isinstance(control, QAbstractButton):
+        if hasattr(control, "menu") and control.menu():
+            control.menu().aboutToShow.emit()
+            self.trigger_any(control.menu())
+        elif isinstance(control, QAbstractButton):
             control.click()
         elif isinstance(control, QComboBox | QSlider):
             control.setFocus()
@@ -224,5 +229,6 @@ def test_a_random_walk_raises_nothing_leaks_nothing_and_undoes_to_its_start(walk
     (objects, studies), (objects_later, studies_later) = counts
     assert walk.dialogs_answered > 10
     assert {"test 0", "risk tolerance", "effects", "worth", "variables"} <= walk.sheets_seen
+    assert {"step 4", "chances of step 2", "amounts of step 2"} <= walk.sheets_seen
     assert objects_later < 1.25 * objects
     assert studies_later <= studies + len(VIEWS)

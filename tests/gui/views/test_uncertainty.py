@@ -63,7 +63,8 @@ def test_a_treatment_known_from_a_small_trial(user):
     costs = [[f"=relapse_usual * {x}", f"=price + relapse_new * {x}"] for x in (8000, 30000)]
     type_table(user, [["Mild", "#"], ["Severe", "25% to 35%"]], ["Usual care", "New drug"], costs)
     create_variables(user, relapse_usual="22 of 80", relapse_new="12 of 80", price="1400")
-    assert_like_example(user, "62")
+    as_steps = engine.report(problem_file.to_json(samples.example("62")))["actions"]
+    assert engine.report(problem_file.to_json(user.document))["actions"] == pytest.approx(as_steps)
     assert re.search("New drug is best in 6[78]%", detail(user))
 
 
