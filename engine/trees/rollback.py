@@ -232,7 +232,7 @@ def roll_back(layers: Sequence[Layer], ends: Valued, objective: Objective) -> Ro
 
     Chances are of whole paths, so dividing a node's among its branches is Bayes' rule.
     """
-    count, sets = np.broadcast_shapes(*(part.shape for part in ends))
+    count, sets = np.broadcast_shapes(*map(np.shape, (*ends, objective.tolerance)))
     chances, risks, bounds = np.empty((3, layers[-1].nodes.stop + 1, sets))
     choices = np.zeros(chances.shape, np.int16)
     chances[:count], risks[:count], bounds[:count] = ends

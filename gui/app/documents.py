@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLockFile, QObject, QSettings, QStandardPaths, QTimer
-from PySide6.QtWidgets import QProgressDialog, QWidget
+from PySide6.QtWidgets import QLineEdit, QProgressDialog, QWidget
 
 from engine.core.findings import InputError
 from engine.document.document import Document
@@ -180,11 +180,13 @@ class Documents:
         self._preview_lane = session.runner.lane()
 
     def finish_typing(self) -> None:
-        """Text still in a cell's editor belongs to the document too."""
+        """Text still in a cell's editor or a name's box belongs to the document too."""
         focus = self._window.focusWidget()
         for view in self._window.findChildren(SheetView):
             if focus and focus is not view and view.isAncestorOf(focus):
                 view.setFocus()
+        if isinstance(focus, QLineEdit) and focus.isModified():
+            focus.editingFinished.emit()
 
     def may_discard(self) -> bool:
         """Whether the problem is saved, or the user lets its changes go."""

@@ -4,7 +4,7 @@ import html
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -25,7 +25,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.core.findings import InputError
+from engine.core.findings import Cell, InputError
 from engine.core.wording import rounded_for_range
 from engine.files import disk
 from engine.reporting.chart import Chart
@@ -47,6 +47,7 @@ class FigureView(QAbstractScrollArea):
 
     # A value along the bars, and the row.
     bar_clicked = Signal(float, float)
+    cell_clicked = Signal(object)
 
     def __init__(self, parent: QWidget, chart: Chart) -> None:
         super().__init__(parent)
@@ -57,6 +58,7 @@ class FigureView(QAbstractScrollArea):
             bar.setSingleStep(24)
         self._clicked_open: dict[Route, bool] = {}
         self._unfolds_all = False
+        self.marked: Cell | None = None
         self.show_chart(chart)
 
     def show_chart(self, chart: Chart) -> None:
@@ -110,17 +112,23 @@ class FigureView(QAbstractScrollArea):
             painter.fillRect(event.rect(), QColor(theme.current().base))
             painter.translate(-self._scrolled)
             exposed = QRectF(event.rect()).translated(self._scrolled)
-            self.figure.paint(Artist(painter, theme.current(), self.font()), exposed)
+            artist = Artist(painter, theme.current(), self.font())
+            if self.marked and isinstance(self.figure, TreeFigure):
+                self.figure.paint_rings(artist, self.marked)
+            self.figure.paint(artist, exposed)
 
     def _foldable_at(self, position: QPointF) -> Shown | None:
         if isinstance(self.figure, TreeFigure):
-            shown = self.figure.node_at(position + self._scrolled)
-            if shown and shown.route and len(shown.node.children):
-                return shown
+            return self.figure.foldable_at(position + self._scrolled)
+        return None
+
+    def _cell_at(self, position: QPointF) -> Cell | None:
+        if isinstance(self.figure, TreeFigure):
+            return self.figure.cell_at(position + self._scrolled)
         return None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._foldable_at(event.position()):
+        if self._foldable_at(event.position()) or self._cell_at(event.position()):
             self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         else:
             self.viewport().setCursor(Qt.CursorShape.ArrowCursor)
@@ -129,6 +137,9 @@ class FigureView(QAbstractScrollArea):
         if event.button() != Qt.MouseButton.LeftButton:
             return
         point = event.position() + self._scrolled
+        if cell := self._cell_at(event.position()):
+            # Only after the click has given this view the focus can the cell take it.
+            QTimer.singleShot(0, self, lambda: self.cell_clicked.emit(cell))
         if shown := self._foldable_at(event.position()):
             self._toggle(shown)
         elif isinstance(self.figure, BarFigure) and (row := self.figure.row_at(point)) is not None:
@@ -182,6 +193,8 @@ class ChartView(Canvas):
     dragged = Signal(float, float)
     # On bars, the second number is the row.
     clicked = Signal(float, float)
+    # On a tree, where what was clicked is typed.
+    cell_clicked = Signal(object)
 
     # Class attributes, since pyqtgraph's constructor already sends events.
     chart = EMPTY
@@ -219,12 +232,19 @@ class ChartView(Canvas):
             self.show_plot(EMPTY)
             self.figure_view = FigureView(self, chart)
             self.figure_view.bar_clicked.connect(self.clicked)
+            self.figure_view.cell_clicked.connect(self.cell_clicked)
             self.figure_view.setGeometry(self.rect())
             self.figure_view.show()
 
     def describe(self, sentence: str) -> None:
         """Gives screen readers what the picture says."""
         self.setAccessibleDescription(" ".join(filter(None, [sentence, self.chart.caption])))
+
+    def mark(self, cell: Cell | None) -> None:
+        """On a tree, rings the nodes of the step that this cell is in."""
+        if self.figure_view and self.chart.tree:
+            self.figure_view.marked = cell
+            self.figure_view.viewport().update()
 
     def show_what_if(self, at: tuple[float, ...]) -> None:
         self._what_if = at

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPen, QPolygonF
 
+from engine.core.findings import Cell
 from engine.reporting.chart import Node
 from gui.charts.artist import LEFT, RIGHT, Artist, Entry, Legend, filled, regular_polygon
 from gui.ruler import Ruler
+from gui.theme import tinted
 
 # The branches from the root to a node, by name, so that a fold outlasts an edit of the numbers.
 Route = tuple[str, ...]
@@ -74,6 +76,7 @@ def apply_choices(tree: Shown, is_unfolded: Mapping[Route, bool]) -> None:
 
 
 _MARGIN, _RADIUS = 10, 8
+_RING_RADIUS = 13
 # From a node to the upright line that joins its branches, and from there to their text.
 _STEM, _INDENT = 18, 6
 _WIDEST_TEXT, _NARROWEST_TEXT = 380, 150
@@ -172,16 +175,54 @@ class TreeFigure:
                 return shown
         return None
 
+    def _is_on_symbol(self, shown: Shown, point: QPointF) -> bool:
+        return point.x() >= self.centre(shown.route).x() - _RADIUS - 4
+
+    def foldable_at(self, point: QPointF) -> Shown | None:
+        """A branch that leads to a cell is clicked for that, so only its symbol folds."""
+        shown = self.node_at(point)
+        if not (shown and shown.route and len(shown.node.children)):
+            return None
+        return shown if shown.node.cell is None or self._is_on_symbol(shown, point) else None
+
+    def cell_at(self, point: QPointF) -> Cell | None:
+        """Returns where a branch is typed or, for a node's symbol, the first that leaves it."""
+        if (shown := self.node_at(point)) is None:
+            return None
+        node = shown.node
+        return (
+            node.children[0].cell
+            if node.children and self._is_on_symbol(shown, point)
+            else node.cell
+        )
+
+    def nodes_of(self, cell: Cell) -> list[Shown]:
+        """Returns the nodes in view whose branches are typed in the same step as this cell."""
+        return [
+            shown
+            for shown in self._nodes
+            if shown.node.children
+            and (first := shown.node.children[0].cell)
+            and first.test == cell.test
+        ]
+
+    def paint_rings(self, artist: Artist, cell: Cell) -> None:
+        artist.smooth()
+        artist.painter.setPen(QPen(QColor(artist.theme.accent), 2))
+        artist.painter.setBrush(tinted(artist.theme.accent, 45))
+        for shown in self.nodes_of(cell):
+            artist.painter.drawEllipse(self.centre(shown.route), _RING_RADIUS, _RING_RADIUS)
+
     def tooltip_at(self, point: QPointF) -> str:
         if (shown := self.node_at(point)) is None:
             return ""
         node = shown.node
         lines = [f"{node.branch}: {node.value}" if node.branch else node.value]
         lines += [node.detail, node.tooltip]
-        if shown.is_folded:
-            lines.append("Click to unfold.")
-        elif shown.children and shown.route:
-            lines.append("Click to fold.")
+        if self.foldable_at(point):
+            lines.append("Click to unfold." if shown.is_folded else "Click to fold.")
+        elif node.cell:
+            lines.append("Click to go to its cell.")
         return "\n".join(filter(None, lines))
 
     def paint(self, artist: Artist, exposed: QRectF) -> None:

@@ -104,6 +104,8 @@ def _narrowed(made: QPushButton) -> QPushButton:
 class _NameBox(QLineEdit):
     """A section's name, typed in its heading. As in a cell, typing replaces it."""
 
+    focused = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         font = self.font()
@@ -113,21 +115,19 @@ class _NameBox(QLineEdit):
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
+        self.focused.emit()
         if event.reason() == Qt.FocusReason.MouseFocusReason:
             # The click that brought the focus would clear the selection again.
             QTimer.singleShot(0, self, self.selectAll)
 
     def event(self, event: QEvent) -> bool:
-        """A command such as Save or Undo is the problem's, and must find the name in it."""
-        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
-            return super().event(event)
-        keys = QKeySequence.StandardKey
-        if not (event.matches(keys.Undo) or event.matches(keys.Redo)):
-            super().event(event)
-        is_control_held = event.modifiers() & Qt.KeyboardModifier.ControlModifier
-        if is_control_held and event.key() != Qt.Key.Key_Control and not event.isAccepted():
-            self.editingFinished.emit()
-        return True
+        """Undo and Redo are the problem's, unless a name is half typed."""
+        is_offer = event.type() == QEvent.Type.ShortcutOverride
+        if is_offer and isinstance(event, QKeyEvent) and not self.isModified():
+            keys = QKeySequence.StandardKey
+            if event.matches(keys.Undo) or event.matches(keys.Redo):
+                return True
+        return super().event(event)
 
     def show_name(self, name: str) -> None:
         if name != self.text():
@@ -348,6 +348,7 @@ class Inputs(Page):
         session.document_changed.connect(self._show_document)
         session.outcome_changed.connect(self._show_outcome)
         session.replaced.connect(self._start_afresh)
+        session.cell_sought.connect(lambda cell: self.show_cell({cell}))
 
     def views(self) -> list[SheetView]:
         """The tables on show, from the top."""
@@ -441,6 +442,8 @@ class Inputs(Page):
         box.more_clicked.connect(partial(self._show_more, box))
         box.turn_clicked.connect(self.turn)
         box.command_chosen.connect(self.run)
+        box.name.focused.connect(lambda: self._select(box.section.name, ""))
+        box.name.focused.connect(self._show_selection)
         return box
 
     def _make_slot(self, sheet: Sheet) -> TableSlot:
@@ -456,6 +459,7 @@ class Inputs(Page):
     def _select(self, cell: Cell | None, hint: str) -> None:
         if cell:
             self._session.select(cell)
+            self._session.enter(cell)
         self.cell_selected.emit(cell, hint)
 
     def _show_selection(self) -> None:

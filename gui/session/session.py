@@ -166,6 +166,9 @@ class Session(QObject):
     outcome_changed = Signal()
     subject_changed = Signal()
     what_if_changed = Signal()
+    # The user went to another cell of the inputs; a view asks the inputs to go to one.
+    cell_entered = Signal()
+    cell_sought = Signal(object)
     # A passing message, and whether it reports a failure.
     said = Signal(str, bool)
 
@@ -183,6 +186,8 @@ class Session(QObject):
         self.outcome: Outcome | None = None
         self.refusals: Sequence[Finding] = ()
         self.subject: Cell | None = None
+        # Unlike the subject, it may be a name.
+        self.current_cell: Cell | None = None
         self.absorber: int | None = None
         self.what_if: Changes = {}
         self.is_about_cases = False
@@ -235,6 +240,7 @@ class Session(QObject):
 
     def open(self, document: Document, origin: Origin) -> None:
         self.undo_stack.clear()
+        self.current_cell = None
         self.origin, self.subject, self.absorber = origin, None, None
         self.show(document)
         self.replaced.emit()
@@ -335,6 +341,10 @@ class Session(QObject):
         self.subject, self.absorber = found.cell, absorber
         self.explore({})
         self.subject_changed.emit()
+
+    def enter(self, cell: Cell) -> None:
+        self.current_cell = cell
+        self.cell_entered.emit()
 
     def explore(self, changes: Changes) -> None:
         """Show the answer for changed inputs, leaving the document as it is."""

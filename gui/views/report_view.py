@@ -110,6 +110,7 @@ class ReportView(Page):
     row_chosen = Signal(int)
     chart_clicked = Signal(float, float)
     chart_dragged = Signal(float, float)
+    cell_clicked = Signal(object)
 
     def __init__(self, is_draggable: bool = False) -> None:
         layout = column()
@@ -154,6 +155,7 @@ class ReportView(Page):
         if isinstance(block, Chart):
             picture = _Picture(self._is_draggable, is_alone=self._block_types.count(Chart) == 1)
             picture.chart.clicked.connect(self.chart_clicked)
+            picture.chart.cell_clicked.connect(self.cell_clicked)
             picture.chart.dragged.connect(self.chart_dragged)
             return picture
         if isinstance(block, Table):
@@ -183,6 +185,13 @@ class ReportPanel(Panel):
         self.body = ReportView(is_draggable)
         rows = [row(*controls)] if controls else []
         super().__init__(session, self.body, *rows)
+        self.body.cell_clicked.connect(session.cell_sought)
+        session.cell_entered.connect(self._mark_current_cell)
+
+    def _mark_current_cell(self) -> None:
+        for chart in self.body.charts:
+            chart.mark(self.session.current_cell)
 
     def present(self, report: Report) -> None:
         self.body.show_blocks(report.shown)
+        self._mark_current_cell()

@@ -245,6 +245,13 @@ class StepsDocument(Document):
     def effect_noun(self) -> str:
         return self.effect_name.strip() or "effect"
 
+    def optional_parts(self) -> dict[str, list[str]]:
+        return super().optional_parts() | {
+            "step": [step.name for step in self.steps],
+            "risk tolerance": [] if self.risk_tolerance is None else [""],
+            "second outcome": [self.effect_name] if self.has_effects else [],
+        }
+
     def with_objective(self, objective: str) -> Self:
         return replace(self, objective=objective)
 

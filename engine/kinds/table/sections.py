@@ -138,13 +138,16 @@ def _test_section(document: TableDocument, at: int) -> Section:
     more = [_repeats(document, at), _unlocks(document, at), _extra_switch(document, at)]
     if test.extra:
         more.append(_extra(document, at))
+    sheets = [replace(_summary(document, at), take_named_table=likelihoods.take_named_table)]
+    # Two truths and two results are told whole by the sensitivity and the specificity.
+    if len(document.truths) == len(test.results) == 2:
+        more.insert(0, likelihoods)
+    else:
+        sheets.append(likelihoods)
     return Section(
         test.name,
         "A test that can be bought before deciding: its likelihoods and its price.",
-        [
-            replace(_summary(document, at), take_named_table=likelihoods.take_named_table),
-            likelihoods,
-        ],
+        sheets,
         commands=[
             Command("Remove the test", "Decide without it.", partial(edits.without_test, test=at))
         ],

@@ -225,3 +225,18 @@ def test_a_control_stays_where_it_is_clicked(user):
         user.click(control)
         inputs.finish_layout()
         assert control.mapTo(inputs.body, QPoint()) == before
+
+
+def test_the_tree_rings_the_selected_step_and_a_click_on_it_selects_a_cell(user):
+    user.open("82")
+    user.tab("plan")
+    view = user.panel.body.charts[0].figure_view
+    user.click_cell("step 4", 1, 1)
+    ringed = {shown.route[-1] for shown in view.figure.nodes_of(view.marked)}
+    assert ringed == {"They refuse", "Fight"}
+    branch = view.figure.centre(("Hold out", "They raise")).toPoint() - QPoint(30, 4)
+    user.click(view.viewport(), branch)
+    user.settle()
+    replies = user.window.inputs.view("step 2")
+    assert (replies.hasFocus(), replies.currentIndex().data()) == (True, "They raise")
+    assert [shown.route for shown in view.figure.nodes_of(view.marked)] == [("Hold out",)]
