@@ -20,7 +20,7 @@ from engine.analysis.envelopes import (
 from engine.analysis.sweep import curved_segments, path_along
 from engine.core import limits
 from engine.core.arrays import Flags, Floats, Integers
-from engine.core.findings import Cell
+from engine.core.findings import Cell, InputError
 from engine.core.progress import checkpoint, unreported
 from engine.core.tables import Computed
 from engine.model.inputs import Input, Tipping
@@ -60,6 +60,7 @@ class TippingPoints:
 
 def tipping_points(study: Study) -> TippingPoints:
     """Returns the nearest change of the recommendation on each side of every input."""
+    require_an_input(study)
     closed = study.inputs.tipping_in_closed_form()
     cells = list(study.input_cells(skipping=closed.fields if closed else ()))
     limits.require_at_most(len(cells), limits.TIPPING_SWEEPS, "inputs that each need a sweep")
@@ -104,8 +105,15 @@ def tipping_points(study: Study) -> TippingPoints:
     return TippingPoints(study, _joined(found, closed) if closed else found, plans, sampled)
 
 
+def require_an_input(study: Study) -> None:
+    """Raises InputError if there is none, as when every number comes from an option's name."""
+    if next(study.input_cells(), None) is None:
+        raise InputError("This problem has no chance, amount or variable that can be varied.")
+
+
 def first_to_plot(study: Study) -> Cell:
     """Returns the first input, unless it is known never to change the decision and another does."""
+    require_an_input(study)
     first = next(study.input_cells())
     closed = study.inputs.tipping_in_closed_form()
     if closed is None or first.field not in closed.fields:

@@ -36,32 +36,26 @@ class Answer:
         return [self.headline, *self.remarks]
 
 
-def _best_value(phrasing: Phrasing, value: float) -> str:
-    measure = phrasing.problem.measure
-    extreme = "highest" if measure.sign < 0 else "least"
-    return f"the {extreme} {phrasing.criterion}, {measure.amount(value)}"
-
-
 def first_answer(phrasing: Phrasing) -> Answer:
     """Returns one optimum, before its ties and its runner-up are known."""
     best = phrasing.problem.best()
-    claim = f"has {_best_value(phrasing, phrasing.problem.value(best))}."
-    return Answer(phrasing.label(best), claim, remarks=["Looking for ties and the next best…"])
+    subject, claim = phrasing.stated(best, phrasing.problem.value(best))
+    return Answer(subject, claim, remarks=["Looking for ties and the next best…"])
 
 
 def answer(phrasing: Phrasing) -> Answer:
     """Returns the recommendation that the window, every command and every export lead with."""
     solution, measure = solved(phrasing.problem), phrasing.problem.measure
     decision, *tied = solution.winners
-    subject, best_value = phrasing.label(decision), _best_value(phrasing, solution.value)
-    claim, margin, notes = f"has {best_value}.", "", phrasing.notes()
+    subject, claim = phrasing.stated(decision, solution.value)
+    margin, notes = "", phrasing.notes()
     if tied:
         message = f"There is a tie. The first listed, {subject}, is taken as the decision."
         notes = [Finding("tie", message), *notes]
         names = [subject, *map(phrasing.as_alternative, tied[: _TIES_NAMED - 1])]
         if len(solution.winners) > _TIES_NAMED:
             names.append("others")
-        subject, claim = listed(names), f"tie for {best_value}."
+        subject, claim = listed(names), f"tie for {phrasing.best_value(solution.value)}."
     elif solution.is_too_close_to_call:
         runner_up = phrasing.as_alternative(solution.runner_up)
         margin = f"Between it and {runner_up} it is too close to call."

@@ -43,6 +43,16 @@ class Phrasing(ABC):
         """Returns the name, or for a very long output how it differs from the decision."""
         return self.problem.name(option)
 
+    def best_value(self, value: float) -> str:
+        """Such as "the least expected cost, $5"."""
+        measure = self.problem.measure
+        extreme = "highest" if measure.sign < 0 else "least"
+        return f"the {extreme} {self.criterion}, {measure.amount(value)}"
+
+    def stated(self, decision: Any, value: float) -> tuple[str, str]:
+        """Returns the recommendation: what to do, and the rest of the headline."""
+        return self.label(decision), f"has {self.best_value(value)}."
+
     def change_of_plan(self, before: Any, after: Any) -> str:
         """Returns how two plans with one first move differ, as the rest of a sentence."""
         return f"{self.label(before)} becomes {self.label(after)}"

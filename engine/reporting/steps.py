@@ -44,7 +44,7 @@ class StepsPhrasing(TreePhrasing):
             found = problem.foresight(events)
             return name, found.worth, self._why_no_figure(found)
 
-        if not subjects or not problem.tree.has_choice_ahead[problem.tree.root]:
+        if not subjects or not problem.has_a_choice:
             return []
         title = "What it is worth to see each event before the first choice"
         columns = ("Event", problem.measure.heading("Worth up to"), "Note")

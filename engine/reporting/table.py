@@ -117,6 +117,8 @@ class TablePhrasing(TreePhrasing):
 
     def worth_knowing(self) -> list[Block]:
         problem, heading = self.problem, self.problem.measure.heading
+        if not problem.tests:
+            raise InputError("Nothing follows the choice, so the plan is to act at once.")
         worths = [*map(problem.worth_of_test, problem.tests)]
         rows: list[Row] = [(problem.name(w.move), w.worth, w.price, w.gain) for w in worths]
         columns = ("Test", *map(heading, ("Worth up to", "Price", "Net gain")))

@@ -11,13 +11,14 @@ from engine.core import limits, ties
 from engine.core.arrays import Floats
 from engine.core.findings import Cell, InputError
 from engine.core.ties import Gap
-from engine.core.wording import Measure, capitalised, listed
+from engine.core.wording import Measure, listed
 from engine.model.averaging import Variant
 from engine.model.evaluation import Changes
 from engine.model.problem import Problem
 from engine.trees import plans
 from engine.trees.plans import Branch, Move, Plan
 from engine.trees.rollback import NO_NODE, Objective, Rollback, Tree
+from engine.trees.wording import plan_name
 
 if TYPE_CHECKING:
     from engine.trees.layout import TreeLayout
@@ -97,6 +98,10 @@ class TreeProblem(Problem):
     @property
     def has_effects(self) -> bool:
         return WORTH in self.variant.model.fields
+
+    @property
+    def has_a_choice(self) -> bool:
+        return bool(self.tree.has_choice_ahead[self.tree.root])
 
     @property
     def has_later_choices(self) -> bool:
@@ -272,15 +277,7 @@ class TreeProblem(Problem):
             return self.tree.branch_name(self.tree.root, option)
         if self.opens_with_choice:
             return self.name(option.first_move)
-        return capitalised(self._first_choices(option, self.tree.root))
-
-    def _first_choices(self, plan: Plan, node: int) -> str:
-        """Such as "if Rain, Stay home; if Sun, Open"."""
-        branches = self.branches_taken(plan, node)
-        if not branches or branches[0].chance is None:
-            return branches[0].name if branches else "nothing to choose"
-        clauses = [f"if {b.name}, {self._first_choices(plan, b.leads_to)}" for b in branches]
-        return "; ".join(clauses) if node == self.tree.root else f"({'; '.join(clauses)})"
+        return plan_name(self.tree, self.rollback, option, self.decision)
 
     def names(self, options: Sequence[Move | Plan]) -> list[str]:
         return [self.name(option) for option in options]

@@ -158,6 +158,10 @@ class Tree(ABC):
     def colour(self, node: int, branch: int) -> int:
         """Returns the place in the palette of an option of a choice."""
 
+    def branch_label(self, node: int, branch: int) -> str:
+        """Returns the branch as a sentence names it, where its name might not do alone."""
+        return self.branch_name(node, branch)
+
     def cell_of(self, node: int, branch: int) -> Cell | None:
         """Returns where the name of a branch is typed, if it has one place."""
         return None

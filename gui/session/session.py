@@ -365,7 +365,7 @@ def _studied(
     """The study, and a subject for the plot that is one of its inputs."""
     study = study_at_means(document, means)
     if study.problem and (subject is None or study.input_at(subject) is None):
-        subject = first_to_plot(study)
+        subject = first_to_plot(study) if any(study.input_cells()) else None
     return study, subject
 
 

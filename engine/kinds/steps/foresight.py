@@ -39,7 +39,7 @@ def foresight_of(problem: TreeProblem, tree: StepsTree, events: Sequence[int]) -
     for event in events:
         if (choice := causes.choice_behind(event)) is not None:
             return Foresight(obstacle="choice", event=event, choice=choice)
-    if not any(tree.has_choice_ahead[[tree.root]]) or not events:
+    if not problem.has_a_choice or not events:
         return Foresight(0.0)
     variant, ahead = problem.variant, causes.drawn_ahead(events)
     try:

@@ -103,7 +103,10 @@ class StepsInputs(Inputs):
             own = step.situations(cell.field)[cell.row or 0]
             situation = f" {'if ' * bool(own)}{situation_in_words(own)}"
         if cell.field == "chances":
-            return f"P({name}){situation}"
+            return f"P({step.name}: {step.options[cell.column or 0]}){situation}"
+        if step.is_uncertain and not name.startswith(f"{step.name}: "):
+            # "Payoff of Refuses" would leave the reader to find the step.
+            name = f"{step.name}: {name}"
         if cell.field == "effects":
             return f"Effect of {name}{situation} ({effect})"
         return measure.heading(f"{capitalised(measure.noun)} of {name}{situation}")
@@ -111,7 +114,7 @@ class StepsInputs(Inputs):
     def _option_name(self, cell: Cell, option: int) -> str:
         at = cell.test or 0
         step = self._document.steps[at]
-        return self._problem.outcome_name(at, option) if step.options else step.name
+        return self._problem.tree.option_label(at, option) if step.options else step.name
 
     def _range(self, cell: Cell, value: float) -> tuple[float, float]:
         problem = self._problem
@@ -125,8 +128,7 @@ class StepsInputs(Inputs):
             return min(high / 100, value / 2), high
         grids = [own for at, own in self._model.base.fields.items() if at.field == cell.field]
         largest = max(float(np.abs(np.nan_to_num(own.numbers)).max()) for own in grids)
-        low, high = default_range(value, min(largest, limits.MAGNITUDE / 10))
-        return low, high
+        return default_range(value, min(largest, limits.MAGNITUDE / 10))
 
     def tipping_in_closed_form(self) -> None:
         return None

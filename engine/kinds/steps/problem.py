@@ -12,6 +12,9 @@ from engine.kinds.steps.tree import StepsTree
 from engine.trees.plans import Move, Plan
 from engine.trees.problem import Parts, TreeProblem
 
+# Counted once for each situation in which a choice is made.
+_FEW_CHOICES = 40
+
 
 class StepsProblem(TreeProblem):
     tree: StepsTree
@@ -24,6 +27,11 @@ class StepsProblem(TreeProblem):
     def events(self) -> list[int]:
         """The places of the steps that chance decides, seen or hidden."""
         return [at for at, step in enumerate(self.document.steps) if step.is_uncertain]
+
+    @property
+    def has_few_plans(self) -> bool:
+        choices = (layer for layer in self.tree.layers if layer.type == "choice")
+        return sum(layer.branches.shape[1] for layer in choices) <= _FEW_CHOICES
 
     def outcome_name(self, step: int, option: int) -> str:
         """Returns an outcome so that it makes sense alone, as "Relief: Yes"."""
@@ -42,7 +50,7 @@ class StepsProblem(TreeProblem):
         chances = np.bincount(part, rollback.chances[ends]).astype(float)
         costs = np.bincount(part, rollback.chances[ends] * rollback.risks[ends]) / chances
         names = [
-            "What is certain" if own == NONE else self.outcome_name(*divmod(own, widest))
+            "For certain" if own == NONE else self.tree.option_label(*divmod(own, widest))
             for own in distinct.tolist()
         ]
         return Parts("outcome", names, chances, self.measure.sign * costs + 0.0)

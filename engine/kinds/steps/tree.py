@@ -5,6 +5,7 @@ listed, so no choice can see it, and the rollback's division of chances is Bayes
 """
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice
 from typing import Any, Literal, NamedTuple
@@ -12,6 +13,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.core import numbers
 from engine.core.arrays import Floats, Integers
 from engine.core.findings import Cell
 from engine.core.progress import checkpoint
@@ -28,6 +30,7 @@ class _Shape(NamedTuple):
     steps: Sequence[int]
 
 
+_BARE_ANSWERS = ("yes", "no", "true", "false", "none")
 _USUAL_SHAPES = WeakKeyDictionary[Paths, _Shape]()
 
 
@@ -85,6 +88,7 @@ class StepsTree(Tree):
         self.ends, self.roundings = paths.count, 2 * len(paths.outline)
         widths = (step.width * (step.type == "choice") for step in document.steps)
         self._first_colours = [0, *accumulate(widths)]
+        self._uses_of = Counter(name for step in document.steps for name in step.options)
 
     def step_at(self, node: int) -> int:
         """Returns the place in the document of the step that happens at a node."""
@@ -92,6 +96,16 @@ class StepsTree(Tree):
 
     def branch_name(self, node: int, branch: int) -> str:
         return self.document.steps[self.step_at(node)].options[branch]
+
+    def branch_label(self, node: int, branch: int) -> str:
+        return self.option_label(self.step_at(node), branch)
+
+    def option_label(self, step: int, option: int) -> str:
+        """Returns an option's name, after its step's if it makes no sense alone: "Relief: Yes"."""
+        typed = self.document.steps[step]
+        name = typed.options[option]
+        is_bare = name.strip().casefold() in _BARE_ANSWERS or numbers.is_number(name)
+        return f"{typed.name}: {name}" if is_bare or self._uses_of[name] > 1 else name
 
     def cell_of(self, node: int, branch: int) -> Cell:
         return Cell("options", branch, test=self.step_at(node))

@@ -10,6 +10,7 @@ from engine.core.wording import Measure, capitalised, listed, plural
 from engine.document.document import VARIABLE_PARTS, Document
 from engine.document.sheet import Section, Sheet
 from engine.kinds.registry import sections_of
+from engine.kinds.steps.document import GRIDS, StepsDocument, condition_in_words, situation_in_words
 from engine.kinds.table.document import TableDocument
 from engine.model.study import Study
 from engine.model.variables import VALUE
@@ -95,13 +96,13 @@ def _with_probabilities(study: Study, matrix: Table) -> Table:
     return Table(matrix.key, matrix.title, columns, Computed(len(matrix.rows), row))
 
 
-def _settings(study: Study, document: TableDocument) -> list[Row]:
+def _settings(study: Study, document: TableDocument | StepsDocument) -> list[Row]:
     heading, cells = Measure(document.objective, document.unit).heading, {}
-    if document.effects:
+    if Cell("worth") in study.model.fields:
         cells[heading(capitalised(document.describe(Cell("worth"))))] = Cell("worth")
     if document.risk_tolerance is not None:
         cells[heading("The risk tolerance")] = Cell("risk_tolerance")
-    if document.most_tests:
+    if Cell("most_tests") in study.model.fields:
         cells["The most tests that may be taken"] = Cell("most_tests")
     return [(name, value_in(study, cell)) for name, cell in cells.items()]
 
@@ -117,6 +118,47 @@ def _tests(study: Study, document: TableDocument) -> Table:
         for at in range(len(document.tests))
     ]
     return Table("test-prices", "What can be found out first", list(fields), rows)
+
+
+_WHO_DECIDES = {
+    "choice": "you choose",
+    "chance": "chance decides",
+    "hidden": "chance decides, unseen",
+    "amount": "an amount",
+}
+
+
+def steps_blocks(study: Study, document: StepsDocument) -> Iterator[Block]:
+    for at in range(len(document.steps)):
+        yield _step(study, document, at)
+    if settings := _settings(study, document):
+        yield Table("settings", "How options are judged", ("Setting", "Value"), settings)
+
+
+def _step(study: Study, document: StepsDocument, at: int) -> Table:
+    """A row for each option, and a column for each situation of each kind of number."""
+    step, heading = document.steps[at], Measure(document.objective, document.unit).heading
+    nouns = "Chance", heading(capitalised(document.objective)), capitalised(document.effect_noun)
+    columns = [("Value", Cell("values", test=at))] if any(step.values) else []
+    for field, noun in zip(GRIDS, nouns, strict=True):
+        if Cell(field, test=at) in study.model.fields:
+            for row, own in enumerate(step.situations(field)):
+                when = f" {'if ' * bool(own)}{situation_in_words(own)}" * step.is_split(field)
+                columns.append((noun + when, Cell(field, row, test=at)))
+
+    def value(line: Cell, option: int) -> Value:
+        cell = line.at(option) if line.row is None else line.at(line.row, option)
+        return value_in(study, cell) if document.text(cell) else ""
+
+    rows = [
+        (name, *(value(line, option) for _, line in columns))
+        for option, name in enumerate(step.options or [step.name])
+    ]
+    title = f"Step {at + 1}, {step.name}: {_WHO_DECIDES[step.type]}"
+    if step.only_if:
+        title += f", only if {condition_in_words(step.only_if)}"
+    first = {"choice": "Option", "amount": "Step"}.get(step.type, "Outcome")
+    return Table(f"step {at + 1}", title, [first, *(name for name, _ in columns)], rows)
 
 
 # The inputs of a problem of labels or a sequence, laid out as in the window.
@@ -178,6 +220,8 @@ def report(study: Study) -> Report:
     blocks: list[Block] = [_variables(study)] if document.variables else []
     if isinstance(document, TableDocument):
         blocks += table_blocks(study, document)
+    elif isinstance(document, StepsDocument):
+        blocks += steps_blocks(study, document)
     else:
         blocks += structured_blocks(study)
     if (formulas := _formulas(study)).rows:
@@ -209,6 +253,7 @@ def _shared_formulas(document: Document) -> dict[str, Row]:
 def _formulas(study: Study) -> Table:
     document, shared = study.document, _shared_formulas(study.document)
     variables = [Cell("variables", row, VALUE) for row in range(len(document.variables))]
+    variables += [variable.cell for variable in study.model.variables]
     cells = [
         cell
         for cell in dict.fromkeys([*variables, *study.model.formulas])

@@ -34,7 +34,7 @@ def report(problem: TreeProblem, level: float | None = None, typed_optimism: str
         _profile(problem, outcomes, level),
         _risks(problem, outcomes, level),
         _extremes(problem, outcomes),
-        _rules(problem, _optimism(typed_optimism)),
+        *([_rules(problem, _optimism(typed_optimism))] if problem.opens_with_choice else []),
         _every_outcome(problem, outcomes),
     ]
     headline = _headline(problem, outcomes(problem.decision), level)
@@ -50,13 +50,13 @@ def _usual_level(problem: TreeProblem, outcomes: Outcomes) -> float:
 
 def _headline(problem: TreeProblem, outcomes: Outcomes, level: float) -> str:
     name, sign, amount = (
-        problem.name(problem.decision),
+        tree_phrasing_of(problem).label(problem.decision),
         problem.measure.sign,
         problem.measure.amount,
     )
     worst = amount(sign * outcomes.worst)
     if outcomes.best == outcomes.worst:
-        return f"{name} carries no risk: it comes to {worst} whatever happens."
+        return f"{capitalised(name)} carries no risk: it comes to {worst} whatever happens."
     chance = share(outcomes.chance_above(sign * level))
     tenth = amount(sign * outcomes.mean_of_worst(_TENTH))
     lead = f"At worst, {name} comes to {worst}"

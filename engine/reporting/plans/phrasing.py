@@ -1,22 +1,20 @@
 """The moves and plans of any tree, in words. A kind adds what only it has."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable
 
 import numpy as np
 
 from engine.core.tables import Row
-from engine.core.wording import listed, number
+from engine.core.wording import capitalised, listed, number
 from engine.model.problem import Option
 from engine.reporting.phrasing import Phrasing, phrasing_of
 from engine.reporting.report import Block
 from engine.trees.outcomes import Verdict, outcomes_of, verdicts_by_extremes
 from engine.trees.plans import Branch, Move, Plan, divergence
 from engine.trees.problem import TreeProblem
+from engine.trees.wording import change_from, moves_after
 
-_RESULTS_TOLD = 6
-# A plan with no more choices than this is told in full. Of a larger one, only the next moves are.
-_CHOICES_TOLD = 8
+_LONGEST_PLAN_NAME = 56
 
 
 class TreePhrasing(Phrasing):
@@ -53,6 +51,34 @@ class TreePhrasing(Phrasing):
             for option in options
         }
 
+    def label(self, option: Move | Plan) -> str:
+        """A plan without a first move is a phrase, which quotation marks hold together."""
+        problem, tree = self.problem, self.problem.tree
+        if problem.opens_with_choice:
+            move = option.first_move if isinstance(option, Plan) else option
+            return tree.branch_label(tree.root, move)
+        return f"“{problem.name(option)}”"
+
+    def short_name(self, option: Move | Plan) -> str:
+        problem, name = self.problem, self.problem.name(option)
+        if problem.opens_with_choice or len(name) <= _LONGEST_PLAN_NAME:
+            return name
+        if option == problem.decision:
+            return "The recommended plan"
+        return change_from(problem.tree, problem.decision, problem.plan(option))
+
+    def as_alternative(self, option: Move | Plan) -> str:
+        if self.problem.opens_with_choice:
+            return self.label(option)
+        return f"“{self.short_name(option)}”"
+
+    def stated(self, decision: Move | Plan, value: float) -> tuple[str, str]:
+        if self.problem.opens_with_choice:
+            return super().stated(decision, value)
+        amount = self.problem.measure.amount(value)
+        words = capitalised(self.plan_in_words(decision))
+        return f"{words}.", f"The {self.criterion} is {amount}."
+
     def result_named(self, node: int, branch: int) -> str:
         """Returns something that is seen, named so that it makes sense alone."""
         return self.problem.tree.branch_name(node, branch)
@@ -71,7 +97,7 @@ class TreePhrasing(Phrasing):
         if parting is None:
             return "the plan changes"
         seen = listed([self.result_named(*result) for result in parting.seen])
-        old, new = (tree.branch_name(parting.node, m) for m in (parting.move, parting.other_move))
+        old, new = (tree.branch_label(parting.node, m) for m in (parting.move, parting.other_move))
         return f"the {f'move after {seen}' if seen else 'next move'} changes from {old} to {new}"
 
     def what_follows(self, option: Move | Plan) -> str:
@@ -80,41 +106,14 @@ class TreePhrasing(Phrasing):
         node = tree.root
         if self.problem.opens_with_choice:
             node = int(tree.branches_of(node)[plan.first_move])
-        is_small = len(plan.nodes) <= _CHOICES_TOLD and plan.paths.max() == 1
-        return self._next_moves(plan, node, is_small)
+        return moves_after(tree, self.problem.rollback, plan, node)
 
     def plan_in_words(self, option: Move | Plan) -> str:
         """Returns a whole plan, such as "Screen; then Treat if +, Wait if −"."""
         rest = self.what_follows(option)
         if not self.problem.opens_with_choice:
-            return rest
-        return f"{self.problem.name(option)}; then {rest}" if rest else self.problem.name(option)
-
-    def _next_moves(self, plan: Plan, node: int, in_full: bool) -> str:
-        """Results that lead to the same moves are told together."""
-        choices = list(islice(self._next_choices(plan, node, ()), _RESULTS_TOLD + 1))
-        results_of: dict[tuple[str, str], list[str]] = {}
-        for seen, move in choices[:_RESULTS_TOLD]:
-            later = self._next_moves(plan, move.leads_to, in_full) if in_full else ""
-            results_of.setdefault((move.name, later), []).append(" and ".join(seen))
-        clauses = []
-        for (name, later), results in results_of.items():
-            joint = ", or " if any(" and " in result for result in results) else " or "
-            clause = f"{name} if {joint.join(results)}" if any(results) else name
-            clauses.append(f"{clause} (then {later})" if later else clause)
-        if len(choices) > _RESULTS_TOLD:
-            clauses.append("and so on")
-        return ", ".join(clauses)
-
-    def _next_choices(
-        self, plan: Plan, node: int, seen: tuple[str, ...]
-    ) -> Iterator[tuple[tuple[str, ...], Branch]]:
-        if self.problem.tree.has_choice_ahead[node]:
-            for branch in self.problem.branches_taken(plan, node):
-                if branch.chance is None:
-                    yield seen, branch
-                else:
-                    yield from self._next_choices(plan, branch.leads_to, (*seen, branch.name))
+            return rest or "there is nothing to choose"
+        return f"{self.label(option)}; then {rest}" if rest else self.label(option)
 
     def remarks(self) -> list[str]:
         problem, remarks = self.problem, self.remarks_on_the_decision()
@@ -141,12 +140,14 @@ class TreePhrasing(Phrasing):
 
     def _aversion(self) -> str:
         problem, amount = self.problem, self.problem.measure.amount
+        if not problem.has_a_choice:
+            return f"On average it comes to {amount(problem.expected(problem.decision))}."
         if changed := problem.changed_choice():
             above = f"with a tolerance above about {amount(float(f'{changed.tolerance:.3g}'))}"
             sentence = f"Risk aversion changes the choice: {above} it would be "
-            sentence += problem.name(changed.gives_way_to)
+            sentence += self.label(changed.gives_way_to)
             if changed.gives_way_to != changed.best_on_average:
-                sentence += f", and on average {problem.name(changed.best_on_average)} is best"
+                sentence += f", and on average {self.label(changed.best_on_average)} is best"
             return f"{sentence}."
         own, neutral = problem.plan(problem.decision), problem.risk_neutral()
         if neutral.gap(own, problem.decision).is_worse:
@@ -156,7 +157,7 @@ class TreePhrasing(Phrasing):
         return f"It is best on average too, at {expected}, so risk aversion changes nothing."
 
     def verdicts(self, optimism: float) -> dict[str, Verdict]:
-        """Returns what each rule that needs no probabilities would choose."""
+        """Returns what each rule that needs no probabilities would choose among the first moves."""
         problem, options = self.problem, self.problem.options()
         outcomes = [outcomes_of(problem, option) for option in options]
         best, worst = np.array([(own.best, own.worst) for own in outcomes]).T
@@ -171,7 +172,8 @@ class TreePhrasing(Phrasing):
         return self.problem.plan(self.problem.decision), "Every path of the plan"
 
     def choices_on(self, path: list[Branch]) -> str:
-        return " → ".join(branch.name for branch in path if branch.chance is None)
+        label = self.problem.tree.branch_label
+        return " → ".join(label(own.node, own.place) for own in path if own.chance is None)
 
     def further_path_columns(self) -> list[str]:
         return []

@@ -1,7 +1,6 @@
 """What to do after each result: the plan as a tree and as paths."""
 
 from engine.core import limits
-from engine.core.findings import InputError
 from engine.core.tables import Computed, Row, Table
 from engine.core.wording import capitalised, share
 from engine.reporting.answer import criterion_heading
@@ -18,17 +17,16 @@ _BELIEFS_DRAWN, _BELIEFS_IN_TOOLTIP = 3, 12
 def report(problem: TreeProblem) -> Report:
     """Returns the best plan as a sentence, a tree and a table of paths."""
     phrasing, decision = tree_phrasing_of(problem), problem.decision
-    if len(problem.tree.layers) == 1:
-        raise InputError("Nothing follows the choice, so the plan is to act at once.")
+    worth_knowing = phrasing.worth_knowing()
     if not problem.opens_with_choice:
         headline = f"{capitalised(phrasing.plan_in_words(decision))}."
     elif problem.is_final(decision):
         headline = " ".join(
-            [f"Choose {problem.name(decision)}.", *phrasing.remarks_on_the_decision()]
+            [f"Choose {phrasing.label(decision)}.", *phrasing.remarks_on_the_decision()]
         )
     else:
         headline = f"Begin with {phrasing.plan_in_words(decision)}."
-    blocks: list[Block] = [tree_chart(phrasing), paths_table(phrasing), *phrasing.worth_knowing()]
+    blocks: list[Block] = [tree_chart(phrasing), paths_table(phrasing), *worth_knowing]
     return Report(blocks, headline=headline)
 
 
@@ -43,7 +41,7 @@ def paths_table(phrasing: TreePhrasing) -> Table:
     def row(place: int) -> Row:
         path = paths.at(place)
         seen = [phrasing.result_named(b.node, b.place) for b in path if b.chance is not None]
-        end = path[-1].leads_to
+        end = path[-1].leads_to if path else problem.tree.root
         chance, choices = float(problem.rollback.chances[end]), phrasing.choices_on(path)
         figures = problem.value_at(end), *phrasing.further_path_cells(end)
         return " → ".join(seen), chance, choices, *figures

@@ -13,27 +13,49 @@ from engine.trees.problem import Parts, TreeProblem
 
 _BARS_DRAWN = 12
 _PARTS_COLOURED = 7
+_TERMS_TOLD = 4
 
 
 def report(problem: TreeProblem) -> Report:
     """Returns each option's expected value as a sum of chances times values."""
     phrasing, order = tree_phrasing_of(problem), problem.ranked(len(problem.options()))
     blocks = [_bars(phrasing, order), _sums(phrasing, order), *phrasing.further_working()]
-    return Report(blocks, headline=_why(problem, order))
+    return Report(blocks, headline=_why(phrasing, order))
 
 
 def _terms(parts: Parts) -> dict[str, float]:
     return dict(zip(parts.names, (parts.chances * parts.values).tolist(), strict=True))
 
 
-def _why(problem: TreeProblem, order: list[Move | Plan]) -> str:
-    measure, best = problem.measure, problem.name(order[0])
-    if len(order) == 1:
-        return f"{best} is the only choice." if problem.opens_with_choice else f"{best}."
-    own, rival = map(problem.parts_of, order[:2])
-    ours, theirs = _terms(own), _terms(rival)
-    names = list(ours | theirs)
-    gains = measure.sign * np.array([theirs.get(name, 0.0) - ours.get(name, 0.0) for name in names])
+def _why(phrasing: TreePhrasing, order: list[Move | Plan]) -> str:
+    problem = phrasing.problem
+    if len(order) == 1 and problem.opens_with_choice:
+        return f"{phrasing.label(order[0])} is the only choice."
+    parts = [problem.parts_of(option) for option in order[:2]]
+    if len(parts) == 2 and parts[0].names == parts[1].names and parts[0].names[1:]:
+        sentence = _gains_and_losses(phrasing, order, *parts)
+    else:
+        sums = [_sum_in_words(phrasing, *each) for each in zip(order, parts, strict=False)]
+        sentence = f"{capitalised('; '.join(sums))}."
+    if problem.tolerance is None:
+        return sentence
+    premiums = (problem.measure.amount(problem.risk_premium(move)) for move in order[:2])
+    return f"{sentence} Its risk premium is {' against '.join(premiums)}."
+
+
+def _sum_in_words(phrasing: TreePhrasing, option: Move | Plan, parts: Parts) -> str:
+    total = phrasing.problem.measure.amount(phrasing.problem.expected(option))
+    if len(parts.names) > 1:
+        total = f"{sum_written_out(parts.chances, parts.values, _TERMS_TOLD)} = {total}"
+    return f"{phrasing.label(option)} comes to {total}"
+
+
+def _gains_and_losses(
+    phrasing: TreePhrasing, order: list[Move | Plan], own: Parts, rival: Parts
+) -> str:
+    problem, measure, names = phrasing.problem, phrasing.problem.measure, own.names
+    best, next_best = map(phrasing.label, order[:2])
+    gains = measure.sign * (rival.chances * rival.values - own.chances * own.values)
     gains[np.abs(gains) <= sum(problem.risk_and_bound(option)[1] for option in order[:2])] = 0.0
 
     def summed(side: Floats) -> str:
@@ -41,14 +63,10 @@ def _why(problem: TreeProblem, order: list[Move | Plan]) -> str:
         parts = listed([names[at] for at in where], "or", most=3)
         return f"{measure.amount(float(side.sum()))} on {parts}" if where else "nothing"
 
-    sentence = (
+    return (
         f"Weighing each {own.noun} by its probability, {best} gains {summed(gains.clip(min=0))} "
-        f"against {problem.name(order[1])}, and gives up {summed(-gains.clip(max=0))}."
+        f"against {next_best}, and gives up {summed(-gains.clip(max=0))}."
     )
-    if problem.tolerance is None:
-        return sentence
-    amounts = " against ".join(measure.amount(problem.risk_premium(move)) for move in order[:2])
-    return f"{sentence} Its risk premium is {amounts}."
 
 
 def _bars(phrasing: TreePhrasing, order: list[Move | Plan]) -> Chart:
