@@ -66,6 +66,8 @@ class Field:
     # The places of cells whose text is no number, or is a formula that `copies` spells out.
     unread_places: Collection[int] = ()
     copies: "Copies | None" = None
+    # The steps whose values those formulas may name, to be suggested beside the variables.
+    step_names: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

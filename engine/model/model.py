@@ -220,6 +220,10 @@ class Model:
         uses += [(g.names, map(own.cell_at, g.places[:FINDINGS_KEPT])) for own, g in self.groups()]
         defined = listed([row[0] for row in self.document.variables], most=8)
         hint = f"the variables are {defined}" if defined else "there are no variables yet"
+        if steps := max(
+            (own.field.step_names for own in self.fields.values()), key=len, default=()
+        ):
+            hint += f", and the steps are {listed(steps, most=8)}"
         unknown: set[str] = set()
         for names, cells in uses:
             if missing := names - known:

@@ -33,7 +33,7 @@ class StepsPhrasing(TreePhrasing):
         ]
         return " → ".join(names) or "For certain"
 
-    def worth_knowing(self) -> list[Table]:
+    def worth_knowing(self) -> list[Block]:
         problem = self.problem
         subjects = [(problem.document.steps[at].name, [at]) for at in problem.events]
         if len(subjects) > 1:
@@ -78,4 +78,7 @@ class StepsPhrasing(TreePhrasing):
         then = {own.name: self._written_out(whole, own.leads_to) for own in branches}
         if tree.type_of(node) == "choice":
             return {"choose": branches[0].name, "then": then[branches[0].name]}
+        if not any(then.values()):
+            # The only choices ahead are on paths that cannot occur.
+            return None
         return {"see": tree.document.steps[tree.step_at(node)].name, "then": then}

@@ -5,6 +5,7 @@ from itertools import islice
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from engine.analysis.tipping import require_an_input
 from engine.core.findings import Cell, InputError
 from engine.model.inputs import Input
 from engine.model.study import Study
@@ -65,6 +66,7 @@ class MapPanel(Panel):
         first, second = (study.input_at(cell) if cell else None for cell in self._cells)
         if first and second:
             return [first, second]
+        require_an_input(study)
         inputs = [
             found for cell in islice(study.input_cells(), 60) if (found := study.input_at(cell))
         ]

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from engine.analysis.sweep import sweep
+from engine.analysis.tipping import require_an_input
 from engine.core.numbers import shortened
 from engine.model.inputs import Input, Rest
 from engine.model.study import Study
@@ -95,6 +96,7 @@ class WhatIfPanel(Panel):
         session = self.session
         self._subject = subject = session.subject_input
         self.picker.show_input(subject)
+        require_an_input(study)
         if subject is None:
             return None
         low, high = self.range.ends_for(subject)

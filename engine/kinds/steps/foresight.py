@@ -46,7 +46,8 @@ def foresight_of(problem: TreeProblem, tree: StepsTree, events: Sequence[int]) -
         paths = Paths(causes.outline_with(ahead), tree.paths) if ahead else tree.paths
         seen_first = [key_of_draw(event) if event in ahead else event for event in events]
         informed = StepsTree(tree.document, paths, seen_first)
-        for gap in paths.gaps if ahead else ():
+        # Where all that it depends on is seen too, a draw that cannot come about tells nothing.
+        for gap in paths.gaps if ahead and not causes.are_all_among(events) else ():
             if informed.chances_at(variant.at_means, gap.level)[gap.prefixes].any():
                 return Foresight(obstacle="no chances", event=gap.cell.test or 0)
         variant = replace(variant, shape=_Foreseen(problem), _treatments={})
@@ -115,6 +116,10 @@ class _Causes:
         """Returns the last choice on which the event's chances depend, even through other steps."""
         draws, whole = self._reached_from([event])
         return max((at for at in draws | whole if self._outline[at].type == "choice"), default=None)
+
+    def are_all_among(self, events: Sequence[int]) -> bool:
+        """Returns whether the chances of these events depend on none but each other."""
+        return set(events).issuperset(set.union(*self._reached_from(events)))
 
     def drawn_ahead(self, events: Sequence[int]) -> set[int]:
         """Returns the events that must be drawn on paths where they do not happen."""

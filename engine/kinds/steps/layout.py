@@ -11,7 +11,7 @@ from engine.core.arrays import Integers
 from engine.core.findings import Cell, Finding, InputError, error
 from engine.core.tables import Computed
 from engine.core.wording import Measure, capitalised, listed
-from engine.kinds.steps.document import GRIDS, StepsDocument, situation_in_words
+from engine.kinds.steps.document import GRIDS, StepsDocument, name_in_formulas, situation_in_words
 from engine.kinds.steps.formulas import StepFormulas
 from engine.kinds.steps.inputs import StepsInputs
 from engine.kinds.steps.outline import barred_options, outline_of, steps_in
@@ -36,6 +36,7 @@ class StepsLayout(TreeLayout):
         self.measure = Measure(document.objective, document.unit)
         self.effect_name = document.effect_noun
         self._formulas = StepFormulas(document, checks)
+        self._names = [name_in_formulas(step.name) for step in document.steps if step.options]
         paths = self._find_paths(checks)
         self._tree = StepsTree(document, paths) if paths else None
         self._products: dict[frozenset[Cell], bool] = {}
@@ -78,12 +79,13 @@ class StepsLayout(TreeLayout):
     def _field_of(self, grid: Cell) -> Field:
         step = self.document.steps[grid.test or 0]
         unread, copies = set(self._formulas.cells.get(grid, ())), self._copies_of(grid)
+        field = partial(Field, grid, unread_places=unread, copies=copies, step_names=self._names)
         if grid.field == "effects":
-            return Field(grid, role="effect", unread_places=unread, copies=copies)
+            return field(role="effect")
         if grid.field == "amounts":
             for row, options in enumerate(barred_options(self.document, grid.test or 0)):
                 unread.update(row * step.width + option for option in options)
-            return Field(grid, role="cost", unread_places=unread, copies=copies)
+            return field(role="cost")
 
         def row_name(row: int) -> str:
             situation = step.situations("chances")[copies.typed_rows[row] if copies else row]
@@ -91,15 +93,8 @@ class StepsLayout(TreeLayout):
             own = words if step.is_split("chances") else ""
             return f"{step.name}{own}{copies.situation(row) if copies else ''}"
 
-        return Field(
-            grid,
-            Domain.PROBABILITY,
-            "The chances of {}",
-            Computed(len(copies.typed_rows if copies else step.chances), row_name),
-            role="probability",
-            unread_places=unread,
-            copies=copies,
-        )
+        row_names = Computed(len(copies.typed_rows if copies else step.chances), row_name)
+        return field(Domain.PROBABILITY, "The chances of {}", row_names, role="probability")
 
     def _copies_of(self, grid: Cell) -> Copies | None:
         if self._tree is None or grid not in self._formulas.cells:
@@ -195,7 +190,7 @@ class StepsLayout(TreeLayout):
                 grid = Cell(field, test=level.step.at)
                 if moving := [row.row or 0 for row in rows if row.whole == grid]:
                     is_moving = np.isin(paths.typed_rows[grid], moving)
-                    is_read = (places != NONE) & is_moving[places // level.step.width]
+                    is_read = (places >= 0) & is_moving[places.clip(0) // level.step.width]
                     if (has_moved & is_read).any():
                         return True
                     has_moved |= is_read & (field == "chances")

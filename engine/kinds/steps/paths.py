@@ -19,6 +19,8 @@ from engine.kinds.steps.outline import Condition, Outline, Row, Step, key_of_dra
 
 # In place of an option, where a step does not happen; and of a cell or a row, where none is read.
 NONE = -1
+# In place of a chance that a gap leaves out.
+EQUAL_SHARE = -2
 # By step and prefix: the option taken.
 Taken = Mapping[int, Integers]
 
@@ -188,12 +190,12 @@ class Paths:
         read = rows[level.parents]
         is_copied, copies = np.zeros((len(typed) + 1, step.width), bool), rows.copy()
         lacks_a_value = np.zeros(len(read), bool)
+        # One chance moves the rest of its row.
+        is_whole = grid.field == "chances"
         for row in (row for row in self.rows_used[grid].tolist() if typed[row].needs):
             prefixes = np.flatnonzero(rows == row)
             own = {key: taken[key][prefixes] for key in typed[row].steps_needed}
             copies[prefixes] = self._copies_read(grid, row, own)
-            # One chance moves the rest of its row.
-            is_whole = grid.field == "chances"
             for option, needed in typed[row].needs:
                 is_copied[row, slice(None) if is_whole else option] = True
                 for key in (key for key in needed if own[key].min() == NONE):
@@ -206,7 +208,8 @@ class Paths:
             if self._original:
                 cell = Cell(f"{grid.field}_if", test=step.at)
                 self._add_gap("no row", (read == NONE) & (rows != NONE)[level.parents], cell, ())
-        return np.where((read == NONE) | lacks_a_value, NONE, read * step.width + level.options)
+        unread = np.where(level.options == NONE, NONE, EQUAL_SHARE) if is_whole else NONE
+        return np.where((read == NONE) | lacks_a_value, unread, read * step.width + level.options)
 
     def _copies_read(self, grid: Cell, row: int, taken: Taken) -> Integers:
         """Returns the copy of a row that each prefix reads, making one for each situation."""
@@ -279,12 +282,12 @@ class Paths:
 
     @cached_property
     def has_gap(self) -> Flags:
-        """By path."""
+        """By path. A draw ahead has gaps only where its step does not happen, which do no harm."""
         found = np.zeros(1, bool)
         for at, level in enumerate(self.levels):
             found = found[level.parents]
             for gap in (gap for gap in self.gaps if gap.level == at):
-                found[gap.prefixes] = True
+                found[gap.prefixes] |= not level.step.is_drawn_ahead
         return found
 
 

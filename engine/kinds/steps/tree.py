@@ -19,7 +19,7 @@ from engine.core.findings import Cell
 from engine.core.progress import checkpoint
 from engine.kinds.steps.document import StepsDocument
 from engine.kinds.steps.outline import Step
-from engine.kinds.steps.paths import NONE, Level, Paths
+from engine.kinds.steps.paths import EQUAL_SHARE, NONE, Level, Paths
 from engine.model.evaluation import Values
 from engine.trees.rollback import NO_NODE, Layer, Lotteries, Objective, Tree, Valued
 
@@ -170,8 +170,8 @@ def _along(
             so_far = so_far.take(level.parents, axis=0)
         if field in level.places:
             grid = values.per_set(Cell(field, test=level.step.at))
-            # NONE picks the spare last entry, which changes nothing.
-            cells = np.full((grid[..., 0].size + 1, grid.shape[2]), float(join.identity))
-            cells[:-1] = of_cell(grid).reshape(-1, grid.shape[2])
+            cells = np.empty((grid[..., 0].size + 2, grid.shape[2]))
+            cells[:-2] = of_cell(grid).reshape(-1, grid.shape[2])
+            cells[EQUAL_SHARE], cells[NONE] = 1 / level.step.width, join.identity
             so_far = join(so_far, cells.take(level.places[field], axis=0))
         yield so_far
