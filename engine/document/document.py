@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 from engine.core import limits
 from engine.core.findings import Cell, InputError
 from engine.core.formulas import parsing
-from engine.core.wording import counted, plural
+from engine.core.wording import capitalised, counted, number, plural
 from engine.document.axes import Axis, Order, blank_like, reordered_fields
 from engine.document.cases_link import CasesLink, Renames
 from engine.document.memo_choices import MemoChoices
@@ -104,6 +104,10 @@ class Document(ABC):
         row = cell.row or 0
         part = ("name", "value", "low end", "high end")[cell.column or 0]
         return f"the {part} of variable {self.variables[row][0] or row + 1}"
+
+    def read_out(self, cell: Cell, value: float) -> str:
+        """Returns a numeric cell and its value as a sentence, as a screen reader says it."""
+        return f"{capitalised(self.describe(cell))} is {number(value, 10)}."
 
     @property
     def truth_noun(self) -> str:

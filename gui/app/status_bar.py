@@ -1,5 +1,6 @@
 """The status bar: the selected cell as a sentence, what an edit removed, and progress."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +13,6 @@ from engine.core.numbers import shortened
 from engine.core.wording import counted, listed
 from engine.document.document import Document
 from engine.model.study import Study
-from engine.reporting import inputs
 from gui import prompts, theme
 from gui.session.runner import UNKNOWN_SHARE
 from gui.session.session import Session
@@ -80,9 +80,10 @@ _FIRST_HINT = "Select any probability or cost to see where it would change the d
 def _sentence_about(study: Study, cell: Cell) -> str | None:
     """None for a cell without a value."""
     document = study.document
-    sentence = inputs.sentence(study, cell) if document.is_numeric(cell) else None
-    if sentence is None:
+    value = study.value_at(cell) if document.is_numeric(cell) else None
+    if value is None or math.isnan(value):
         return None
+    sentence = document.read_out(cell, value)
     typed = document.text(cell)
     return f"{sentence}   {typed}" if typed.startswith("=") else sentence
 

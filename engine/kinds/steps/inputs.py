@@ -11,12 +11,10 @@ from engine.kinds.steps.document import GRIDS, StepsDocument, situation_in_words
 from engine.kinds.steps.problem import StepsProblem
 from engine.model.inputs import Input, Inputs, default_range, probability_input
 from engine.model.model import Model
-from engine.trees.frontier import frontier_of_final_moves
 from engine.trees.problem import TOLERANCE, WORTH
+from engine.trees.settings import SETTINGS, setting_input
 
 _PREFIXES = {"chances": "p", "amounts": "cost", "effects": "effect", "values": "value"}
-# A worth's usual range takes in the switches up to this many times its value.
-_WORTH_REACH = 10
 
 
 class StepsInputs(Inputs):
@@ -80,6 +78,9 @@ class StepsInputs(Inputs):
         if not self._document.is_numeric(cell) or self._why_fixed(cell):
             return None
         input_id, label, model = self.id_of(cell), self._label(cell), self._model
+        if cell.field in SETTINGS:
+            spread = float(np.ptp(self._problem.rollback.risks[: self._problem.tree.ends]))
+            return setting_input(self._problem, cell, label, spread)
         if cell.field == "chances":
             options = self._document.steps[cell.test or 0].options
             return probability_input(model, cell, input_id, label, options, absorber)
@@ -91,10 +92,8 @@ class StepsInputs(Inputs):
 
     def _label(self, cell: Cell) -> str:
         measure, effect = self._problem.measure, self._document.effect_noun
-        if cell == WORTH:
-            return measure.heading(f"Worth of one unit of {effect}")
-        if cell == TOLERANCE:
-            return measure.heading("Risk tolerance")
+        if cell.field in SETTINGS:
+            return SETTINGS[cell.field].label.format(effect=effect, unit=measure.heading(""))
         step = self._document.steps[cell.test or 0]
         if cell.field == "values":
             return f"Value of {self._option_name(cell, cell.row or 0)}"
@@ -117,15 +116,6 @@ class StepsInputs(Inputs):
         return self._problem.tree.option_label(at, option) if step.options else step.name
 
     def _range(self, cell: Cell, value: float) -> tuple[float, float]:
-        problem = self._problem
-        if cell == WORTH:
-            icers = [each.icer for each in frontier_of_final_moves(problem) if each.icer]
-            near = [icer for icer in icers if icer <= _WORTH_REACH * value or not value]
-            return default_range(value, 1.2 * max(near, default=0.0))
-        if cell == TOLERANCE:
-            spread = float(np.ptp(problem.rollback.risks[: problem.tree.ends]))
-            high = default_range(2 * value, 2 * spread)[1]
-            return min(high / 100, value / 2), high
         grids = [own for at, own in self._model.base.fields.items() if at.field == cell.field]
         largest = max(float(np.abs(np.nan_to_num(own.numbers)).max()) for own in grids)
         return default_range(value, min(largest, limits.MAGNITUDE / 10))

@@ -26,6 +26,7 @@ from engine.model.model import Model
 from engine.trees.layout import TreeLayout
 from engine.trees.problem import TOLERANCE, WORTH
 from engine.trees.rollback import Objective, Rollback, Tree
+from engine.trees.settings import setting_field
 
 
 class StepsLayout(TreeLayout):
@@ -70,10 +71,9 @@ class StepsLayout(TreeLayout):
                 if is_wanted and step.grid(field):
                     fields.append(self._field_of(Cell(field, test=at)))
         if document.has_effects:
-            fields.append(Field(WORTH, Domain.NOT_NEGATIVE, role="cost"))
+            fields.append(setting_field(WORTH))
         if document.risk_tolerance is not None:
-            why = "it is how uncertainty is judged"
-            fields.append(Field(TOLERANCE, Domain.POSITIVE, role="tolerance", why_certain=why))
+            fields.append(setting_field(TOLERANCE))
         return fields
 
     def _field_of(self, grid: Cell) -> Field:

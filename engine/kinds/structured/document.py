@@ -14,6 +14,7 @@ from engine.document.axes import Axis, Order
 from engine.document.document import VARIABLES, Column, Document, Grid, Names, Trait, renames
 from engine.kinds.structured import fields
 from engine.kinds.structured.decoders.search import Output
+from engine.model.numeric_field import NumericField
 
 BINARY = ("0", "1")
 
@@ -254,7 +255,7 @@ class StructuredDocument(Document):
         charges_correct_calls = any(row[TN] != "0" or row[TP] != "0" for row in self.costs)
         return (FP, FN, TP, TN) if self.shows_correct_calls or charges_correct_calls else (FP, FN)
 
-    def numeric_field(self, field: str) -> fields.NumericField:
+    def numeric_field(self, field: str) -> NumericField:
         """Returns the field's record. Labels, with their two symbols, have shorter names."""
         if field == "marginals" and self.has_one_marginal_each:
             return (

@@ -3,22 +3,10 @@
 The wordings are filled with the names that `StructuredDocument.names_at` gives for a cell.
 """
 
-from typing import NamedTuple
+from dataclasses import replace
 
-from engine.model.fields import Domain, Role
-
-
-class NumericField(NamedTuple):
-    domain: Domain
-    # How a cell is varied. None if it cannot be.
-    role: Role | None
-    # Inside a sentence, on the command line, and as a heading.
-    description: str
-    id: str = ""
-    label: str = ""
-    # If each row sums to 1: what to call it, with {} for the row's name.
-    distribution: str = ""
-
+from engine.model.fields import Domain
+from engine.model.numeric_field import NumericField
 
 MARGINALS = NumericField(
     Domain.PROBABILITY,
@@ -35,7 +23,7 @@ SECOND_SYMBOLS_MARGINALS = NumericField(
     "p:{position}",
     "P({second_symbol} at {position})",
 )
-LABELS_MARGINALS = SECOND_SYMBOLS_MARGINALS._replace(label="P({position})")
+LABELS_MARGINALS = replace(SECOND_SYMBOLS_MARGINALS, label="P({position})")
 
 COSTS = NumericField(
     Domain.ANY,
@@ -44,9 +32,11 @@ COSTS = NumericField(
     "cost:{position}:{truth}:{action}",
     "Cost of {action} at {position} if {truth}",
 )
-TWO_SYMBOLS_COSTS = COSTS._replace(id="{call}:{position}")
-LABELS_COSTS = TWO_SYMBOLS_COSTS._replace(
-    description="the {call_name} cost of {position}", label="{call_name} cost of {position}"
+TWO_SYMBOLS_COSTS = replace(COSTS, id="{call}:{position}")
+LABELS_COSTS = replace(
+    TWO_SYMBOLS_COSTS,
+    description="the {call_name} cost of {position}",
+    label="{call_name} cost of {position}",
 )
 
 # By the field of the document, in the order in which inputs are listed.

@@ -11,10 +11,13 @@ from engine.core.tables import Computed, Row, Table, Typed
 from engine.document import json_fields
 from engine.document.document import Column
 from engine.kinds.table.document import TableDocument, TypedTest
+from engine.kinds.table.fields import OF_A_TEST, OF_THE_TABLE
+from engine.model.numeric_field import NumericField
 
 REQUIRED_KEYS = ("truths", "actions", "matrix")
 OPTIONAL_KEYS = (
-    "objective", "probabilities", "off", "tests", "most_tests", "risk_tolerance", "effects",
+    "objective", "probabilities", "off", "tests", "risk_tolerance", "effects",
+    *(record.key for record in OF_THE_TABLE.values() if record.key),
 )  # fmt: skip
 _BY_TRUTH_AND_ACTION = ("truth", "action")
 
@@ -43,7 +46,7 @@ def from_json(data: Mapping[str, Any]) -> TableDocument:
         switches=_ticks(data, "off", actions),
         matrix=json_fields.grid(matrix, "matrix", shape, _BY_TRUTH_AND_ACTION),
         tests=tuple(_test_from_json(test, truths, actions) for test in tests),
-        most_tests=json_fields.text(data.get("most_tests"), "most_tests"),
+        **_numbers_from_json(data, OF_THE_TABLE, {"truths": truths, "actions": actions}),
     )
     if data.get("risk_tolerance") is not None:
         tolerance = json_fields.text(data["risk_tolerance"], "risk_tolerance")
@@ -88,27 +91,44 @@ def _ticked(ticks: Column, actions: Column) -> list[str | dict[str, int]]:
 
 
 def _test_from_json(value: Any, truths: Column, actions: Column) -> TypedTest:
-    optional = ("cost", "times", "extra", "effect", "unlocks")
-    data = json_fields.record(value, "a test", ("name", "results", "likelihoods"), optional)
+    required = ("name", "results", "likelihoods")
+    optional = [own.key for own in OF_A_TEST.values() if own.key not in required]
+    data = json_fields.record(value, "a test", required, (*optional, "unlocks"))
     results = json_fields.names(data["results"], "results", limits.SYMBOLS)
-    shape = len(truths), len(results)
-    test = TypedTest(
+    names = {"truths": truths, "actions": actions, "results": results}
+    return TypedTest(
         name=json_fields.text(data["name"], "name"),
         results=results,
-        likelihoods=json_fields.grid(
-            data["likelihoods"], "likelihoods", shape, ("truth", "result")
-        ),
         unlocks=_ticks(data, "unlocks", actions),
-        price=json_fields.text(data.get("cost", "0"), "cost"),
-        times=json_fields.text(data.get("times", "1"), "times"),
-        effect=json_fields.text(data.get("effect", "0"), "effect"),
+        **_numbers_from_json(data, OF_A_TEST, names),
     )
-    if "extra" not in data:
-        return test
-    shape = len(truths), len(actions)
-    return replace(
-        test, extra=json_fields.grid(data["extra"], "extra", shape, _BY_TRUTH_AND_ACTION)
-    )
+
+
+def _numbers_from_json(
+    data: Mapping[str, Any], records: Mapping[str, NumericField], names: Mapping[str, Column]
+) -> dict[str, Any]:
+    """The text of each field whose key is there. `names` has those of each axis."""
+    found: dict[str, Any] = {}
+    for field, record in records.items():
+        if not record.key or record.key not in data:
+            continue
+        if record.axes:
+            rows, columns = record.axes
+            shape, per = (len(names[rows]), len(names[columns])), (rows[:-1], columns[:-1])
+            found[field] = json_fields.grid(data[record.key], record.key, shape, per)
+        else:
+            found[field] = json_fields.text(data[record.key], record.key)
+    return found
+
+
+def _numbers_to_json(typed: object, records: Mapping[str, NumericField]) -> dict[str, Any]:
+    """Each field under its key, unless it holds its default. A price is always given."""
+    texts = {record: getattr(typed, field) for field, record in records.items() if record.key}
+    return {
+        record.key: json_fields.saved(text)
+        for record, text in texts.items()
+        if text not in (record.default, ()) or record.role == "price"
+    }
 
 
 def to_json(document: TableDocument) -> dict[str, Any]:
@@ -148,8 +168,7 @@ def _optional_parts(document: TableDocument) -> dict[str, Any]:
         data["off"] = _ticked(document.switches, document.actions)
     if document.tests:
         data["tests"] = [_test_to_json(test, document.actions) for test in document.tests]
-    if document.most_tests:
-        data["most_tests"] = json_fields.saved(document.most_tests)
+    data |= _numbers_to_json(document, OF_THE_TABLE)
     if document.risk_tolerance is not None:
         data["risk_tolerance"] = json_fields.saved(document.risk_tolerance)
     if document.effects:
@@ -162,18 +181,7 @@ def _optional_parts(document: TableDocument) -> dict[str, Any]:
 
 
 def _test_to_json(test: TypedTest, actions: Column) -> dict[str, Any]:
-    data = {
-        "name": test.name,
-        "results": test.results,
-        "likelihoods": json_fields.saved(test.likelihoods),
-        "cost": json_fields.saved(test.price),
-    }
-    if test.times != "1":
-        data["times"] = json_fields.saved(test.times)
-    if test.extra:
-        data["extra"] = json_fields.saved(test.extra)
-    if test.effect != "0":
-        data["effect"] = json_fields.saved(test.effect)
+    data = {"name": test.name, "results": test.results, **_numbers_to_json(test, OF_A_TEST)}
     if any(test.unlocks):
         data["unlocks"] = _ticked(test.unlocks, actions)
     return data

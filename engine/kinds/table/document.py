@@ -6,11 +6,11 @@ from typing import Any, Self
 
 from engine.core import limits
 from engine.core.findings import Cell
+from engine.core.wording import Measure, capitalised, number
 from engine.document.axes import Axis, Order, blank_like, reordered_fields
 from engine.document.document import VARIABLES, Column, Document, Grid, Names, Trait
+from engine.kinds.table.fields import FIELDS, OF_A_TEST, OF_THE_TABLE, along
 
-_TEST_NUMBERS = ("likelihoods", "price", "times", "extra", "effect")
-_TABLE_NUMBERS = ("probabilities", "matrix", "most_tests", "risk_tolerance", "effects", "worth")
 _FIRST_STEPS = (
     "1. Name what may happen, and say how likely each is.\n\n"
     "2. Name the actions that you can choose between.\n\n"
@@ -21,17 +21,24 @@ _FIRST_STEPS = (
 _AXES = {
     "variables": VARIABLES,
     "truths": Axis(
-        "truth", limits.TABLE_SIDE, ("truths", "probabilities", "matrix", "effects"), stem="Truth "
+        "truth", limits.TABLE_SIDE, ("truths", *along(OF_THE_TABLE, "truths", 0)), stem="Truth "
     ),
     "actions": Axis(
-        "action", limits.TABLE_SIDE, ("actions", "switches"), ("matrix", "effects"), stem="Action "
+        "action",
+        limits.TABLE_SIDE,
+        ("actions", "switches"),
+        along(OF_THE_TABLE, "actions", 1),
+        stem="Action ",
     ),
 }
-# The fields of each test that follow the table's own axes.
+# The fields of each test that follow the table's own axes, and its own.
 _AXES_IN_A_TEST = {
-    "truths": Axis("truth", limits.TABLE_SIDE, ("likelihoods", "extra")),
-    "actions": Axis("action", limits.TABLE_SIDE, ("unlocks",), ("extra",)),
+    "truths": Axis("truth", limits.TABLE_SIDE, along(OF_A_TEST, "truths", 0)),
+    "actions": Axis("action", limits.TABLE_SIDE, ("unlocks",), along(OF_A_TEST, "actions", 1)),
 }
+_RESULTS = Axis(
+    "result", limits.SYMBOLS, ("results",), along(OF_A_TEST, "results", 1), stem="Result "
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,11 +49,11 @@ class TypedTest:
     likelihoods: Grid
     # For each action, some text if it exists only after this test.
     unlocks: Column
-    price: str = "0"
-    times: str = "1"
+    price: str = OF_A_TEST["price"].default
+    times: str = OF_A_TEST["times"].default
     # By truth and action, if taking the test changes the costs.
     extra: Grid = ()
-    effect: str = "0"
+    effect: str = OF_A_TEST["effect"].default
 
 
 def results_axis(test: int) -> str:
@@ -57,8 +64,10 @@ def results_axis(test: int) -> str:
 @dataclass(frozen=True, kw_only=True)
 class TableDocument(Document):
     kind = "table"
-    numeric_fields = (*_TABLE_NUMBERS, *_TEST_NUMBERS)
-    cost_fields = ("matrix", "effects", "worth", "price", "extra", "effect", "risk_tolerance")
+    numeric_fields = tuple(FIELDS)
+    cost_fields = tuple(
+        name for name, own in FIELDS.items() if own.role not in (None, "probability")
+    )
 
     truths: Column
     probabilities: Column
@@ -83,9 +92,8 @@ class TableDocument(Document):
 
     @property
     def axes(self) -> Mapping[str, Axis]:
-        results = Axis("result", limits.SYMBOLS, ("results",), ("likelihoods",), stem="Result ")
         tests = range(len(self.tests))
-        return _AXES | {results_axis(test): replace(results, test=test) for test in tests}
+        return _AXES | {results_axis(test): replace(_RESULTS, test=test) for test in tests}
 
     @property
     def names(self) -> Names:
@@ -163,39 +171,82 @@ class TableDocument(Document):
         return getattr(self if address.test is None else self.tests[address.test], address.field)
 
     def describe(self, cell: Cell) -> str:
+        if cell.field in FIELDS:
+            return self.worded(FIELDS[cell.field].description, cell)
         if cell.test is not None:
-            return self._describe_in_test(cell, self.tests[cell.test])
-        match cell.field:
-            case "probabilities":
-                return f"the probability of {self.truths[cell.row or 0]}"
-            case "matrix":
-                return f"the {self.objective} of {self._pairing(cell)}"
-            case "effects":
-                return f"the effect of {self._pairing(cell)}"
-            case "worth":
-                return f"the worth of one unit of {self.effect_name or 'the second outcome'}"
-            case "risk_tolerance":
-                return "the risk tolerance"
-            case "most_tests":
-                return "the cap on the number of tests"
+            return self.worded(f"the {cell.field} of {{the_test}}", cell)
         return super().describe(cell)
 
-    def _describe_in_test(self, cell: Cell, test: TypedTest) -> str:
-        name = f"the test “{test.name}”" if len(self.tests) > 1 else "the test"
-        match cell.field:
-            case "likelihoods":
-                result, truth = test.results[cell.column or 0], self.truths[cell.row or 0]
-                when = f"when the {self.truth_noun} is {truth}"
-                return f"the probability of the result {result} of {name} {when}"
-            case "extra":
-                return f"what {name} adds to the {self.objective} of {self._pairing(cell)}"
-            case "times":
-                return f"the number of times that {name} may be taken"
-        return f"the {cell.field} of {name}"
+    def read_out(self, cell: Cell, value: float) -> str:
+        if cell.field not in ("matrix", "probabilities") or len(self.truths) == 1:
+            return super().read_out(cell, value)
+        truth = f"the {self.truth_noun} is {self.truths[cell.row or 0]}"
+        if cell.field == "probabilities":
+            return f"The probability that {truth} is {number(value, 10)}."
+        measure, action = Measure(self.objective, self.unit), self.actions[cell.column or 0]
+        return (
+            f"If {truth} and you choose {action}, it {measure.verb}s {measure.amount(value, 10)}."
+        )
 
-    def _pairing(self, cell: Cell) -> str:
-        action, truth = self.actions[cell.column or 0], self.truths[cell.row or 0]
-        return f"{action} when the {self.truth_noun} is {truth}"
+    def worded(self, wording: str, cell: Cell) -> str:
+        """Returns one of the wordings of a field's record, filled in for a cell."""
+        return wording.format_map(self.names_at(cell))
+
+    def names_at(self, cell: Cell) -> dict[str, str]:
+        """Returns the names that a wording may use. With one truth, it goes without saying."""
+        noun, has_truths = self.truth_noun, len(self.truths) > 1
+        second_outcome = self.effect_name or "the second outcome"
+        names = {
+            "cost": self.objective,
+            "Cost": capitalised(self.objective),
+            "unit": f" ({self.unit})" if self.unit else "",
+            "effect": self.effect_noun,
+            "second_outcome": second_outcome,
+            "Second_outcome": capitalised(second_outcome),
+            "truth_noun": noun,
+            "for_each_truth": f", for each {noun}" * has_truths,
+        }
+        axes = FIELDS[cell.field].axes if cell.field in FIELDS else ()
+        if axes and cell.row is not None:
+            names["truth"] = truth = self.truths[cell.row]
+            names["when"] = f" when the {noun} is {truth}" * has_truths
+            names["if_truth"] = f" if {truth}" * has_truths
+        if "actions" in axes and cell.column is not None:
+            names["action"] = self.actions[cell.column]
+        return names if cell.test is None else names | self._names_in_test(cell, "results" in axes)
+
+    def _names_in_test(self, cell: Cell, is_by_result: bool) -> dict[str, str]:
+        """An only test needs no name."""
+        test, is_only = self.tests[cell.test or 0], len(self.tests) == 1
+        names = {
+            "test": test.name,
+            "the_test": "the test" if is_only else f"the test “{test.name}”",
+            "test_or_the_test": "the test" if is_only else test.name,
+            "which_test": "" if is_only else f"{test.name}: ",
+            "its_results": "the test's results" if is_only else f"the results of “{test.name}”",
+        }
+        if is_by_result and cell.column is not None:
+            is_accuracy = len(self.truths) == len(test.results) == 2 and cell.row == cell.column
+            names["result"] = test.results[cell.column]
+            names["accuracy"] = ("Specificity, " if cell.row else "Sensitivity, ") * is_accuracy
+        return names
+
+    def fields_in_use(self) -> list[Cell]:
+        """Returns the numeric fields that the problem reads, in the order of its inputs."""
+
+        def is_in_use(address: Cell) -> bool:
+            if address.field == "worth":
+                return bool(self.effects)
+            if address.field == "most_tests":
+                return bool(self.most_tests.strip())
+            return self.contents(address) not in (None, ())
+
+        return list(filter(is_in_use, self.numeric_addresses()))
+
+    def names_along(self, axis: str, address: Cell) -> Column:
+        """Returns the names of a field's rows or columns."""
+        names: Column = self.contents(Cell(axis, test=address.test if axis == "results" else None))
+        return names
 
     def _with_contents(self, contents: Mapping[Cell, Any]) -> Self:
         tests, own = list(self.tests), {}
@@ -207,8 +258,8 @@ class TableDocument(Document):
         return replace(self, tests=tuple(tests), **own)
 
     def numeric_addresses(self) -> list[Cell]:
-        of_tests = [Cell(name, test=at) for at in range(len(self.tests)) for name in _TEST_NUMBERS]
-        return [*map(Cell, _TABLE_NUMBERS), *of_tests]
+        of_tests = [Cell(name, test=at) for at in range(len(self.tests)) for name in OF_A_TEST]
+        return [*map(Cell, OF_THE_TABLE), *of_tests]
 
     def _reordered(self, axis: str, order: Order) -> Self:
         spec = self.axes[axis]

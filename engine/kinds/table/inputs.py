@@ -1,25 +1,20 @@
 """The numbers of a decision table that can be varied."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 
 import numpy as np
 
 from engine.core import limits
 from engine.core.findings import Cell
-from engine.core.wording import capitalised
 from engine.kinds.table.closed_form import closed_form
 from engine.kinds.table.document import TableDocument
+from engine.kinds.table.fields import FIELDS
 from engine.kinds.table.problem import TableProblem
 from engine.model.fields import Role
 from engine.model.inputs import Input, Inputs, Tipping, default_range, probability_input
 from engine.model.model import Model
-from engine.trees.frontier import frontier_of_final_moves
-
-_BY_TRUTH_AND_ACTION = ("matrix", "effects", "extra")
-# A worth's usual range takes in the switches up to this many times its value.
-_WORTH_REACH = 10
-_ROLES: dict[str, Role] = {"effects": "effect", "effect": "effect", "risk_tolerance": "tolerance"}
+from engine.trees.settings import SETTINGS, setting_input
 
 
 class TableInputs(Inputs):
@@ -27,73 +22,33 @@ class TableInputs(Inputs):
         self._document, self._model, self._problem = document, model, problem
         self._table = problem.table
         self._action_in = {column: action for action, column in enumerate(problem.table.columns)}
+        self._addresses = list(filter(self._can_vary, document.fields_in_use()))
 
     def cells(self, skipping: Collection[str] = ()) -> Iterator[Cell]:
-        truths = range(len(self._table.truths))
-        for address in self._addresses():
-            if address.field in skipping:
-                continue
-            if address.field == "probabilities":
-                yield from map(address.at, truths)
-            elif address.field in _BY_TRUTH_AND_ACTION:
-                yield from (address.at(*place) for place in product(truths, self._table.columns))
-            elif address.field == "likelihoods":
-                places = np.ndindex(self._model.base.numbers(address).shape)
-                yield from (address.at(*place) for place in places)
-            else:
-                yield address
+        for address in self._addresses:
+            if address.field not in skipping:
+                places = [self._places(axis, address) for axis in FIELDS[address.field].axes]
+                yield from (address.at(*place) for place in product(*places))
 
-    def _addresses(self) -> Iterator[Cell]:
-        """The fields that can be varied. A lone probability is 1, and cannot move."""
-        table = self._table
-        if len(table.truths) > 1:
-            yield Cell("probabilities")
-        yield Cell("matrix")
-        if table.effects is not None:
-            yield from (Cell("worth"), Cell("effects"))
-        if self._problem.objective.tolerance is not None:
-            yield Cell("risk_tolerance")
-        for at, test in enumerate(self._document.tests):
-            yield Cell("price", test=at)
-            if len(test.results) > 1:
-                yield Cell("likelihoods", test=at)
-            if test.extra:
-                yield Cell("extra", test=at)
-            if table.effects is not None:
-                yield Cell("effect", test=at)
+    def _places(self, axis: str, address: Cell) -> Sequence[int]:
+        if axis == "actions":
+            return self._table.columns
+        return range(len(self._document.names_along(axis, address)))
+
+    def _can_vary(self, address: Cell) -> bool:
+        record = FIELDS[address.field]
+        if record.distribution:
+            # A lone probability is 1, and cannot move.
+            return len(self._places(record.axes[-1], address)) > 1
+        return record.role is not None and (record.role != "effect" or self._problem.has_effects)
 
     def id_of(self, cell: Cell) -> str:
-        return self._full_id(cell)
+        return self._document.worded(FIELDS[cell.field].id, cell)
 
     def alias_of(self, cell: Cell) -> str | None:
-        return self._short_id(cell) if len(self._document.tests) == 1 else None
-
-    def _full_id(self, cell: Cell) -> str:
-        test = "" if cell.test is None else self._document.tests[cell.test].name
-        place = ":".join(self._names_at(cell))
-        return {
-            "probabilities": f"p:{place}",
-            "matrix": f"cost:{place}",
-            "effects": f"effect:{place}",
-            "price": f"test:{test}:cost",
-            "effect": f"test:{test}:effect",
-            "likelihoods": f"likelihood:{test}:{place}",
-            "extra": f"extra:{test}:{place}",
-        }.get(cell.field, cell.field)
-
-    def _short_id(self, cell: Cell) -> str | None:
-        if cell.field == "likelihoods":
-            return ":".join(["likelihood", *self._names_at(cell)])
-        return "test:cost" if cell.field == "price" else None
-
-    def _names_at(self, cell: Cell) -> list[str]:
-        """The cell's truth, and then its action or result, as far as it has them."""
-        names = [] if cell.row is None else [self._document.truths[cell.row]]
-        if cell.column is None:
-            return names
-        if cell.field == "likelihoods":
-            return [*names, self._document.tests[cell.test or 0].results[cell.column]]
-        return [*names, self._document.actions[cell.column]]
+        if len(self._document.tests) != 1:
+            return None
+        return self._document.worded(FIELDS[cell.field].short_id, cell) or None
 
     def why_not_an_input(self, wanted_id: str) -> str | None:
         for action, switch in zip(self._document.actions, self._document.switches, strict=True):
@@ -102,67 +57,30 @@ class TableInputs(Inputs):
         return None
 
     def at(self, cell: Cell, absorber: int | None = None) -> Input | None:
-        is_off = cell.field in _BY_TRUTH_AND_ACTION and cell.column not in self._action_in
-        if is_off or cell.whole not in self._addresses():
+        if cell.whole not in self._addresses:
             return None
-        input_id, label = self.id_of(cell), self._label(cell)
-        if cell.field == "probabilities":
-            return probability_input(
-                self._model, cell, input_id, label, self._table.truths, absorber
-            )
-        if cell.field == "likelihoods":
-            results = self._document.tests[cell.test or 0].results
-            return probability_input(self._model, cell, input_id, label, results, absorber)
+        document, record, problem = self._document, FIELDS[cell.field], self._problem
+        if "actions" in record.axes and cell.column not in self._action_in:
+            return None
+        input_id, label = self.id_of(cell), document.worded(record.label, cell)
+        if cell.field in SETTINGS:
+            return setting_input(problem, cell, label, float(np.ptp(problem.costs)))
+        if record.distribution:
+            names = document.names_along(record.axes[-1], cell)
+            return probability_input(self._model, cell, input_id, label, names, absorber)
         value = self._model.base.number_at(cell)
-        role = _ROLES.get(cell.field, "cost")
+        role: Role = "effect" if record.role == "effect" else "cost"
         return Input(input_id, label, cell, role, value, *self._range(cell, value))
 
-    def _label(self, cell: Cell) -> str:
-        measure, names, tests = self._problem.measure, self._names_at(cell), self._document.tests
-        test = tests[cell.test or 0].name if len(tests) > 1 else "the test"
-        effect = self._document.effect_noun
-        match cell.field:
-            case "probabilities":
-                return f"P({names[0]})"
-            case "matrix":
-                return measure.heading(f"{capitalised(measure.noun)} of {names[1]} if {names[0]}")
-            case "effects":
-                return f"Effect of {names[1]} if {names[0]} ({effect})"
-            case "worth":
-                return measure.heading(f"Worth of one unit of {effect}")
-            case "risk_tolerance":
-                return measure.heading("Risk tolerance")
-            case "price":
-                return measure.heading(f"Price of {test}")
-            case "effect":
-                return f"Effect of {test} ({effect})"
-            case "extra":
-                return measure.heading(f"Change by {test} to {names[1]} if {names[0]}")
-        label = f"P({names[1]} | {names[0]})"
-        if self._model.base.numbers(cell.whole).shape == (2, 2) and cell.column == cell.row:
-            label = f"{'Specificity' if cell.row else 'Sensitivity'}, {label}"
-        return f"{test}: {label}" if len(tests) > 1 else label
-
     def _range(self, cell: Cell, value: float) -> tuple[float, float]:
-        numbers = self._model.base.numbers(cell.whole)
-        match cell.field:
-            case "matrix":
-                return self._cost_range(cell, value)
-            case "effects" | "extra":
-                return default_range(value, float(np.nanmax(np.abs(numbers[cell.row]))))
-            case "price":
-                return default_range(value, self._problem.perfect_information())
-            case "worth":
-                return default_range(value, 1.2 * self._last_icer_within(_WORTH_REACH * value))
-            case "risk_tolerance":
-                high = default_range(2 * value, 2 * float(np.ptp(self._problem.costs)))[1]
-                return min(high / 100, value / 2), high
-        return default_range(value, 0.0)
-
-    def _last_icer_within(self, reach: float) -> float:
-        """Of acting at once, which needs no search. A reach of 0 sets no bound."""
-        icers = [each.icer for each in frontier_of_final_moves(self._problem) if each.icer]
-        return max((icer for icer in icers if icer <= reach or not reach), default=0.0)
+        record = FIELDS[cell.field]
+        if cell.field == "matrix":
+            return self._cost_range(cell, value)
+        if record.axes:
+            row = self._model.base.numbers(cell.whole)[cell.row]
+            return default_range(value, float(np.nanmax(np.abs(row))))
+        is_price = record.role == "price"
+        return default_range(value, self._problem.perfect_information() if is_price else 0.0)
 
     def _cost_range(self, cell: Cell, value: float) -> tuple[float, float]:
         """Wide enough to hold the point where this cost changes the decision."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from functools import partial
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -12,6 +12,7 @@ from engine.core.findings import Cell, Finding, InputError, error
 from engine.core.wording import Measure, plural
 from engine.kinds.table import states
 from engine.kinds.table.document import TableDocument
+from engine.kinds.table.fields import FIELDS
 from engine.kinds.table.inputs import TableInputs
 from engine.kinds.table.problem import TableProblem
 from engine.kinds.table.states import TestShape
@@ -25,11 +26,9 @@ from engine.trees.layout import TreeLayout
 from engine.trees.problem import WORTH
 from engine.trees.rollback import Objective, Rollback, Tree
 
-_BY_TRUTH = {
+_HEADINGS = {
     "truth": Heading(Cell("truths"), 0),
     "truth_rank": Heading(Cell("truths"), 0, is_rank=True),
-}
-_BY_ACTION = {
     "action": Heading(Cell("actions"), 1),
     "action_rank": Heading(Cell("actions"), 1, is_rank=True),
 }
@@ -73,55 +72,28 @@ class TableLayout(TreeLayout):
             checks.names(Cell("results", test=at), "result")
 
     def fields(self) -> list[Field]:
-        document = self.document
+        return [self._field_at(address) for address in self.document.fields_in_use()]
+
+    def _field_at(self, address: Cell) -> Field:
+        document, record = self.document, FIELDS[address.field]
         off = set(range(len(document.actions))) - set(self.columns)
+        field = Field(
+            address,
+            record.domain,
+            document.worded(record.distribution, address),
+            document.truths if record.axes[1:] else (),
+            unused_columns=off if "actions" in record.axes else (),
+            headings={
+                name: own for name, own in _HEADINGS.items() if own.address.field in record.axes
+            },
+            role=record.role,
+            why_certain=record.why_certain,
+        )
+        if address.field != "probabilities":
+            return field
         count = len(document.truths)
         equal = None if document.has_probabilities else np.full(count, 1 / count)
-        by_truth_and_action = partial(Field, unused_columns=off, headings=_BY_TRUTH | _BY_ACTION)
-        whole_number = partial(Field, domain=Domain.COUNT, why_certain="a plan must know it")
-        fields = [
-            Field(
-                Cell("probabilities"),
-                Domain.PROBABILITY,
-                "The probabilities",
-                stand_in=equal,
-                holds_weights=document.has_weights,
-                headings=_BY_TRUTH,
-                role="probability",
-            ),
-            by_truth_and_action(Cell("matrix"), role="cost"),
-        ]
-        if document.effects:
-            fields += [
-                by_truth_and_action(Cell("effects"), role="effect"),
-                Field(Cell("worth"), Domain.NOT_NEGATIVE, role="cost"),
-            ]
-        if document.risk_tolerance is not None:
-            why = "it is how uncertainty is judged"
-            fields.append(
-                Field(Cell("risk_tolerance"), Domain.POSITIVE, role="tolerance", why_certain=why)
-            )
-        for at, test in enumerate(document.tests):
-            whose = f"the results of “{test.name}”" if document.tests[1:] else "the test's results"
-            subject = f"The probabilities of {whose} when the {document.truth_noun} is {{}}"
-            fields += [
-                Field(
-                    Cell("likelihoods", test=at),
-                    Domain.PROBABILITY,
-                    subject,
-                    document.truths,
-                    headings=_BY_TRUTH,
-                    role="probability",
-                ),
-                Field(Cell("price", test=at), role="price"),
-                whole_number(Cell("times", test=at)),
-                Field(Cell("effect", test=at), role="effect"),
-            ]
-            if test.extra:
-                fields.append(by_truth_and_action(Cell("extra", test=at), role="cost"))
-        if document.most_tests.strip():
-            fields.append(whole_number(Cell("most_tests")))
-        return fields
+        return replace(field, stand_in=equal, holds_weights=document.has_weights)
 
     def tree(self, values: Values) -> TableTree:
         document = self.document

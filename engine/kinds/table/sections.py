@@ -25,6 +25,7 @@ from engine.document.sheet import (
 )
 from engine.kinds.table import edits
 from engine.kinds.table.document import TableDocument, results_axis
+from engine.kinds.table.fields import FIELDS, OF_A_TEST
 from engine.kinds.table.problem import TableProblem
 
 
@@ -110,11 +111,7 @@ def _test_sections(document: TableDocument) -> list[Section]:
     found = [_test_section(document, at) for at in range(len(document.tests))]
     can_take_several = len(document.tests) > 1 or any(t.times != "1" for t in document.tests)
     if can_take_several or document.most_tests:
-        cap = one_row(
-            "most tests",
-            {"The most tests that you would take": Cell("most_tests")},
-            "A cap on the number of tests on any path. Leave it blank for none.",
-        )
+        cap = _lone_numbers(document, "most tests", [Cell("most_tests")])
         tip = "Tests may be taken in any order, each chosen in the light of the results so far."
         found.append(Section("All the tests", tip, [cap], key="most tests"))
     return found
@@ -135,7 +132,13 @@ def _test_section(document: TableDocument, at: int) -> Section:
         column_axis=results_axis(at),
         take_named_table=lambda edited, *table: edits.with_likelihoods(edited, at, *table),
     )
-    more = [_repeats(document, at), _unlocks(document, at), _extra_switch(document, at)]
+    rarer = _rarer_numbers(document, at)
+    is_any_given = not all(_is_default(document, cell) for cell in rarer)
+    more = [
+        _lone_numbers(document, f"repeats {at}", rarer),
+        _unlocks(document, at),
+        _extra_switch(document, at),
+    ]
     if test.extra:
         more.append(_extra(document, at))
     sheets = [replace(_summary(document, at), take_named_table=likelihoods.take_named_table)]
@@ -154,14 +157,13 @@ def _test_section(document: TableDocument, at: int) -> Section:
         key=f"test {at}",
         group="tests",
         more=more,
-        uses_more=test.times != "1" or test.effect != "0" or bool(test.extra) or any(test.unlocks),
+        uses_more=is_any_given or bool(test.extra) or any(test.unlocks),
     )
 
 
 def _summary(document: TableDocument, at: int) -> Sheet:
-    price = Measure(document.objective, document.unit).heading("Price")
-    cells = {"Name": Cell("name", test=at), price: Cell("price", test=at)}
-    hint = "What the test is called, and what it costs each time that it is taken."
+    price, hint = Cell("price", test=at), FIELDS["price"].hint
+    cells = {"Name": Cell("name", test=at), document.worded(FIELDS["price"].heading, price): price}
     truths, results, caption = document.truths, document.tests[at].results, ""
     if len(truths) == len(results) == 2:
         cells["Sensitivity"] = Cell("likelihoods", 0, 0, at)
@@ -181,13 +183,30 @@ def _with_accuracies(document: TableDocument, texts: Edits) -> TableDocument:
     return document.edited({**others, **texts})
 
 
-def _repeats(document: TableDocument, at: int) -> Sheet:
-    cells = {"Times it may be taken": Cell("times", test=at)}
-    hint = "How often the test may be taken. Each result is independent of the others."
-    if document.effects or document.tests[at].effect != "0":
-        cells[f"Adds to {document.effect_name or 'the second outcome'}"] = Cell("effect", test=at)
-        hint += " Taking it may also add to the second outcome, or take from it."
-    return one_row(f"repeats {at}", cells, hint)
+def _lone_numbers(document: TableDocument, key: str, cells: Sequence[Cell]) -> Sheet:
+    records = [FIELDS[cell.field] for cell in cells]
+    headings = [
+        document.worded(own.heading, cell) for own, cell in zip(records, cells, strict=True)
+    ]
+    return one_row(
+        key, dict(zip(headings, cells, strict=True)), " ".join(own.hint for own in records)
+    )
+
+
+def _rarer_numbers(document: TableDocument, at: int) -> list[Cell]:
+    """A test's lone numbers, other than its price. An effect needs a second outcome to count in."""
+    return [
+        Cell(field, test=at)
+        for field, record in OF_A_TEST.items()
+        if not record.axes and record.role != "price"
+        if record.role != "effect"
+        or document.effects
+        or not _is_default(document, Cell(field, test=at))
+    ]
+
+
+def _is_default(document: TableDocument, cell: Cell) -> bool:
+    return document.text(cell) == FIELDS[cell.field].default
 
 
 def _unlocks(document: TableDocument, at: int) -> Sheet:

@@ -143,7 +143,9 @@ def test_a_test_that_pays_is_told_with_its_plan_worth_and_price(side, memo, text
     assert said.says("Then Treat if Dark, Wait if Clear.")
     plan = memo(problem, "plan", "tests")
     assert plan.text.says("is worth up to {} and costs {}, a net gain of {}.", 6.6, 2, 4.6)
-    assert plan.table("What each test").has({"Worth up to": [6.6], "Price": [2], "Net gain": [4.6]})
+    assert plan.table("What the test is").has(
+        {"Worth up to": [6.6], "Price": [2], "Net gain": [4.6]}
+    )
     assert plan.table("Every path of the plan").has(
         {
             "Results": ["Dark", "Clear"],

@@ -1,0 +1,52 @@
+"""The two numbers by which any tree's outcomes are judged: a worth, and a risk tolerance."""
+
+import numpy as np
+
+from engine.core.findings import Cell
+from engine.model.fields import Domain, Field
+from engine.model.inputs import Input, default_range
+from engine.model.numeric_field import NumericField
+from engine.trees.frontier import frontier_of_final_moves
+from engine.trees.problem import TOLERANCE, WORTH, TreeProblem
+
+# A worth's usual range takes in the switches up to this many times its value.
+_WORTH_REACH = 10
+
+SETTINGS = {
+    WORTH.field: NumericField(
+        Domain.NOT_NEGATIVE,
+        "cost",
+        "the worth of one unit of {second_outcome}",
+        "worth",
+        "Worth of one unit of {effect}{unit}",
+        heading="The worth of one unit of {second_outcome}{unit}",
+    ),
+    TOLERANCE.field: NumericField(
+        Domain.POSITIVE,
+        "tolerance",
+        "the risk tolerance",
+        "risk_tolerance",
+        "Risk tolerance{unit}",
+        heading="The risk tolerance{unit}",
+        why_certain="it is how uncertainty is judged",
+    ),
+}
+
+
+def setting_field(cell: Cell) -> Field:
+    """Returns what the model needs to know of the worth or the tolerance."""
+    record = SETTINGS[cell.field]
+    return Field(cell, record.domain, role=record.role, why_certain=record.why_certain)
+
+
+def setting_input(problem: TreeProblem, cell: Cell, label: str, spread: float) -> Input:
+    """Returns the worth or the tolerance with its usual range, given the spread of the outcomes."""
+    value = problem.variant.at_means.number_at(cell)
+    if cell == TOLERANCE:
+        high = default_range(2 * value, 2 * spread)[1]
+        return Input(cell.field, label, cell, "tolerance", value, min(high / 100, value / 2), high)
+    icers = np.array([each.icer or 0.0 for each in frontier_of_final_moves(problem)])
+    near = icers[icers <= _WORTH_REACH * value] if value else icers
+    return Input(
+        cell.field, label, cell, "cost", value, *default_range(value, 1.2 * near.max(initial=0.0))
+    )
