@@ -386,6 +386,14 @@ def number_in(name: str) -> float | None:
     return numbers.parse(text) if numbers.is_number(text) else None
 
 
+def words_around_number(name: str) -> tuple[str, str] | None:
+    """Returns ("Order ", " boxes") for "Order 10 boxes". None unless it holds one number."""
+    if number_in(name) is None:
+        return None
+    before, after = _NUMBER_IN_A_NAME.split(name.translate(numbers.MINUS_SIGNS))
+    return before, after
+
+
 def _numbers_of(heading: Heading, checks: Checks) -> Floats:
     """NaN for a name that does not hold exactly one number."""
     names = checks.document.contents(heading.address)

@@ -20,7 +20,7 @@ from engine.core import numbers
 from engine.core.findings import InputError
 from engine.core.formulas import parsing
 from engine.core.numbers import NumberError
-from engine.core.wording import DISPLAY, capitalised, counted, plural
+from engine.core.wording import DISPLAY, capitalised, counted, listed, plural
 from engine.document.document import Document
 from engine.kinds.steps import edits as steps
 from engine.kinds.structured import edits as structured
@@ -240,8 +240,9 @@ def ask_details(parent: QWidget, document: Document) -> dict[str, str] | None:
 
 
 _HELP = (
-    "Leave a line blank to keep what the table has. In a formula, truth and action are the "
-    "numbers in the row's and the column's names. The probabilities are rescaled to sum to 1."
+    "Leave a line blank to keep what the table has. In a formula, truth and action, or the words "
+    "that their names begin with, are the numbers in the names; truth_rank and action_rank are "
+    "their places, from 1. The probabilities are rescaled to sum to 1."
 )
 _OBJECTIVES = ("a cost: less is better", "a payoff: more is better")
 _EXAMPLES = {
@@ -310,8 +311,10 @@ class FillDialog(Form):
             return
         self.show_fault("")
         truths = counted(len(filled.truths), filled.truth_noun)
+        actions = counted(len(filled.actions), "action")
         self._outcome.say(
-            f"The table will have {truths} and {counted(len(filled.actions), 'action')}."
+            f"The table will have {truths} ({_span(filled.truths)}) and "
+            f"{actions} ({_span(filled.actions)})."
         )
 
     def _filled(self) -> TableDocument:
@@ -320,10 +323,18 @@ class FillDialog(Form):
             if series := entry.series():
                 document = edits.with_series(document, axis, series)
         if formula := _formula_in(self.costs):
-            document = edits.with_cost_formula(document, formula)
+            document = edits.with_cost_formula(
+                document, edits.with_stems_spelt_out(document, formula)
+            )
         if formula := _formula_in(self.weights):
-            document = edits.with_weight_formula(document, formula)
+            document = edits.with_weight_formula(
+                document, edits.with_stems_spelt_out(document, formula)
+            )
         return document
+
+
+def _span(names: Sequence[str]) -> str:
+    return listed(names) if len(names) <= 2 else f"{names[0]} to {names[-1]}"
 
 
 def _formula_box(name: str, present: str) -> QLineEdit:

@@ -6,10 +6,12 @@ from decimal import Decimal
 
 from engine.core import limits, numbers
 from engine.core.findings import InputError
+from engine.core.formulas import parsing
 from engine.core.wording import plural
 from engine.document.axes import fresh_names
 from engine.document.document import Column, Grid
 from engine.kinds.table.document import TableDocument, TypedTest
+from engine.model.fields import number_in, words_around_number
 
 
 def blank() -> TableDocument:
@@ -144,30 +146,76 @@ def without_effects(document: TableDocument) -> TableDocument:
 class Series:
     """Names such as Demand 0, Demand 1, and so on up to and including the last."""
 
+    # Blank for the words that the table's names already have.
     stem: str
     first: float
     last: float
     step: float
 
-    def names(self, noun: str) -> tuple[str, ...]:
+    def values(self, noun: str) -> list[float]:
         # In decimals, so that steps of 0.1 reach 0.3 and not 0.30000000000000004.
         first, last, step = (Decimal(repr(x)) for x in (self.first, self.last, self.step))
         if not step or (last - first) / step < 0:
             raise InputError(f"Steps of {step} do not lead from {first} to {last}.")
         count = int((last - first) / step) + 1
         limits.require_at_most(count, limits.TABLE_SIDE, plural(noun))
-        if any(character.isdecimal() for character in self.stem):
-            raise InputError(f"“{self.stem}” has a digit, so its names would hold two numbers.")
-        values = (numbers.to_text(float(first + at * step)) for at in range(count))
-        return tuple(f"{self.stem.strip()} {value}".strip() for value in values)
+        return [float(first + at * step) for at in range(count)]
+
+
+def _shared_words(names: Column) -> tuple[str, str] | None:
+    """Returns the words before and after the number, if every name has the same ones."""
+    found = {words_around_number(name) for name in names}
+    return found.pop() if len(found) == 1 else None
+
+
+def stem_of(names: Column) -> str:
+    """Returns Demand for Demand 0, Demand 1 and so on, and nothing for other names."""
+    before, _ = _shared_words(names) or ("", "")
+    return before.strip()
 
 
 def with_series(document: TableDocument, axis: str, series: Series) -> TableDocument:
-    """Returns the table with these truths or actions. One that it had keeps its cells."""
-    names = series.names(document.noun(axis))
-    place_of = {name: at for at, name in enumerate(getattr(document, axis))}
-    resized = document.rearranged(axis, [place_of.get(name) for name in names])
+    """Returns the table with these truths or actions. One that it had keeps its name and cells."""
+    old: Column = getattr(document, axis)
+    stem, values = series.stem.strip(), series.values(document.noun(axis))
+    if any(character.isdecimal() for character in stem):
+        raise InputError(f"“{stem}” has a digit, so its names would hold two numbers.")
+    is_unnamed = old == getattr(blank(), axis)
+    before, after = (f"{stem} " if stem else ""), ""
+    place_of: dict[float | None, int] = {}
+    if not is_unnamed and stem in ("", stem_of(old)):
+        before, after = _shared_words(old) or (before, after)
+        place_of = {number_in(name): at for at, name in enumerate(old)}
+    elif stem:
+        place_of = {number_in(name): at for at, name in enumerate(old) if stem_of((name,)) == stem}
+    places = [place_of.get(value) for value in values]
+    names = tuple(
+        f"{before}{numbers.to_text(value)}{after}" if place is None else old[place]
+        for value, place in zip(values, places, strict=True)
+    )
+    resized = document.rearranged(axis, places)
     return replace(resized, truths=names) if axis == "truths" else replace(resized, actions=names)
+
+
+def with_stems_spelt_out(document: TableDocument, formula: str) -> str:
+    """Returns the formula with `truth` for Demand and `action` for Order, where names so begin.
+
+    Capitals make no difference. A variable of the very same name keeps its meaning.
+    """
+    stems = {"truth": stem_of(document.truths), "action": stem_of(document.actions)}
+    variables = {row[0].strip() for row in document.variables}
+    meanings = {}
+    for name in parsing.parse(formula).names - variables - stems.keys():
+        words = [word for word, stem in stems.items() if _is_stem(name, stem)]
+        if len(words) > 1:
+            raise InputError(f"“{name}” begins both rows and columns; write truth or action.")
+        if words:
+            meanings[name] = words[0]
+    return parsing.renamed(formula, meanings)
+
+
+def _is_stem(name: str, stem: str) -> bool:
+    return name.casefold() == stem.replace(" ", "_").casefold()
 
 
 def with_cost_formula(document: TableDocument, formula: str) -> TableDocument:

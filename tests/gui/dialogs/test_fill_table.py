@@ -9,7 +9,7 @@ def test_a_stock_problem_is_built_from_a_blank_table(user):
     def fill(dialog):
         user.type("Demand\t0\t14\t\tOrder\t0\t14\t\t")
         user.press("Down")
-        user.type("\t10*min(truth, action) - 6*action\tpoisson_at(truth, 6)")
+        user.type("\t10*min(Demand, order) - 6*action\tpoisson_at(Demand, 6)")
         QTest.mouseClick(dialog.ok, LEFT)
 
     user.in_dialog(fill)

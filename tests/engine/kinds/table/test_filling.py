@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction as F
 
 import pytest
@@ -88,4 +89,31 @@ def test_a_series_has_exact_steps_and_keeps_the_cells_of_names_that_stay():
 )
 def test_a_series_without_an_end_in_reach_is_refused(series):
     with pytest.raises(engine.InputError):
-        series.names("truth")
+        series.values("truth")
+
+
+@pytest.mark.parametrize(
+    ("old", "stem", "new", "probabilities"),
+    [
+        (("Demand 1", "Demand 2"), "", ("Demand 1", "Demand 2", "Demand 3"), ("0.4", "0.6", "")),
+        (("2 boxes", "1 boxes"), "", ("1 boxes", "2 boxes", "3 boxes"), ("0.6", "0.4", "")),
+        (("Low (1)", "High (3)"), "", ("Low (1)", "2", "High (3)"), ("0.4", "", "0.6")),
+        (("Sales 1", "Other"), "Sales", ("Sales 1", "Sales 2", "Sales 3"), ("0.4", "", "")),
+        (("Demand 1", "Demand 2"), "Sales", ("Sales 1", "Sales 2", "Sales 3"), ("", "", "")),
+    ],
+)
+def test_a_series_keeps_the_names_that_are_there(old, stem, new, probabilities):
+    table = replace(edits.blank(), truths=old, probabilities=("0.4", "0.6"))
+    filled = edits.with_series(table, "truths", Series(stem, 1, 3, 1))
+    assert (filled.truths, filled.probabilities) == (new, probabilities)
+
+
+def test_the_words_of_the_series_stand_for_their_numbers_unless_a_variable_has_the_name():
+    table = replace(
+        edits.blank(), truths=("Units sold 1", "Units sold 2"), actions=("Order 1", "Order 2")
+    )
+    assert edits.with_stems_spelt_out(table, "=min(units_sold, Order)") == "=min(truth, action)"
+    with_variable = replace(table, variables=(("order", "5", "", ""),))
+    assert edits.with_stems_spelt_out(with_variable, "=order * Order") == "=order * action"
+    with pytest.raises(engine.InputError, match="both rows and columns"):
+        edits.with_stems_spelt_out(replace(table, truths=table.actions), "=Order")
