@@ -35,6 +35,10 @@ class Computed(Sequence[_Item], Generic[_Item]):
         return self._make(indices[at])
 
 
+class Unrounded(float):
+    """A number that the user typed, which is printed with all of its digits."""
+
+
 class Typed(str):
     """A numeric cell's text as typed. In CSV it follows the decimal mark, unlike a name."""
 

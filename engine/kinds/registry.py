@@ -11,10 +11,9 @@ from engine.core.tables import Table
 from engine.document.document import Document
 from engine.document.sheet import Command, Section, variables_section
 from engine.model.checks import Checks
+from engine.model.listing import Listing, with_variables_and_formulas
 from engine.model.problem import Layout
 from engine.model.study import Study
-
-# Everything that the rest of the engine needs from a kind of problem.
 
 
 @dataclass(frozen=True)
@@ -29,9 +28,8 @@ class Kind:
     lay_out: Callable[[Checks], Layout]
     sections: Callable[[Any], list[Section]]
     commands: Callable[[Any], list[Command]]
+    listing: Callable[[Study], Listing]
 
-
-# The kinds of problem.
 
 # Each is imported on first use, so that a table opens without the decoders.
 KINDS = {
@@ -70,3 +68,8 @@ def commands_of(document: Document) -> list[Command]:
     conversions = _CONVERSIONS.get(document.kind)
     own = kind_of(document).commands(document)
     return [*pkgutil.resolve_name(conversions)(document), *own] if conversions else own
+
+
+def inputs_listed(study: Study) -> list[Table | str]:
+    """Returns every input of the problem, as tables and sentences for a reader."""
+    return with_variables_and_formulas(study, kind_of(study.document).listing(study))

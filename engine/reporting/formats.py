@@ -11,7 +11,7 @@ from typing import Any
 
 from engine.core.numbers import is_estimate, paired, parse, shortened
 from engine.core.progress import checkpoint
-from engine.core.tables import Table, Typed, Value, displayed
+from engine.core.tables import Table, Typed, Unrounded, Value, displayed
 from engine.core.wording import number
 from engine.reporting.report import Report
 
@@ -34,10 +34,6 @@ def in_reading_order(text: str) -> str:
 
 
 # A table as the text that is printed, for the terminal, the web page and the PDF alike.
-
-
-class Unrounded(float):
-    """A number that the user typed, which is printed with all of its digits."""
 
 
 @dataclass(frozen=True)

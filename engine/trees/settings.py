@@ -1,11 +1,16 @@
 """The two numbers by which any tree's outcomes are judged: a worth, and a risk tolerance."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from engine.core.findings import Cell
+from engine.core.tables import Table
 from engine.model.fields import Domain, Field
 from engine.model.inputs import Input, default_range
+from engine.model.listing import value_in
 from engine.model.numeric_field import NumericField
+from engine.model.study import Study
 from engine.trees.frontier import frontier_of_final_moves
 from engine.trees.problem import TOLERANCE, WORTH, TreeProblem
 
@@ -50,3 +55,9 @@ def setting_input(problem: TreeProblem, cell: Cell, label: str, spread: float) -
     return Input(
         cell.field, label, cell, "cost", value, *default_range(value, 1.2 * near.max(initial=0.0))
     )
+
+
+def settings_table(study: Study, cells: Mapping[str, Cell]) -> Table:
+    """Returns the settings that are in use for a reader, given each one's heading."""
+    rows = [(heading, value_in(study, cell)) for heading, cell in cells.items()]
+    return Table("settings", "How options are judged", ("Setting", "Value"), rows)

@@ -3,6 +3,7 @@
 from engine.kinds.registry import Kind
 from engine.kinds.steps import codec
 from engine.kinds.steps.layout import StepsLayout
+from engine.kinds.steps.listing import listing
 from engine.kinds.steps.sections import commands, sections
 
 STEPS = Kind(
@@ -15,4 +16,5 @@ STEPS = Kind(
     lay_out=StepsLayout,
     sections=sections,
     commands=commands,
+    listing=listing,
 )

@@ -3,6 +3,7 @@
 from engine.kinds.registry import Kind
 from engine.kinds.structured import codec
 from engine.kinds.structured.layout import StructuredLayout
+from engine.kinds.structured.listing import listing
 from engine.kinds.structured.sheets import commands, sections
 
 STRUCTURED = Kind(
@@ -15,4 +16,5 @@ STRUCTURED = Kind(
     lay_out=StructuredLayout,
     sections=sections,
     commands=commands,
+    listing=listing,
 )

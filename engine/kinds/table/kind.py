@@ -3,6 +3,7 @@
 from engine.kinds.registry import Kind
 from engine.kinds.table import codec
 from engine.kinds.table.layout import TableLayout
+from engine.kinds.table.listing import listing
 from engine.kinds.table.sections import commands, sections
 
 TABLE = Kind(
@@ -15,4 +16,5 @@ TABLE = Kind(
     lay_out=TableLayout,
     sections=sections,
     commands=commands,
+    listing=listing,
 )

@@ -11,12 +11,12 @@ from engine.analysis.tipping import first_to_plot, fragility, tipping_points
 from engine.cases.column_means import study_at_means, study_with_columns
 from engine.core.findings import Cell, InputError
 from engine.document.document import Document, Trait
+from engine.kinds.registry import inputs_listed
 from engine.model.inputs import Input
 from engine.model.study import Study
 from engine.reporting import maps, scenarios, tipping
 from engine.reporting import sweep as sweep_wording
 from engine.reporting.answer import Answer, answer
-from engine.reporting.memo import assumptions
 from engine.reporting.memo.contents import Contents, Recommendation, Topic, inputs_offered
 from engine.reporting.phrasing import phrasing_of
 from engine.reporting.report import Report
@@ -31,7 +31,7 @@ _INPUTS_CONSIDERED = 60
 
 
 def every_input(study: Study, held: "HeldCases | None") -> Report:
-    return assumptions.report(study)
+    return Report(inputs_listed(study))
 
 
 def every_scenario(study: Study, held: "HeldCases | None") -> Report:

@@ -5,13 +5,14 @@ import pytest
 from engine import InputError
 from engine.analysis.sweep import sweep
 from engine.core.findings import Cell
+from engine.kinds.registry import inputs_listed
 from engine.reporting import sweep as what_if
 from engine.reporting.answer import answer
 from engine.reporting.formats import to_text
-from engine.reporting.memo import assumptions
 from engine.reporting.memo.topics import contents_of
 from engine.reporting.phrasing import phrasing_of
 from engine.reporting.plans import downside, plan, working
+from engine.reporting.report import Report
 from tests.engine.kinds.steps.enumeration import amount, chance, choice, hidden, row, studied
 
 COURT = [
@@ -123,7 +124,7 @@ def test_each_drawn_branch_knows_its_cell():
 
 
 def test_the_memo_sets_out_each_step():
-    inputs = assumptions.report(studied(*BID, amount("Fee", -5, only_if=[{"Result": "Win"}])))
+    inputs = Report(inputs_listed(studied(*BID, amount("Fee", -5, only_if=[{"Result": "Win"}]))))
     _, result, fee, _ = inputs.tables
     assert result.columns == ["Outcome", "Chance if Bid is High", "Chance otherwise", "Payoff"]
     assert rows_of(inputs, "step 2") == [("Win", 0.2, 0.7, "=Bid"), ("Lose", 0.8, 0.3, 0)]
