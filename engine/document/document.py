@@ -78,6 +78,8 @@ class Document(ABC):
     cost_fields: ClassVar[tuple[str, ...]]
     # Why this kind cannot decide a file of cases, if it cannot.
     why_no_cases: ClassVar[str] = ""
+    # The key of the view that it opens on, if not the first.
+    opening_view: ClassVar[str] = ""
 
     title: str = ""
     notes: str = ""

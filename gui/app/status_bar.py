@@ -24,14 +24,16 @@ def what_went(before: Document, after: Document) -> str | None:
     if before.kind != after.kind:
         return None
     removed = []
-    are_names_unchanged = before.axes.keys() == after.axes.keys()
+    parts_left = after.optional_parts()
+    # Once a test or a step has gone or moved, the same place may hold another.
+    are_parts_in_place = before.optional_parts() == parts_left
+    are_names_unchanged = are_parts_in_place and before.axes.keys() == after.axes.keys()
+    axes_left = after.axes
     for axis, spec in before.axes.items():
-        # Once a test has gone, the same place may hold another test.
-        if axis in after.axes and (spec.test is None or before.axes.keys() == after.axes.keys()):
+        if axis in axes_left and (spec.test is None or are_parts_in_place):
             old, new = _names(before, axis), _names(after, axis)
             are_names_unchanged = are_names_unchanged and old == new
             removed += _removed(before.noun(axis), old, new)
-    parts_left = after.optional_parts()
     for noun, parts in before.optional_parts().items():
         removed += _removed(noun, parts, parts_left.get(noun, ()))
     if before.cases and not after.cases:
@@ -47,8 +49,13 @@ def what_went(before: Document, after: Document) -> str | None:
 
 
 def _names(document: Document, axis: str) -> Sequence[Any]:
-    entries = document.contents(document.axes[axis].name_cell(0)) or ()
-    return [row[0] for row in entries] if axis == "variables" else entries
+    spec = document.axes[axis]
+    entries = document.contents(spec.name_cell(0)) or ()
+    if axis == "variables":
+        return [row[0] for row in entries]
+    if spec.test is None:
+        return entries
+    return [document.text(spec.name_cell(at)) for at in range(len(entries))]
 
 
 def _removed(noun: str, old: Sequence[Any], new: Sequence[Any]) -> list[str]:

@@ -201,7 +201,10 @@ class Grid(QTableView):
         changed_columns = set()
         for row, top, height in _sections_between(self.side, area.top(), area.bottom()):
             for column, left, width in columns:
-                if self._painted.get((row, column)) != self.source.look(row, column):
+                look = self.source.look(row, column)
+                if self._painted.get((row, column)) != look:
+                    # A table that is scrolled out of sight is not painted, yet has not changed.
+                    self._painted[row, column] = look
                     self.viewport().update(left, top, width, height)
                     changed_columns.add(column)
         return changed_columns

@@ -161,7 +161,8 @@ class Tabs(QTabWidget):
     def _start_afresh(self) -> None:
         self._requested.clear()
         self._arrange()
-        self.setCurrentIndex(0)
+        opening = self._session.document.opening_view
+        self.setCurrentIndex(self.keys.index(opening) if opening in self.keys else 0)
 
     def _show_current(self) -> None:
         if self._is_arranging or not self._views:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from engine.core import limits
@@ -200,6 +201,8 @@ class StepsDocument(Document):
     kind = "steps"
     numeric_fields = (*_OWN_NUMBERS, *_STEP_NUMBERS)
     cost_fields = ("amounts", "effects", "worth")
+    # The tree shows at once where a condition was forgotten.
+    opening_view = "plan"
     why_no_cases = (
         "A problem in steps is decided one case at a time; a file of cases needs a table."
     )
@@ -213,7 +216,7 @@ class StepsDocument(Document):
     effect_name: str = ""
     worth: str = ""
 
-    @property
+    @cached_property
     def axes(self) -> Mapping[str, Axis]:
         axes = {"variables": VARIABLES}
         for at, step in enumerate(self.steps):

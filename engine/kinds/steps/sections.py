@@ -120,6 +120,10 @@ def _step_section(document: StepsDocument, at: int) -> Section:
     if has_earlier or split:
         tip = "Give this step other numbers for each option of an earlier step."
         menus.insert(0, Menu("Depends on", tip, partial(_dependence_entries, document, at)))
+    # Said outright, since a forgotten condition gives a wrong answer and no error.
+    sentence = "happens whatever came before" if has_earlier else ""
+    if step.only_if:
+        sentence = f"only if {condition_in_words(step.only_if)}"
     return Section(
         str(at + 1),
         f"Step {at + 1}",
@@ -129,7 +133,7 @@ def _step_section(document: StepsDocument, at: int) -> Section:
         key=f"step {at}",
         menus=menus,
         name=Cell("name", test=at),
-        sentence=f"only if {condition_in_words(step.only_if)}" if step.only_if else "",
+        sentence=sentence,
         heading_cells=[
             Cell(field, test=at) for field in ("name", "only_if", *(f"{f}_if" for f in split))
         ],

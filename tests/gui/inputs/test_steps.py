@@ -229,7 +229,6 @@ def test_a_control_stays_where_it_is_clicked(user):
 
 def test_the_tree_rings_the_selected_step_and_a_click_on_it_selects_a_cell(user):
     user.open("82")
-    user.tab("plan")
     view = user.panel.body.charts[0].figure_view
     user.click_cell("step 4", 1, 1)
     ringed = {shown.route[-1] for shown in view.figure.nodes_of(view.marked)}
@@ -240,3 +239,17 @@ def test_the_tree_rings_the_selected_step_and_a_click_on_it_selects_a_cell(user)
     replies = user.window.inputs.view("step 2")
     assert (replies.hasFocus(), replies.currentIndex().data()) == (True, "They raise")
     assert [shown.route for shown in view.figure.nodes_of(view.marked)] == [("Hold out",)]
+
+
+def test_the_status_bar_says_what_went_and_nothing_of_a_move(user):
+    user.open("82")
+    status = user.window.status
+    choose(user, 3, "More", "Move down")
+    assert not status.undo.isVisible()
+    choose(user, 3, "More", "Remove this step")
+    assert status.label.text() == "Removed the step “Court”."
+    user.open("81")
+    user.click_cell("chances of step 2", 1, 1)
+    user.press("Ctrl+-")
+    assert status.label.text() == "Removed the row “Bid is Medium”."
+    assert "Medium" in step(user, 2).fault.text()

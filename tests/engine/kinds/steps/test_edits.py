@@ -1,5 +1,6 @@
 """Conditions, rows and formulas follow each edit, and what no longer makes sense is marked."""
 
+from contextlib import suppress
 from itertools import product
 from random import Random
 
@@ -7,8 +8,9 @@ import pytest
 
 from engine.core.findings import Cell, InputError
 from engine.document import editing
+from engine.document.sheet import Command, sheets_in
 from engine.files import problem_file
-from engine.kinds.registry import study_of
+from engine.kinds.registry import sections_of, study_of
 from engine.kinds.steps import edits
 from engine.kinds.steps.document import (
     Clause,
@@ -134,3 +136,42 @@ def test_too_many_situations_are_refused():
     steps = tuple(TypedStep(name=n, type="choice", options=tuple("0123456789")) for n in "ABCDEF")
     with pytest.raises(InputError, match="F would depend on more than 10,000 situations"):
         edits.depend_on(StepsDocument(steps=steps), 5, "amounts", "ABCDE")
+
+
+def commands_in(document):
+    for section in sections_of(document):
+        yield from (command for command in section.commands if command.question is None)
+        yield from section.choice.options if section.choice else ()
+        for menu in section.menus:
+            yield from (entry for entry in menu.entries() if isinstance(entry, Command))
+
+
+def edit_at_random(document, random):
+    axis = random.choice([name for name in document.axes if document.length(name)] or ["variables"])
+    length, at = document.length(axis), random.randrange(len(document.steps))
+    sheet = random.choice(sheets_in(sections_of(document)))
+    cell = sheet.cell(random.randrange(sheet.rows), random.randrange(len(sheet.columns)))
+    earlier = list(document.options_before(at).items())
+    only_if = [(Clause(name, options[:1]),) for name, options in earlier[-2:]]
+    return random.choice(
+        [
+            lambda: random.choice(list(commands_in(document))).edit(document),
+            lambda: random.choice(list(commands_in(document))).edit(document),
+            lambda: editing.inserted(document, axis, random.randint(0, length)),
+            lambda: editing.removed(document, axis, [0]),
+            lambda: document.edited({cell: random.choice(["", "0.5", "n/a", "=Bid", "Low"])}),
+            lambda: edits.set_condition(document, only_if, at),
+        ]
+    )()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_run_of_edits_leaves_an_answer_or_errors_and_saves_whole(seed):
+    random = Random(seed)
+    document = samples.example(random.choice(["62", "81", "82", "83", "84"]))
+    for _ in range(12):
+        with suppress(InputError):
+            document = edit_at_random(document, random)
+        study = study_of(document)
+        assert (study.problem is None) == bool(study.errors)
+        assert problem_file.from_json(problem_file.to_json(document)) == document
