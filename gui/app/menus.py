@@ -111,12 +111,12 @@ def _problem_entries(workspace: Workspace) -> list[Entry]:
 def _add_entries(workspace: Workspace) -> list[Entry]:
     document = workspace.session.document
     return [
+        *(_item_for(command, workspace) for command in commands_of(document) if command.adds),
         Item(
             "Add a &variable",
             "Name a number, and use it in formulas.",
             partial(_add_variable, workspace),
         ),
-        *(_item_for(command, workspace) for command in commands_of(document) if command.adds),
         Item(
             "Add an &uncertain value…",
             "Give the selected cell a range, such as 80 to 140, or a count, such as 12 of 80.",

@@ -121,7 +121,7 @@ def _step_section(document: StepsDocument, at: int) -> Section:
         tip = "Give this step other numbers for each option of an earlier step."
         menus.insert(0, Menu("Depends on", tip, partial(_dependence_entries, document, at)))
     # Said outright, since a forgotten condition gives a wrong answer and no error.
-    sentence = "happens whatever came before" if has_earlier else ""
+    sentence = "always happens" if has_earlier else ""
     if step.only_if:
         sentence = f"only if {condition_in_words(step.only_if)}"
     return Section(
