@@ -13,7 +13,7 @@ LIKELIHOODS = [[0.6, 0.3, 0.1], [0.3, 0.4, 0.3], [0.1, 0.4, 0.5]]
 PRICE, TESTS = 2, 6
 
 
-def _value_by_pyagrum():
+def value_by_pyagrum():
     """Each of the tests in turn is taken or skipped, knowing the results so far."""
     import pyagrum
 
@@ -72,9 +72,9 @@ def six_tests():
     test = {"results": ["None", "Open", "Closed"], "likelihoods": LIKELIHOODS, "cost": PRICE}
     repeated = _solver([test | {"name": "Survey", "times": TESTS}])
     apart = _solver([test | {"name": f"Survey {at}"} for at in range(TESTS)])
-    expected = _value_by_pyagrum()
+    expected = value_by_pyagrum()
     assert np.allclose([repeated(), apart()], expected, rtol=1e-9)
-    (peer,) = side_by_side(_value_by_pyagrum, repeats=2)
+    (peer,) = side_by_side(value_by_pyagrum, repeats=2)
     jobs = "One three-result test, up to six times", "Six optional three-result tests, in any order"
     for job, ours in zip(jobs, side_by_side(repeated, apart), strict=True):
         yield Figure(job, ours, "pyAgrum", peer, least=100)

@@ -7,7 +7,7 @@ import numpy as np
 from engine.kinds.steps.paths import paths_of
 from engine.model.fields import parsed_block
 from tests import samples
-from tests.benchmarks import problems
+from tests.benchmarks import plans, problems
 from tests.benchmarks.measuring import Figure, side_by_side
 from tests.benchmarks.window import Bench
 from tests.engine.kinds.steps.enumeration import chance, choice, hidden, row, steps
@@ -15,8 +15,11 @@ from tests.engine.kinds.steps.enumeration import chance, choice, hidden, row, st
 OPTIONS = "A", "B", "C"
 
 
-def stages(count):
-    """A hidden state, and then choices in turn with results that depend on it and on them."""
+def stages(count, ends_on_the_state=True):
+    """A hidden state, and then choices in turn with results that depend on it and on them.
+
+    Each step's amounts depend on the step before, and the last one's may on the state instead.
+    """
     random = np.random.default_rng(0)
 
     def shares():
@@ -25,7 +28,8 @@ def stages(count):
     listed = [hidden("State", "A, B, C", shares().tolist())]
     for at in range(1, count):
         name, last = f"Step{at}", listed[-1]["name"]
-        amounts = [row(*random.integers(-50, 50, 3).tolist(), **{last: own}) for own in OPTIONS]
+        cause = "State" if ends_on_the_state and at == count - 1 else last
+        amounts = [row(*random.integers(-50, 50, 3).tolist(), **{cause: own}) for own in OPTIONS]
         if at % 2:
             listed.append(choice(name, "A, B, C", amounts=amounts))
         else:
@@ -57,7 +61,7 @@ def _value_by_pyagrum(problem):
         for own in step.get("chances", ()):
             diagram.cpt(name)[own["if"]] = own["then"]
         diagram.addUtilityNode(payoff := f"Payoff{name}")
-        diagram.addArc(before["name"], payoff)
+        diagram.addArc(*step["amounts"][0]["if"], payoff)
         diagram.addArc(name, payoff)
         for own in step["amounts"]:
             for option, number in zip(OPTIONS, own["then"], strict=True):
@@ -81,13 +85,34 @@ def _solver(problem):
 
 
 def steps_against_pyagrum():
-    for count in (6, 8, 10, 12):
-        problem = stages(count)
+    for count, ends_on_the_state in ((8, True), (10, True), (12, True), (12, False)):
+        problem = stages(count, ends_on_the_state)
         solve = _solver(problem)
         assert np.isclose(solve(), _value_by_pyagrum(problem), rtol=1e-9)
         ours, peer = side_by_side(solve, lambda own=problem: _value_by_pyagrum(own), repeats=3)
         job = f"{count} steps of three options, {3**count:,} paths"
+        if not ends_on_the_state:
+            job += ", whose amounts each depend only on the step before"
         yield Figure(job, ours, "pyAgrum", peer, least=10)
+
+
+def tests_as_steps():
+    """The peer's own form of six optional tests: one that is skipped has the result None."""
+    truths = "Dry", "Wet", "Soaking"
+    listed = [hidden("Truth", ", ".join(truths), plans.PROBABILITIES)]
+    for at in range(plans.TESTS):
+        rows = [
+            row(*own, 0, Truth=name) for name, own in zip(truths, plans.LIKELIHOODS, strict=True)
+        ]
+        listed += [
+            choice(f"Take{at}", "No, Yes", amounts=[0, -plans.PRICE]),
+            chance(f"Result{at}", "A, B, C, None", [row(0, 0, 0, 1, **{f"Take{at}": "No"}), *rows]),
+        ]
+    payoffs = [row(*own, Truth=name) for name, own in zip(truths, plans.PAYOFFS, strict=True)]
+    solve = _solver(steps(*listed, choice("Action", "Drill, Leave", amounts=payoffs)))
+    assert np.isclose(solve(), plans.value_by_pyagrum(), rtol=1e-9)
+    ours, peer = side_by_side(solve, plans.value_by_pyagrum, repeats=2)
+    yield Figure("Six optional tests as steps, 1,572,864 paths", ours, "pyAgrum", peer, least=10)
 
 
 def steps_by_size():
@@ -107,13 +132,14 @@ def editing_steps():
         bench.open(samples.document(stages(8)))
         # Work that is left over must not slow the peer.
         ours, _, peer = side_by_side(
-            lambda: bench.edit_until_answered("amounts of step 2", 0, 0),
+            lambda: bench.edit_until_answered("amounts of step 2", 0, 1),
             bench.settle,
             lambda: plain.edit("matrix", 0, 0),
             repeats=30,
         )
+        assert bench.session.document != samples.document(stages(8))
         job = "Edit with eight steps of three options, to the repainted answer"
         yield Figure(job, ours, "an edit of 20 × 20", peer, most=2)
 
 
-BENCHMARKS = (steps_against_pyagrum, steps_by_size, editing_steps)
+BENCHMARKS = (steps_against_pyagrum, tests_as_steps, steps_by_size, editing_steps)

@@ -64,6 +64,12 @@ class Step(NamedTuple):
         return steps_in(row.condition for row in self.rows(field)).union(needed)
 
     @property
+    def always_takes_every_option(self) -> bool:
+        """Whether it does so whatever else is known. What follows a draw gives the draw away."""
+        is_split = self.is_drawn_ahead or self.follows_its_draw
+        return not (self.only_if or is_split or any(row.barred for row in self.amounts))
+
+    @property
     def steps_that_branch_it(self) -> set[int]:
         """Those that settle whether it happens, and which options it can take."""
         steps = steps_in(self.only_if)

@@ -187,6 +187,8 @@ class Paths:
         step, typed = level.step, level.step.rows(grid.field)
         self.rows_used[grid] = np.flatnonzero(np.bincount(rows + 1)[1:])
         self.typed_rows[grid], self.situations[grid] = np.arange(len(typed)), {}
+        if rows.min() != NONE and not any(row.needs for row in typed):
+            return (rows * step.width)[level.parents] + level.options
         read = rows[level.parents]
         is_copied, copies = np.zeros((len(typed) + 1, step.width), bool), rows.copy()
         lacks_a_value = np.zeros(len(read), bool)
@@ -243,7 +245,7 @@ class Paths:
         for key, options in condition:
             is_named = np.zeros(self._steps[key].width + 1, bool)
             is_named[list(options)] = True
-            holds &= is_named[taken[key]]
+            holds &= is_named.take(taken[key])
         return holds
 
     def _rows_read(self, rows: Sequence[Row], taken: Taken, happens: Flags) -> Integers:
@@ -305,6 +307,11 @@ def _read_later(reads: Sequence[set[int]]) -> list[set[int]]:
 def _branched(step: Step, offers: Flags, offer_of: Integers) -> Level:
     """Continues each prefix with every option of its offer."""
     sizes, options = offers.sum(axis=1), (offers.nonzero()[1] - 1).astype(np.int16)
+    if (offer_of == offer_of[0]).all():
+        own = (offers[offer_of[0]].nonzero()[0] - 1).astype(np.int16)
+        return Level(
+            step, np.arange(len(offer_of)).repeat(len(own)), np.tile(own, len(offer_of)), {}
+        )
     counts = sizes[offer_of]
     parents = np.arange(len(counts)).repeat(counts)
     shifts = (sizes.cumsum() - sizes)[offer_of] - (counts.cumsum() - counts)

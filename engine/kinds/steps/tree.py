@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.core import numbers
-from engine.core.arrays import Floats, Integers
+from engine.core.arrays import Flags, Floats, Integers
 from engine.core.findings import Cell
 from engine.core.progress import checkpoint
 from engine.kinds.steps.document import StepsDocument
@@ -38,36 +38,56 @@ def _shape_of(paths: Paths, seen_first: Sequence[int]) -> _Shape:
     """Sorts the paths by what is known first, and joins those that part at each step."""
     in_time = [step for step in paths.outline if step.type != "amount"]
     order = sorted(in_time, key=lambda step: (step.key not in seen_first, step.type == "hidden"))
-    nodes: Integers = np.arange(paths.count)
-    taken = paths.taken_on(nodes)
-    columns = [taken[step.key] for step in order]
-    if order != in_time:
-        nodes = np.lexsort(columns[::-1])
-        columns = [column[nodes] for column in columns]
-    # By path: the first step at which it parts from the one before.
-    parts_at = np.full(paths.count, -1, np.int16)
-    for depth, column in reversed(list(enumerate(columns))):
-        np.copyto(parts_at[1:], depth, where=column[1:] != column[:-1])
-    firsts, count = np.arange(paths.count), paths.count
+    keys = _sorting_keys(paths, order)
+    nodes: Integers = np.argsort(keys, kind="stable")
+    keys, count = keys[nodes], paths.count
     layers, steps = [], []
-    for depth, step in reversed(list(enumerate(order))):
+    for step in reversed(order):
         checkpoint()
-        options, is_first = columns[depth][firsts], parts_at[firsts] < depth
-        happens = options != NONE
-        opens = is_first & happens
-        if size := int(opens.sum()):
-            which = opens.cumsum() - 1
-            branches = np.full((step.width, size), NO_NODE)
-            branches[options[happens], which[happens]] = nodes[happens]
-            layers.append(
-                Layer(_layer_type(step, seen_first), slice(count, count + size), branches)
-            )
+        branches, happens, keys, firsts = _joined(step, keys, nodes)
+        if size := branches.shape[1]:
+            own = slice(count, count + size)
+            layers.append(Layer(_layer_type(step, seen_first), own, branches))
             steps.append(step.at)
-            nodes, count = np.where(happens, count + which, nodes), count + size
-        firsts, nodes = firsts[is_first], nodes[is_first]
+            nodes, count = nodes[firsts].copy(), own.stop
+            nodes[happens] = np.arange(own.start, own.stop)
     if not layers:
         return _Shape([Layer("hidden", slice(1, 2), np.zeros((1, 1), np.intp))], [0])
     return _Shape(layers, steps)
+
+
+def _sorting_keys(paths: Paths, order: Sequence[Step]) -> Integers:
+    """Returns each path as a number with a digit for each step: 0, or 1 more than its option."""
+    units, unit = {}, 1
+    for step in reversed(order):
+        units[step.key], unit = unit, unit * (step.width + 1)
+    keys = np.zeros(1, np.int64 if unit < 2**63 else object)
+    for level in paths.levels:
+        digits = np.roll(np.arange(level.step.width + 1, dtype=keys.dtype), -1)
+        keys = keys[level.parents]
+        keys += (digits * units.get(level.step.key, 0))[level.options]
+    return keys
+
+
+def _joined(
+    step: Step, keys: Integers, nodes: Integers
+) -> tuple[Integers, Flags | slice, Integers, Integers | slice]:
+    """Joins the nodes whose sorted keys differ only in their last digit, which is this step's.
+
+    Returns the branches of the groups in which the step happens, and which groups those are; and
+    of every group, its key without that digit, and the place of its first node.
+    """
+    base = step.width + 1
+    if step.always_takes_every_option:
+        firsts = slice(None, None, step.width)
+        return nodes.reshape(-1, step.width).T.copy(), slice(None), keys[firsts] // base, firsts
+    shorter = keys // base
+    options = (keys - shorter * base).astype(np.intp) - 1
+    is_first, happens = np.r_[True, shorter[1:] != shorter[:-1]], options != NONE
+    which = (is_first & happens).cumsum() - 1
+    branches = np.full((step.width, which[-1] + 1), NO_NODE)
+    branches[options[happens], which[happens]] = nodes[happens]
+    return branches, happens[is_first], shorter[is_first], np.flatnonzero(is_first)
 
 
 def _layer_type(step: Step, seen_first: Sequence[int]) -> Literal["choice", "chance", "hidden"]:
