@@ -85,7 +85,7 @@ def _node(phrasing: TreePhrasing, arrival: Branch, is_best: bool) -> Node:
     chance = "" if arrival.chance is None else share(arrival.chance)
     return Node(
         "choice" if is_choice else "chance" if branches else "end",
-        arrival.name,
+        "" if node == tree.root else tree.branch_label(arrival.node, arrival.place),
         problem.measure.amount(problem.value_at(node)),
         Computed(len(branches), child),
         detail=" → ".join(filter(None, (chance, believed))),

@@ -73,6 +73,20 @@ def test_where_something_is_seen_first_the_plan_is_the_answer():
     )
 
 
+def test_an_event_that_changes_no_move_is_left_out_of_the_plan():
+    wind = chance("Wind", "Calm, Gale", [0.5, "#"])
+    assert sentences(wind, *STALL) == sentences(*STALL)
+
+
+def test_a_plan_of_many_situations_is_told_by_its_chances():
+    coins = [chance(f"C{at}", "Heads, Tails", [0.5, "#"], values=[1, 0]) for at in range(8)]
+    bet = choice("Go", "Bet, Pass", amounts=["=C0+C1+C2+C3+C4+C5+C6+C7 - 4.5", 0])
+    # Five heads or more come up in 93 of the 256 ways.
+    assert sentences(*coins, bet)[0].startswith(
+        "Pass (63.7%) or Bet (36.3%), according to what is seen."
+    )
+
+
 def test_without_a_choice_the_answer_is_the_value():
     assert sentences(*NO_CHOICE) == ["There is nothing to choose. The expected payoff is 5.5."]
 
