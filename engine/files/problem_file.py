@@ -17,33 +17,9 @@ from engine.document.memo_choices import MemoChoices
 from engine.document.own_draws import OwnDraws
 from engine.files import disk
 from engine.kinds.registry import KINDS, kind_named, kind_of
-from engine.kinds.structured.document import StructuredDocument
-from engine.kinds.table.document import TableDocument
 
-# Brings the JSON of a problem saved by an earlier release up to date.
-
-
-def migrated(inputs: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Returns a problem's or a scenario's inputs as format 2 has them.
-
-    It goes by the keys, and not by the number of the format: inputs exported as CSV, and the
-    dicts that programs pass in, have none.
-    """
-    if "test" not in inputs:
-        return inputs
-    if "tests" in inputs:
-        raise InputError("The problem has both “test” and “tests”; list them all in “tests”.")
-    test = json_fields.record(inputs["test"], "“test”", ("results", "likelihoods"), ("cost",))
-    actions = [name.strip() for name in json_fields.column(inputs.get("actions", []), "actions")]
-    name = "Test first"
-    while name in actions:
-        name += " (the test)"
-    rest = {key: value for key, value in inputs.items() if key != "test"}
-    return rest | {"tests": [{"name": name, **test}]}
-
-
-# The key “cases” of a problem file.
-
+FORMAT = 3
+_TEXTS = ("title", "notes", "unit", "truth_word")
 SCORE_TYPES = ("probability", "percent", "weight", "log", "logit")
 _TEXT_KEYS = (
     "name",
@@ -62,6 +38,162 @@ _MODEL_KEYS = (
     *("former_names", "priors", "recalibration", "recalibrated_here"),
 )
 _SHARED_KEYS = ("rivals", "capacity", "capacity_per", "group", "baseline", "positive")
+
+
+def load(path: Path) -> Document:
+    """Returns the document in a problem file of any released format."""
+    return from_json(parse(disk.read_bytes(path), path.name), path.absolute().parent)
+
+
+def save(document: Document, path: Path) -> None:
+    disk.require_distinct(path, *document.files_read)
+    data = dumps(to_json(document, path.absolute().parent)).encode()
+    if len(data) > limits.FILE_BYTES:
+        message = (
+            f"The problem comes to {len(data):,} bytes, and a file past the limit of "
+            f"{limits.FILE_BYTES:,} could not be opened again."
+        )
+        if document.scenarios:
+            message += " Each scenario is a whole copy of the inputs, so remove some."
+        raise InputError(message)
+    disk.write_bytes(path, data)
+
+
+def parse(source: bytes | str, name: str) -> Any:
+    """Returns the JSON with its numbers as text, so that a cell is saved again as it was typed."""
+    try:
+        data = json.loads(
+            source, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_object
+        )
+        # An escape can spell half a character, which could never be saved again.
+        json.dumps(data, ensure_ascii=False).encode()
+    except json.JSONDecodeError as fault:
+        where = f"line {fault.lineno}, column {fault.colno}"
+        raise InputError(f"{name} is damaged or is not JSON: {fault.msg} ({where}).") from None
+    except UnicodeError:
+        raise InputError(f"{name} is not valid UTF-8 text, as a problem file must be.") from None
+    except RecursionError:
+        raise InputError(f"{name} is nested far deeper than a problem file can be.") from None
+    return data
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InputError(f"The key “{key}” is given twice.")
+    return found
+
+
+def from_json(data: Any, folder: Path | None = None) -> Document:
+    """Returns the document. `folder` is where a relative path to a file of cases starts."""
+    version = json_fields.real(json_fields.member(data, "the problem", "format"), "format")
+    if version not in range(1, FORMAT + 1):
+        advice = " Update MinRisk to open it." if version > FORMAT else ""
+        raise InputError(
+            f"The file has format {version:g}; this version reads 1 to {FORMAT}.{advice}"
+        )
+    document = _inputs(
+        data, "the problem", ("format", "title", "notes", "scenarios", "cases", "memo", "draws")
+    )
+    scenarios = json_fields.entries(data.get("scenarios", []), "scenarios")
+    limits.require_at_most(len(scenarios), limits.SCENARIOS, "scenarios")
+    draws = OwnDraws.from_json(data["draws"]) if "draws" in data else None
+    return replace(
+        document,
+        title=json_fields.text(data.get("title"), "title"),
+        notes=json_fields.text(data.get("notes"), "notes"),
+        draws=draws,
+        scenarios=tuple(_scenario(scenario, draws) for scenario in scenarios),
+        memo=MemoChoices.from_json(data.get("memo", {})),
+        cases=cases_from_json(data["cases"], document, folder) if "cases" in data else None,
+    )
+
+
+def _inputs(data: Any, where: str, further_keys: tuple[str, ...] = ()) -> Document:
+    kind = kind_named(
+        json_fields.keyword(json_fields.member(data, where, "kind"), "kind", tuple(KINDS))
+    )
+    if "tests" in kind.optional_keys:
+        data = _list_single_test(data)
+    optional = (*kind.optional_keys, "kind", "unit", "truth_word", "variables", *further_keys)
+    json_fields.record(data, where, kind.required_keys, optional)
+    variables = json_fields.entries(data.get("variables", []), "variables")
+    limits.require_at_most(len(variables), limits.VARIABLES, "variables")
+    records = [
+        json_fields.record(v, "a variable", ("name", "value"), ("low", "high")) for v in variables
+    ]
+    return replace(
+        kind.from_json(data),
+        unit=json_fields.text(data.get("unit"), "unit"),
+        truth_word=json_fields.text(data.get("truth_word"), "truth_word"),
+        variables=tuple(
+            tuple(json_fields.text(v.get(k), k) for k in VARIABLE_PARTS) for v in records
+        ),
+    )
+
+
+def _list_single_test(inputs: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Returns the inputs with format 1's one “test” as a list of “tests”.
+
+    It goes by the keys, and not by the number of the format: inputs exported as CSV, and the
+    dicts that programs pass in, have none.
+    """
+    if "test" not in inputs:
+        return inputs
+    if "tests" in inputs:
+        raise InputError("The problem has both “test” and “tests”; list them all in “tests”.")
+    test = json_fields.record(inputs["test"], "“test”", ("results", "likelihoods"), ("cost",))
+    actions = [name.strip() for name in json_fields.column(inputs.get("actions", []), "actions")]
+    name = "Test first"
+    while name in actions:
+        name += " (the test)"
+    rest = {key: value for key, value in inputs.items() if key != "test"}
+    return rest | {"tests": [{"name": name, **test}]}
+
+
+def _scenario(data: Any, draws: OwnDraws | None) -> Scenario:
+    found = json_fields.record(data, "a scenario", ("name", "inputs"))
+    name = json_fields.text(found["name"], "name")
+    return Scenario(name, replace(_inputs(found["inputs"], f"the scenario “{name}”"), draws=draws))
+
+
+def to_json(document: Document, folder: Path | None = None) -> dict[str, Any]:
+    """Returns what is saved. Without a `folder`, a file of cases is named by its absolute path."""
+    head = {"format": FORMAT, "kind": document.kind}
+    data = head | texts_of(document) | kind_of(document).to_json(document)
+    return data | attachments_of(document, folder)
+
+
+def texts_of(document: Document) -> dict[str, Any]:
+    """Returns the title, notes, unit and word for a truth, where they are given."""
+    return {key: getattr(document, key) for key in _TEXTS if getattr(document, key)}
+
+
+def attachments_of(document: Document, folder: Path | None) -> dict[str, Any]:
+    """Returns the JSON of what any kind may have besides its own inputs."""
+    data: dict[str, Any] = {}
+    if document.variables:
+        data["variables"] = [
+            {"name": name, "value": json_fields.saved(value)}
+            | {key: json_fields.saved(end) for key, end in (("low", low), ("high", high)) if end}
+            for name, value, low, high in document.variables
+        ]
+    if document.scenarios:
+        data["scenarios"] = [_scenario_to_json(scenario) for scenario in document.scenarios]
+    if memo := document.memo.to_json():
+        data["memo"] = memo
+    if document.cases:
+        data["cases"] = cases_to_json(document.cases, folder)
+    if document.draws:
+        data["draws"] = document.draws.to_json()
+    return data
+
+
+def _scenario_to_json(scenario: Scenario) -> dict[str, Any]:
+    """The draws are saved once, with the problem."""
+    inputs = to_json(replace(scenario.document, draws=None))
+    del inputs["format"]
+    return {"name": scenario.name, "inputs": inputs}
 
 
 def cases_from_json(data: Any, document: Document, folder: Path | None) -> CasesLink:
@@ -145,17 +277,13 @@ def _named_by_position(data: Mapping[str, Any], document: Document) -> tuple[Sca
     temperatures = _reals(data["temperatures"], "temperatures")
     rows = [_reals(row, "biases") for row in json_fields.entries(data["biases"], "biases")]
     widths = [len(row) for row in rows]
-    if isinstance(document, TableDocument):
-        if len(temperatures) == 1 and widths == [len(document.truths)]:
-            biases = zip(document.truths, rows[0], strict=True)
-            return tuple(Scaling(truth, temperatures[0], bias) for truth, bias in biases)
-    elif isinstance(document, StructuredDocument):
-        count = len(document.positions)
-        if len(temperatures) == count and widths == [2] * count:
-            fits = zip(document.positions, temperatures, rows, strict=True)
-            return tuple(
-                Scaling(label, t, present - absent) for label, t, (absent, present) in fits
-            )
+    classes, are_labels = document.names.classes, bool(document.names.symbols)
+    if are_labels and len(temperatures) == len(classes) and widths == [2] * len(classes):
+        fits = zip(classes, temperatures, rows, strict=True)
+        return tuple(Scaling(label, t, present - absent) for label, t, (absent, present) in fits)
+    if not are_labels and len(temperatures) == 1 and widths == [len(classes)]:
+        biases = zip(classes, rows[0], strict=True)
+        return tuple(Scaling(truth, temperatures[0], bias) for truth, bias in biases)
     # Classes were added or removed after the fit. The problem still opens, and says so when used.
     return (Scaling("", 1.0, 0.0),)
 
@@ -194,149 +322,6 @@ def _relative(path: str, folder: Path | None) -> str:
     except ValueError:
         # No relative path leads to another Windows drive.
         return path
-
-
-# The problem file: JSON that a person can write and diff.
-
-FORMAT = 3
-_TEXTS = ("title", "notes", "unit", "truth_word")
-
-
-def load(path: Path) -> Document:
-    """Returns the document in a problem file of any released format."""
-    return from_json(parse(disk.read_bytes(path), path.name), path.absolute().parent)
-
-
-def save(document: Document, path: Path) -> None:
-    disk.require_distinct(path, *document.files_read)
-    data = dumps(to_json(document, path.absolute().parent)).encode()
-    if len(data) > limits.FILE_BYTES:
-        message = (
-            f"The problem comes to {len(data):,} bytes, and a file past the limit of "
-            f"{limits.FILE_BYTES:,} could not be opened again."
-        )
-        if document.scenarios:
-            message += " Each scenario is a whole copy of the inputs, so remove some."
-        raise InputError(message)
-    disk.write_bytes(path, data)
-
-
-def parse(source: bytes | str, name: str) -> Any:
-    """Returns the JSON with its numbers as text, so that a cell is saved again as it was typed."""
-    try:
-        data = json.loads(
-            source, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_object
-        )
-        # An escape can spell half a character, which could never be saved again.
-        json.dumps(data, ensure_ascii=False).encode()
-    except json.JSONDecodeError as fault:
-        where = f"line {fault.lineno}, column {fault.colno}"
-        raise InputError(f"{name} is damaged or is not JSON: {fault.msg} ({where}).") from None
-    except UnicodeError:
-        raise InputError(f"{name} is not valid UTF-8 text, as a problem file must be.") from None
-    except RecursionError:
-        raise InputError(f"{name} is nested far deeper than a problem file can be.") from None
-    return data
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := dict(pairs)) < len(pairs):
-        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise InputError(f"The key “{key}” is given twice.")
-    return found
-
-
-def from_json(data: Any, folder: Path | None = None) -> Document:
-    """Returns the document. `folder` is where a relative path to a file of cases starts."""
-    version = json_fields.real(json_fields.member(data, "the problem", "format"), "format")
-    if version not in range(1, FORMAT + 1):
-        advice = " Update MinRisk to open it." if version > FORMAT else ""
-        raise InputError(
-            f"The file has format {version:g}; this version reads 1 to {FORMAT}.{advice}"
-        )
-    document = _inputs(
-        data, "the problem", ("format", "title", "notes", "scenarios", "cases", "memo", "draws")
-    )
-    scenarios = json_fields.entries(data.get("scenarios", []), "scenarios")
-    limits.require_at_most(len(scenarios), limits.SCENARIOS, "scenarios")
-    draws = OwnDraws.from_json(data["draws"]) if "draws" in data else None
-    return replace(
-        document,
-        title=json_fields.text(data.get("title"), "title"),
-        notes=json_fields.text(data.get("notes"), "notes"),
-        draws=draws,
-        scenarios=tuple(_scenario(scenario, draws) for scenario in scenarios),
-        memo=MemoChoices.from_json(data.get("memo", {})),
-        cases=cases_from_json(data["cases"], document, folder) if "cases" in data else None,
-    )
-
-
-def _inputs(data: Any, where: str, further_keys: tuple[str, ...] = ()) -> Document:
-    kind = kind_named(
-        json_fields.keyword(json_fields.member(data, where, "kind"), "kind", tuple(KINDS))
-    )
-    if kind.name == "table":
-        data = migrated(data)
-    optional = (*kind.optional_keys, "kind", "unit", "truth_word", "variables", *further_keys)
-    json_fields.record(data, where, kind.required_keys, optional)
-    variables = json_fields.entries(data.get("variables", []), "variables")
-    limits.require_at_most(len(variables), limits.VARIABLES, "variables")
-    records = [
-        json_fields.record(v, "a variable", ("name", "value"), ("low", "high")) for v in variables
-    ]
-    return replace(
-        kind.from_json(data),
-        unit=json_fields.text(data.get("unit"), "unit"),
-        truth_word=json_fields.text(data.get("truth_word"), "truth_word"),
-        variables=tuple(
-            tuple(json_fields.text(v.get(k), k) for k in VARIABLE_PARTS) for v in records
-        ),
-    )
-
-
-def _scenario(data: Any, draws: OwnDraws | None) -> Scenario:
-    found = json_fields.record(data, "a scenario", ("name", "inputs"))
-    name = json_fields.text(found["name"], "name")
-    return Scenario(name, replace(_inputs(found["inputs"], f"the scenario “{name}”"), draws=draws))
-
-
-def to_json(document: Document, folder: Path | None = None) -> dict[str, Any]:
-    """Returns what is saved. Without a `folder`, a file of cases is named by its absolute path."""
-    head = {"format": FORMAT, "kind": document.kind}
-    data = head | texts_of(document) | kind_of(document).to_json(document)
-    return data | attachments_of(document, folder)
-
-
-def texts_of(document: Document) -> dict[str, Any]:
-    """Returns the title, notes, unit and word for a truth, where they are given."""
-    return {key: getattr(document, key) for key in _TEXTS if getattr(document, key)}
-
-
-def attachments_of(document: Document, folder: Path | None) -> dict[str, Any]:
-    """Returns the JSON of what any kind may have besides its own inputs."""
-    data: dict[str, Any] = {}
-    if document.variables:
-        data["variables"] = [
-            {"name": name, "value": json_fields.saved(value)}
-            | {key: json_fields.saved(end) for key, end in (("low", low), ("high", high)) if end}
-            for name, value, low, high in document.variables
-        ]
-    if document.scenarios:
-        data["scenarios"] = [_scenario_to_json(scenario) for scenario in document.scenarios]
-    if memo := document.memo.to_json():
-        data["memo"] = memo
-    if document.cases:
-        data["cases"] = cases_to_json(document.cases, folder)
-    if document.draws:
-        data["draws"] = document.draws.to_json()
-    return data
-
-
-def _scenario_to_json(scenario: Scenario) -> dict[str, Any]:
-    """The draws are saved once, with the problem."""
-    inputs = to_json(replace(scenario.document, draws=None))
-    del inputs["format"]
-    return {"name": scenario.name, "inputs": inputs}
 
 
 def _is_flat(value: Any) -> bool:

@@ -17,10 +17,10 @@ from engine.cases.evaluation.chance import (
     difference,
     promise_terms,
 )
-from engine.cases.policy import table_decider
 from engine.cases.policy.capacity import Policy
 from engine.cases.policy.decider import ConstantSearch, Decider, Decisions, PricedBatch
 from engine.cases.policy.predictions import HeldOut, Predictions
+from engine.cases.policy.table_decider import Merged, Merger
 from engine.core.arrays import Floats, Integers
 from engine.core.findings import InputError
 
@@ -145,15 +145,15 @@ def evaluate(
     """Returns the policy's figures, mostly after one pass over the cases."""
     decider = policy.decider
     search = decider.constant_search()
-    merger: table_decider.Merger | None = None
+    merger: Merger | None = None
     tally: _Tally | None = None
     for batch in cases.blocks(decider.width):
         priced = decider.priced(batch)
         decisions = policy.decide(priced)
         for observe in observers:
             observe(priced, decisions)
-        if table_decider.can_merge(decider, batch):
-            merger = merger or table_decider.Merger(decider)
+        if decider.can_merge(batch):
+            merger = merger or Merger(decider)
             merger.add(batch, decisions)
         else:
             search.add(batch)
@@ -222,7 +222,7 @@ class _Tally:
     def add(self, priced: PricedBatch, decisions: Decisions) -> None:
         self._add(priced, decisions, priced.most_probable(), repeats=None)
 
-    def add_merged(self, merged: table_decider.Merged) -> None:
+    def add_merged(self, merged: Merged) -> None:
         priced = self._decider.priced(merged.batch)
         risk = priced.expected(merged.choices)
         self._add(

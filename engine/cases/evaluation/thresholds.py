@@ -14,14 +14,15 @@ from engine.cases.evaluation.policy_cost import require_weight
 from engine.cases.evaluation.reliability import forecasts
 from engine.cases.policy.capacity import Policy
 from engine.cases.policy.decider import Decider
-from engine.cases.policy.plan_decider import PlanDecider
-from engine.cases.policy.table_decider import PricedMoves, PricedTable, TableDecider
+from engine.cases.policy.table_decider import PricedMoves, TableDecider
 from engine.core import limits, ties
 from engine.core.arrays import Flags, Floats, Integers
 from engine.core.findings import InputError, Remedy, error
 from engine.core.wording import listed
 
 _LOG_ODDS_TRIED, _HALVINGS = np.linspace(-16.0, 16.0, 6401), 36
+# Enough for risks that are equal on paper to tie, and far too few to move a border.
+_ROUNDINGS_IN_A_PLAN = 100
 
 
 @dataclass(frozen=True)
@@ -93,20 +94,20 @@ def policy_bands(policy: Policy, positive: str, has_own_costs: bool) -> list[Act
 
     A limit acts as a surcharge on its action: the saving that a case needs to get a place.
     """
-    decider, cutoff = policy.decider, policy.cutoff
-    if not isinstance(decider, TableDecider) or len(decider.truths) != 2 or has_own_costs:
+    decider, cutoff = policy.decider.table, policy.cutoff
+    if decider is None or len(decider.truths) != 2 or has_own_costs:
         return None
     surcharges, at = np.zeros(len(decider.actions)), decider.truths.index(positive)
     if cutoff and cutoff.left_out:
         if cutoff.per:
             return None
         surcharges[cutoff.action] = min((cutoff.price + cutoff.least_saving) / 2, limits.MAGNITUDE)
-    if isinstance(decider, PlanDecider):
+    if not decider.has_linear_risks:
         return _bands_by_halving(decider, at, surcharges)
     return action_bands(decider.costs + np.minimum(surcharges, 2 * np.ptp(decider.costs)), at)
 
 
-def _bands_by_halving(decider: PlanDecider, positive: int, surcharges: Floats) -> list[ActionBand]:
+def _bands_by_halving(decider: TableDecider, positive: int, surcharges: Floats) -> list[ActionBand]:
     """Returns the bands where risks bend, by closing in on each change along a fine grid."""
 
     def decisions_at(shares: Floats) -> Integers:
@@ -114,7 +115,7 @@ def _bands_by_halving(decider: PlanDecider, positive: int, surcharges: Floats) -
         blocks = Batch(both[None], np.arange(len(shares))).blocks(decider.width)
         criteria = np.hstack([decider.priced(block).criteria for block in blocks])
         criteria += surcharges[:, None]
-        bounds = ties.rounding_bound(np.abs(criteria), decider.tree.roundings)
+        bounds = ties.rounding_bound(np.abs(criteria), _ROUNDINGS_IN_A_PLAN)
         return np.asarray(ties.is_least(criteria, bounds).argmax(axis=0))
 
     grid = 1 / (1 + np.exp(-_LOG_ODDS_TRIED))
@@ -137,15 +138,15 @@ def _bands_by_halving(decider: PlanDecider, positive: int, surcharges: Floats) -
 
 def thresholds(policy: Policy, batch: Batch, positive: str) -> Thresholds:
     """Returns each action's band, and the realised cost as each threshold moves."""
-    decider, cutoff = policy.decider, policy.cutoff
-    if not isinstance(decider, TableDecider) or len(decider.truths) != 2:
+    decider, cutoff = policy.decider.table, policy.cutoff
+    if decider is None or len(decider.truths) != 2:
         raise InputError("Thresholds need a table with two truths.")
     if batch.truths is None:
         message = "Thresholds are judged against the truths of the cases."
         raise InputError(error(message, remedy=Remedy("truth")))
     require_weight(batch.weight)
     at, priced = decider.truths.index(positive), decider.priced(batch)
-    if priced.has_own_costs and isinstance(decider, PlanDecider):
+    if priced.has_own_costs and not decider.has_linear_risks:
         raise InputError("Each case has its own costs and its own plan, so its own thresholds.")
     if cutoff and (cutoff.per or priced.has_own_costs):
         each = cutoff.per or "case"
@@ -157,7 +158,7 @@ def thresholds(policy: Policy, batch: Batch, positive: str) -> Thresholds:
     assert bands is not None
     workload = np.bincount(choices[0], minlength=len(decider.actions))
     actions = [band.action for band in bands]
-    if not isinstance(decider, PlanDecider):
+    if decider.has_linear_risks:
         # An action without a band may still win a tie, or suit a case with unusual costs.
         in_use = {*actions, *np.flatnonzero(workload).tolist()}
         actions = sorted(in_use, key=lambda a: decider.costs[1 - at, a] - decider.costs[at, a])
@@ -167,7 +168,7 @@ def thresholds(policy: Policy, batch: Batch, positive: str) -> Thresholds:
     scores, totals = _running_totals(priced, at, actions)
     totals, weights = totals[:-1], totals[-1]
     held = best_splits = _best_splits(totals)
-    if isinstance(decider, PlanDecider):
+    if not decider.has_linear_risks:
         # A test may be best in two bands, so the workload does not say where each band ends.
         sides: list[Any] = ["left" if band.includes_start else "right" for band in bands]
         held = [
@@ -236,14 +237,14 @@ def _running_totals(
     batch = priced.batch
     assert batch.truths is not None
     scores = batch.probabilities[0, positive]
-    if not isinstance(priced, PricedTable) or priced.own or batch.weights is not None:
+    if priced.fixed_costs is None or batch.weights is not None:
         order = np.argsort(scores)
         costs = np.vstack([priced.outcomes[actions], np.ones(len(batch))])
         costs *= 1.0 if batch.weights is None else batch.weights
         distinct, totals = _at_distinct(scores[order], costs[:, order].cumsum(axis=1))
     else:
         distinct, counts = counts_below(scores, batch.truths[0] == positive)
-        totals = np.c_[priced.shared[[1 - positive, positive]][:, actions], [1, 1]].T @ counts
+        totals = np.c_[priced.fixed_costs[[1 - positive, positive]][:, actions], [1, 1]].T @ counts
     return distinct, np.hstack([np.zeros((len(totals), 1)), totals])
 
 

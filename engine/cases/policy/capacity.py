@@ -64,8 +64,11 @@ class Cutoff:
         Its runner-up is then the action that it wanted, and its margin is negative.
         """
         bounds = np.array([rows[0], rows[-1] + 1], dtype=self.admitted.dtype)
-        is_admitted = np.isin(rows, self.admitted[slice(*np.searchsorted(self.admitted, bounds))])
-        return _with_next_best(free, (free.choices[0] == self.action) & ~is_admitted)
+        admitted = self.admitted[slice(*np.searchsorted(self.admitted, bounds))]
+        is_admitted = np.zeros(rows[-1] + 1 - rows[0], dtype=bool)
+        is_admitted[admitted - rows[0]] = True
+        is_left_out = (free.choices[0] == self.action) & ~is_admitted[rows - rows[0]]
+        return _with_next_best(free, is_left_out)
 
     def taken(self, batch: Batch, choices: Integers) -> Floats:
         """Returns the places that any choices would take, by queue."""

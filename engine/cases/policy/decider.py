@@ -7,6 +7,7 @@ each case, with payoffs negated, so that less is always better.
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from engine.core.findings import Cell, Finding, InputError
 from engine.core.wording import Measure
 from engine.model.evaluation import Changes
 from engine.model.study import Study
+
+if TYPE_CHECKING:
+    from engine.cases.policy.table_decider import TableDecider
 
 
 @dataclass(frozen=True)
@@ -145,6 +149,15 @@ class Decider(ABC):
     def width(self) -> int:
         """About how many numbers deciding holds for each row. Batches are cut to suit."""
         return max(1, len(self.labels)) * max(len(self.truths), len(self.actions))
+
+    @property
+    def table(self) -> "TableDecider | None":
+        """The same decider, if each case gets one of a few moves. Thresholds and code need that."""
+        return None
+
+    def can_merge(self, batch: Batch) -> bool:
+        """Returns whether cases that are decided alike can be summed before they are priced."""
+        return False
 
     @property
     def action_for_each_truth(self) -> Integers:

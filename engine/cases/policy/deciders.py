@@ -5,13 +5,10 @@ from dataclasses import replace
 
 from engine.cases.policy.decider import Decider
 from engine.cases.policy.plan_decider import PlanDecider
-from engine.cases.policy.structured.label_decider import LabelsDecider
-from engine.cases.policy.structured.sequence_decider import SequencesDecider
 from engine.cases.policy.table_decider import TableDecider
 from engine.core.findings import InputError, error
 from engine.core.wording import capitalised
 from engine.kinds.registry import study_of
-from engine.kinds.structured.problem import StructuredProblem
 from engine.kinds.table.document import TableDocument
 from engine.kinds.table.problem import TableProblem
 from engine.model.evaluation import Changes
@@ -30,7 +27,7 @@ def table_decider(study: Study, changes: Changes) -> Decider:
     assert isinstance(problem, TableProblem)
     draws_differ_by_case = bool(problem.variant.treatment.drawn and study.model.column_names)
     if has_plans or draws_differ_by_case:
-        return PlanDecider(study, changes, problem)
+        return PlanDecider(study, changes, problem, [test.name for test in document.tests])
     return TableDecider(study, changes, problem)
 
 
@@ -47,6 +44,11 @@ def _with_equal_probabilities(study: Study) -> Study:
 
 def structured_decider(study: Study, changes: Changes) -> Decider:
     """Returns the decider of sequences if the file has a row per token, or else of labels."""
+    # Imported here, so that a table's cases are decided without the decoders.
+    from engine.cases.policy.structured.label_decider import LabelsDecider
+    from engine.cases.policy.structured.sequence_decider import SequencesDecider
+    from engine.kinds.structured.problem import StructuredProblem
+
     problem = study.at(changes)
     assert isinstance(problem, StructuredProblem)
     for cell in study.model.formulas:
@@ -68,6 +70,8 @@ _DECIDERS: dict[str, Callable[[Study, Changes], Decider]] = {
 
 def decider_for(study: Study, changes: Changes | None = None) -> Decider:
     """Returns the decider of the study's problem, with some of its inputs changed."""
+    if study.document.why_no_cases:
+        raise InputError(study.document.why_no_cases)
     decider = _DECIDERS[study.document.kind](study, changes or {})
     decider.truth_noun = study.document.truth_noun
     return decider

@@ -5,6 +5,7 @@ differ between cases, unless a formula uses a column. So what each end of the tr
 each truth, is worked out first, and a case's probabilities then weigh the truths together.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -32,9 +33,13 @@ _BLOCK_NUMBERS = 300_000
 class PlanDecider(TableDecider):
     """A case's decision is the first move of its best plan: an action, or else a test."""
 
-    def __init__(self, study: Study, changes: Changes, problem: TableProblem) -> None:
+    has_linear_risks = False
+
+    def __init__(
+        self, study: Study, changes: Changes, problem: TableProblem, tests: Sequence[str]
+    ) -> None:
         super().__init__(study, changes, problem)
-        self.problem, self.tree = problem, problem.tree
+        self.problem, self.tree, self.tests = problem, problem.tree, tests
         limits.require_at_most(
             self.tree.numbers_per_set, limits.PLAN_NUMBERS_PER_CASE, "numbers in each case's plan"
         )
@@ -84,16 +89,12 @@ class PlanDecider(TableDecider):
         """Returns the same for a few cases, and which of those make a valid problem."""
         tree, layout, truths = self.tree, self.problem.layout, len(self.truths)
         sets = layout.averaged(block, tree)
-        objective, shape = (
-            layout.objective(sets.values, block),
-            (truths, tree.ends, sets.is_valid.size),
-        )
+        objective = layout.objective(sets.values, block)
+        shape = truths, tree.ends, sets.is_valid.size
         with np.errstate(all="ignore"):
             chances, amounts, effects = tree.lotteries(sets.values, np.arange(tree.ends))
-            risks, sizes = (
-                objective.net_costs(amounts, effects),
-                objective.magnitudes(amounts, effects),
-            )
+            risks = objective.net_costs(amounts, effects)
+            sizes = objective.magnitudes(amounts, effects)
             bounds = objective.rounding_bound(sizes, risks, tree.roundings)
             # The study's truths are equally likely, so this makes each one certain.
             ends = Valued(
@@ -202,15 +203,12 @@ class PricedPlans(PricedMoves):
     def require_only_first(self, action: int, decisions: Decisions) -> None:
         decider, tree = self._decider, self._decider.tree
         assert decisions.runner_up is not None
-        move, (actions, states) = (
-            decider.moves[action],
-            np.divmod(np.arange(tree.ends), len(tree.states)),
-        )
+        move = decider.moves[action]
+        actions, states = np.divmod(np.arange(tree.ends), len(tree.states))
         test = decider.problem.test_of(move)
         takes_it = actions == move if test is None else tree.states.taken[states, test] > 0
-        chances = self._summed_over_plans(
-            (self._rollback.chances[: tree.ends] * takes_it[:, None])[None]
-        )[0]
+        by_end = self._rollback.chances[: tree.ends] * takes_it[:, None]
+        chances = self._summed_over_plans(by_end[None])[0]
         # The plans to look at are each case's own, or its next best if it wants the action.
         plans = np.where(decisions.choices == action, decisions.runner_up, decisions.choices)[0]
         if (is_later := picked(chances, plans) > 0).any():

@@ -1,7 +1,7 @@
 """Deciding cases under a table: for each, the least R(a) = sum over y of p(y) L(y, a)."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -28,10 +28,16 @@ from engine.model.study import Study
 
 # For each (truth, action) whose cost differs by case, its value in every case.
 OwnCosts = Mapping[tuple[int, int], Floats]
+_MOST_MERGED_SETS = 4096
 
 
 class TableDecider(Decider):
     """Each case is decided at once, by its expected cost net of any second outcome's worth."""
+
+    # Whether each move's risk is a product of the probabilities and one table of costs.
+    has_linear_risks = True
+    # The names of the tests that a case may be sent to.
+    tests: Sequence[str] = ()
 
     def __init__(self, study: Study, changes: Changes, problem: TableProblem) -> None:
         self._study, self._changes = study, changes
@@ -88,6 +94,16 @@ class TableDecider(Decider):
             return costs
         return without_cancellation_noise(costs - worth * effects, costs)
 
+    @property
+    def table(self) -> "TableDecider":
+        return self
+
+    def can_merge(self, batch: Batch) -> bool:
+        is_small = len(self.truths) ** 2 * len(self.actions) <= _MOST_MERGED_SETS
+        further = batch.weights, batch.queues, batch.done
+        is_plain = all(each is None for each in further) and not batch.variables
+        return self.has_linear_risks and is_small and is_plain
+
     def constant_search(self) -> ConstantSearch:
         return _BestConstantAction(self)
 
@@ -116,6 +132,8 @@ class PricedMoves(PricedBatch):
 
     # Whether some cost differs from case to case.
     has_own_costs: bool
+    # By truth and move, if one table gives every case's costs.
+    fixed_costs: Floats | None = None
 
     @property
     @abstractmethod
@@ -162,6 +180,7 @@ class PricedTable(PricedMoves):
         self.batch, self.own, self.has_own_costs = batch, own, bool(own)
         # The costs that all cases share. Where each has its own, this holds 0.
         self.shared = costs.copy() if own else costs
+        self.fixed_costs = None if own else costs
         for place in own:
             self.shared[place] = 0.0
 
@@ -255,13 +274,6 @@ class _BestConstantAction(ConstantSearch):
         return actions[ties.tied_with_least(totals, bounds)[:1]]
 
 
-# Under a small table of fixed costs, cases that share a truth, a most probable truth and a decision
-# have the same realised costs, and expected costs are linear in the probabilities. So each such set
-# of cases can be tallied as one case, which has their mean probabilities and their count as weight.
-
-_MOST_SETS = 4096
-
-
 @dataclass(frozen=True)
 class Merged:
     batch: Batch
@@ -271,15 +283,13 @@ class Merged:
     squared_risks: float
 
 
-def can_merge(decider: Decider, batch: Batch) -> bool:
-    """Returns whether cases that are decided alike can be summed before they are priced."""
-    is_small = len(decider.truths) ** 2 * len(decider.actions) <= _MOST_SETS
-    further = batch.weights, batch.queues, batch.done
-    is_plain = all(each is None for each in further) and not batch.variables
-    return type(decider) is TableDecider and is_small and is_plain
-
-
 class Merger:
+    """Tallies as one case all that share a truth, a most probable truth and a decision.
+
+    Under fixed costs they have the same realised cost, and expected costs are linear in the
+    probabilities. So the one case has their mean probabilities, and their count as its weight.
+    """
+
     def __init__(self, decider: Decider) -> None:
         self._decider, truths = decider, len(decider.truths)
         self._shape = len(decider.actions), truths, truths

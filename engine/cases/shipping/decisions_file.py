@@ -95,6 +95,10 @@ def guarded(column: pl.Series) -> pl.Series:
     if not holds_text(column):
         return column
     column = column.cast(pl.String)
+    # Ids and names mostly all start with a digit, or all with a letter, which is quick to see.
+    first, last = str(column.min()), str(column.max())
+    if (first >= "0" and last < ":") or (first >= "A" and last < "{"):
+        return column
     if not (is_runnable := column.str.contains(csv_export.RUNNABLE)).any():
         return column
     is_runnable &= ~column.str.contains(csv_export.SIGNED_NUMBER)

@@ -22,7 +22,6 @@ from engine.core.arrays import Floats
 from engine.core.findings import Cell, InputError
 from engine.core.wording import listed
 from engine.document.cases_link import Capacity
-from engine.kinds.table.document import TableDocument
 from engine.model.study import Study
 
 # Each dialect of SQL, by sqlglot's name for it.
@@ -108,8 +107,8 @@ class Shipment:
 
 def prepare_shipment(study: Study, predictions: Predictions) -> Shipment:
     """Reads the cases through. Raises InputError if the policy cannot be written as code."""
-    decider = decider_for(study)
-    if not isinstance(decider, TableDecider):
+    decider = decider_for(study).table
+    if decider is None:
         raise InputError(
             "Only a table's policy can be written as code, not one for labels or sequences."
         )
@@ -137,11 +136,9 @@ def prepare_shipment(study: Study, predictions: Predictions) -> Shipment:
 
 
 def _refuse_what_code_would_drop(study: Study, decider: TableDecider) -> None:
-    document = study.document
-    assert isinstance(document, TableDocument)
     for count, what in ((len(decider.truths), "truths"), (len(decider.actions), "actions")):
         limits.require_at_most(count, limits.SHIPPED_SIDE, f"{what} in the policy")
-    if tests := [f"“{test.name}”" for test in document.tests]:
+    if tests := [f"“{name}”" for name in decider.tests]:
         raise InputError(
             f"Code cannot hold a plan with a test, and this problem has {listed(tests)}. "
             "Write a file of decisions instead, or remove the tests."
@@ -222,8 +219,7 @@ class Rule:
 def find_thresholds(shipment: Shipment, with_cutoff: bool = False) -> Rule | None:
     """Returns None unless there are two truths, fixed costs and no risk tolerance."""
     decider, predictions, ranking = shipment.decider, shipment.predictions, shipment.ranking
-    is_averse = tolerance_of(shipment.study) is not None
-    if len(decider.truths) != 2 or shipment.has_own_costs or is_averse:
+    if len(decider.truths) != 2 or shipment.has_own_costs or decider.is_risk_averse:
         return None
     positive, order = decider.truths.index(predictions.positive), [*range(len(decider.actions))]
     costs = decider.costs.copy()

@@ -190,8 +190,9 @@ class TruthCodes:
             return np.full(len(column), _UNKNOWN, dtype=np.int16)
         if self._open is not None:
             self._settle_open_truth(column, self._open)
-        codes = pl.Series([self.code(text) for text in seen], dtype=pl.Int16)
-        return column.replace_strict(seen, codes, default=_UNKNOWN).to_numpy().astype(np.int16)
+        codes = np.array([*map(self.code, seen), _UNKNOWN], dtype=np.int16)
+        places = column.cast(pl.Enum(seen)).to_physical().fill_null(len(seen))
+        return codes.take(places.to_numpy())
 
     def _settle_open_truth(self, column: pl.Series, truth: int) -> None:
         counts = column.drop_nulls().alias("text").value_counts().sort("count", "text")

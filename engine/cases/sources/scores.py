@@ -217,5 +217,6 @@ def _over_classes(
             return f"the {noun} in {names} sum to {number(whole * sums[row], 8)}; expected {whole}."
 
         columns.refuse(~(gaps <= RESCALED_GAP), reason)
-    values = values / np.where(gaps > ROUNDING, sums, 1.0)
+    if (gaps > ROUNDING).any():
+        values = values / np.where(gaps > ROUNDING, sums, 1.0)
     return Probabilities(values[None], logs, gaps > SILENT_GAP + ROUNDING)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from engine.cases.sources import column_types, text_formats
+from engine.cases.sources import column_types, delimited, text_formats
 from engine.cases.sources.frames import (
     HEAD_ROWS,
     Source,
@@ -20,7 +20,6 @@ from engine.cases.sources.frames import (
     stamp_of,
     text_frame,
 )
-from engine.cases.sources.text_formats import header_in
 from engine.core import limits
 from engine.core.findings import Finding, InputError
 from engine.core.progress import checkpoint
@@ -70,7 +69,7 @@ def _open_by_format(path: Path, start: bytes, link: CasesLink) -> Source:
     file = text_formats.open_text_file(path, link.encoding)
     if text_formats.is_json(file):
         return _with_lists_split(text_formats.open_json(file), limits.CASE_COLUMNS)
-    return text_formats.open_weka(file) or text_formats.open_delimited(file, link.header)
+    return text_formats.open_weka(file) or delimited.open_delimited(file, link.header)
 
 
 def _open_workbook(path: Path, link: CasesLink) -> Source:
@@ -83,7 +82,7 @@ def _open_workbook(path: Path, link: CasesLink) -> Source:
     if len(sheets) > 1:
         message = f"The sheet “{likely[0].name}” was read: no other has numbers."
         notes.append(Finding("sheet_assumed", message))
-    header = header_in(rows[: 2 * HEAD_ROWS], link.header, path.name)
+    header = delimited.header_in(rows[: 2 * HEAD_ROWS], link.header, path.name)
     frame = text_frame(rows[header.rows_above :], len(header.names))
     return Source(
         path.name,

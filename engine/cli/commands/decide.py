@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from engine.cases.policy import case_files
 from engine.cases.shipping import decisions_file
@@ -12,7 +13,6 @@ from engine.core.tables import Table
 from engine.core.wording import counted
 from engine.document.document import Document
 from engine.files import disk
-from engine.reporting.cases import limits_and_thresholds
 from engine.reporting.report import Block, Report
 
 
@@ -43,10 +43,12 @@ def run(document: Document, options: Namespace) -> Report:
     blocks: list[Block] = [
         Table("summary", "", [*counts], [[*counts.values()]], shown=False),
     ]
+    data: dict[str, Any] = {**counts}
     if policy.cutoff:
+        from engine.reporting.cases import limits_and_thresholds  # It brings all of evaluation.
+
+        data |= limits_and_thresholds.capacity_data(policy)
         blocks.append(limits_and_thresholds.sentence(policy.decider, policy.cutoff))
     notes = [*policy.decider.notes, *predictions.notes]
     headline = f"Decided {counted(reader.cases, 'case')} into {disk.name_of(options.output)}."
-    return Report(
-        blocks, {**counts, **limits_and_thresholds.capacity_data(policy)}, notes, headline
-    )
+    return Report(blocks, data, notes, headline)

@@ -1,7 +1,7 @@
 import pytest
 
 from engine.cases import batch
-from engine.cases.sources import text_formats
+from engine.cases.sources import delimited
 
 
 @pytest.fixture
@@ -18,5 +18,5 @@ def run(minrisk, tmp_path):
 @pytest.fixture
 def small_pieces(monkeypatch):
     """Makes even a short file cross the borders of pieces and of blocks."""
-    monkeypatch.setattr(text_formats, "PIECE_BYTES", 700)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 700)
     monkeypatch.setattr(batch, "_BLOCK_NUMBERS", 1)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from engine.cases.batch import Batch, Wanted
-from engine.cases.sources import source, text_formats
+from engine.cases.sources import delimited, source
 from engine.cases.sources.parser import CaseReader
 from engine.core.findings import InputError
 from engine.document.cases_link import CasesLink, Renames
@@ -111,7 +111,7 @@ def test_a_renamed_class_still_finds_its_column_and_its_truths(names, cases):
 
 
 def test_groups_are_numbered_as_they_come_across_pieces(read, monkeypatch):
-    monkeypatch.setattr(text_formats, "PIECE_BYTES", 5)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 5)
     reader, batches = read("dog,g\n.1,b\n.1, a\n.1,\n\n.1,b\n", group="g")
     assert reader.group_names == ["b", "a", "(blank)"]
     assert Batch.joined(batches).groups.tolist() == [0, 1, 2, 0]
@@ -127,7 +127,7 @@ TOKENS = "s,dog\na,.1\na,.2\n\nb,.3\nc,.4\nc,.5\nc,.6\n"
 
 @pytest.mark.parametrize("size", [1, 7, 13, 1000])
 def test_no_piece_splits_a_sequence(size, read, monkeypatch):
-    monkeypatch.setattr(text_formats, "PIECE_BYTES", size)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", size)
     reader, batches = read(TOKENS, sequence="s")
     whole = Batch.joined(batches)
     assert (reader.cases, reader.rows) == (3, 6)

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from engine.cases.batch import Wanted
-from engine.cases.sources import source, text_formats
+from engine.cases.sources import delimited, source
 from engine.cases.sources.parser import CaseReader
 from engine.core import limits
 from engine.core.findings import InputError
@@ -265,7 +265,7 @@ def test_a_lone_column_may_have_decimal_commas(run):
 
 @pytest.mark.parametrize("size", range(1, 14))
 def test_a_gap_in_a_lone_column_is_found_wherever_a_piece_ends(run, monkeypatch, size):
-    monkeypatch.setattr(text_formats, "PIECE_BYTES", size)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", size)
     assert "row 4:" in run("evaluate", PETS, "dog\n0.1\n0.2\n\n0.3\n").error
     assert run("evaluate", PETS, "dog\n0.1\n0.2\n0.3\n\n\n").json["cases"] == 3
 
@@ -318,14 +318,14 @@ def test_a_file_that_changed_is_not_read_with_its_old_columns(tmp_path):
 def test_quotes_are_read_alike_wherever_a_piece_ends(
     separator, cells, texts, size, run, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(text_formats, "PIECE_BYTES", size)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", size)
     content = "".join(f"{cell}{separator}0.1\n" for cell in ["id", *cells]).replace("0.1", "dog", 1)
     assert run("decide", PETS, content, "-o", "out.parquet").status == 0
     assert pl.read_parquet(tmp_path / "out.parquet")["id"].to_list() == (texts or cells)
 
 
 def test_one_inch_mark_does_not_make_the_rest_of_the_file_one_row(run, monkeypatch):
-    monkeypatch.setattr(text_formats, "PIECE_BYTES", 50)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 50)
     monkeypatch.setattr(limits, "CASE_ROW_BYTES", 200)
     content = 'id\tdog\n5" disk\t0.1\n"open\t0.1\n' + "x\t0.1\n" * 300
     assert run("evaluate", PETS, content).json["cases"] == 302
@@ -333,7 +333,7 @@ def test_one_inch_mark_does_not_make_the_rest_of_the_file_one_row(run, monkeypat
 
 @pytest.mark.parametrize("line", ["0.1,{}", '0.1,"\n{}"', '{{"dog": 0.1, "note": "{}"}}'])
 def test_the_limit_on_a_row_is_exact(line, run, monkeypatch):
-    monkeypatch.setattr(text_formats, "PIECE_BYTES", 50)
+    monkeypatch.setattr(delimited, "PIECE_BYTES", 50)
     monkeypatch.setattr(limits, "CASE_ROW_BYTES", 200)
     header = "" if line.startswith("{") else "dog,note\n"
     filling = "é" * 40 + "x" * (120 - len(line.format("")))
