@@ -57,7 +57,7 @@ class _Chooser:
         # No pair further apart than this can tie, so only the few nearer ones need the full rule.
         self.reach = ties.rounding_bound(2.1 * largest * float(np.abs(costs).max()), len(costs))
 
-    def slacks(self, weights: Floats, cases: Integers) -> Floats:
+    def rounding_bounds(self, weights: Floats, cases: Integers) -> Floats:
         """Returns a bound on the rounding error of each risk, by action and case."""
         return ties.rounding_bound(np.abs(self.by_action) @ np.abs(weights[:, cases]), len(weights))
 
@@ -69,9 +69,9 @@ class _Chooser:
         action = (is_near * self._actions).max(axis=0)
         if np.count_nonzero(is_near) > len(least):
             cases = np.flatnonzero(is_near.sum(axis=0, dtype=self.index_type) > 1)
-            close, slacks = risks[:, cases], self.slacks(weights, cases)
-            slacks_of_both = slacks + picked(slacks, close.argmin(axis=0))
-            action[cases] = ties.tied(close - least[cases], slacks_of_both).argmax(axis=0)
+            close, bounds = risks[:, cases], self.rounding_bounds(weights, cases)
+            bounds_of_both = bounds + picked(bounds, close.argmin(axis=0))
+            action[cases] = ties.tied(close - least[cases], bounds_of_both).argmax(axis=0)
         return action, least
 
 
@@ -97,9 +97,9 @@ def choose(
             second, next_least = chooser.first_least(risks, block)
             margin = next_least - least
             if len(close := np.flatnonzero(margin <= chooser.reach)):
-                slacks = chooser.slacks(block, close)
-                slacks_of_both = picked(slacks, action[close]) + picked(slacks, second[close])
-                margin[close[ties.tied(margin[close], slacks_of_both)]] = 0.0
+                bounds = chooser.rounding_bounds(block, close)
+                bounds_of_both = picked(bounds, action[close]) + picked(bounds, second[close])
+                margin[close[ties.tied(margin[close], bounds_of_both)]] = 0.0
             found.runner_up[part], found.margin[part] = second, margin
     return found
 
@@ -250,6 +250,11 @@ class Batch:
         """Returns which cases two sets of choices, by part and row, decide differently."""
         by_row = (choices != others).any(axis=0)
         return np.asarray(by_row if self.starts is None else self.summed_by_case(by_row) > 0)
+
+    @property
+    def row_weights(self) -> Floats:
+        """The weights, which are all 1 if the file has none."""
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     @cached_property
     def case_weights(self) -> Floats | None:

@@ -49,7 +49,7 @@ def _weighted_means(
     totals: dict[_Key, Any] = {}
     weight = 0.0
     for batch in batches:
-        weights = np.ones(len(batch)) if batch.weights is None else batch.weights
+        weights = batch.row_weights
         weight += float(weights.sum())
         for key, by_row in figures(batch).items():
             totals[key] = totals.get(key, 0.0) + (by_row * weights).sum(axis=-1)

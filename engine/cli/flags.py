@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 
 from engine.files.csv_export import Dialect
-from engine.files.importers.reading import Choices
-from engine.files.importers.shapes import TITLES
+from engine.files.importers.reading import SHAPE_TITLES, Choices
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t"}
 DECIMALS = {"point": ".", "comma": ","}
@@ -15,7 +14,7 @@ def add_table_flags(command: argparse.ArgumentParser) -> None:
     flags = command.add_argument_group("reading FILE")
     flags.add_argument("--objective", choices=("cost", "payoff"), default="")
     flags.add_argument(
-        "--shape", choices=TITLES, default="", help="of a table whose headings do not show it"
+        "--shape", choices=SHAPE_TITLES, default="", help="of a table whose headings do not show it"
     )
     flags.add_argument(
         "--truths",

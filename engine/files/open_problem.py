@@ -1,132 +1,41 @@
-"""Opens any file that holds a problem, and tells such a file from a file of cases."""
+"""Opens any file that holds a problem: a problem file, or a table."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
-from engine.core import limits
 from engine.core.findings import InputError
 from engine.files import disk, problem_file
-from engine.files.cells import Raw, Rows, keyword, text_of
-from engine.files.importers import grids, headings, shapes, table_import, workbooks
-from engine.files.importers.grids import RawGrid, decode_text
-from engine.files.importers.reading import Choices
-from engine.files.importers.table_import import Imported
+from engine.files.importers.reading import Choices, Imported, with_choices
 
-_PROBLEM_ENDINGS = (".json", ".minrisk")
-_CASES_ENDINGS = (".gz", ".npy", ".jsonl", ".ndjson", *grids.PARQUET)
+PROBLEM_ENDINGS = (".json", ".minrisk")
 # A list, or one object after another. A problem is a single object.
 _JSON_RECORDS = re.compile(rb"\s*(?:\[|\{.*\}\s*\n\s*\{)")
-_CLASS_SCORE = re.compile(r"(?:p|proba?|logit|\.pred|score)_.+", re.IGNORECASE)
-_MANY_ROWS = 100
-_LARGE_BYTES, _HEAD_BYTES = 1 << 20, 1 << 17
+HEAD_BYTES = 1 << 17
 
 
-def _head(path: Path) -> bytes:
+def read_head(path: Path) -> bytes:
     with disk.explained("read", path), path.open("rb") as file:
-        return file.read(_HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
+        return file.read(HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
 
 
 def _holds_json_records(path: Path) -> bool:
     with suppress(InputError):
-        return bool(_JSON_RECORDS.match(_head(path)))
+        return bool(_JSON_RECORDS.match(read_head(path)))
     return False
 
 
 def is_problem_file(path: Path) -> bool:
     """Returns False for a table, and for JSON that holds a model's predictions."""
-    return path.suffix.lower() in _PROBLEM_ENDINGS and not _holds_json_records(path)
+    return path.suffix.lower() in PROBLEM_ENDINGS and not _holds_json_records(path)
 
 
 def opened(path: Path, choices: Choices, folder: Path | None = None) -> Imported:
     """`folder` is where the problem's relative paths start, if not beside the file."""
-    is_unnamed_json = not path.suffix and _head(path).lstrip().startswith(b"{")
-    if path.suffix.lower() not in _PROBLEM_ENDINGS and not is_unnamed_json:
+    is_unnamed_json = not path.suffix and read_head(path).lstrip().startswith(b"{")
+    if path.suffix.lower() not in PROBLEM_ENDINGS and not is_unnamed_json:
+        from engine.files.importers import table_import  # A problem file opens sooner without it.
+
         return table_import.from_file(path, choices)
     data = problem_file.parse(disk.read_bytes(path), path.name)
-    return Imported(table_import.with_choices(data, choices, folder or path.absolute().parent), ())
-
-
-@dataclass(frozen=True)
-class FirstLook:
-    """What a file or a paste seems to be, and so which preview it needs."""
-
-    is_cases: bool = False
-    # The problem, if this is MinRisk's own export and needs no preview.
-    settled: Imported | None = None
-
-
-def looked_at(path: Path) -> FirstLook:
-    """Returns whether a file seems to hold cases or a table."""
-    sheets = _sheets_unless_cases(path)
-    if sheets is None:
-        return FirstLook(is_cases=True)
-    return _looked_at_grid(next(iter(sheets.values()))) if len(sheets) == 1 else FirstLook()
-
-
-def looked_at_text(text: str) -> FirstLook:
-    """Returns whether pasted text seems to hold cases or a table."""
-    return _looked_at_grid(grids.from_text(text))
-
-
-def _looked_at_grid(grid: RawGrid) -> FirstLook:
-    if any(row and keyword(row[0]) == "(setting) kind" for row in grid.rows):
-        # The preview will show what is wrong, beside the table.
-        with suppress(InputError):
-            found = table_import.from_grid(grid, Choices())
-            if not found.notes:
-                return FirstLook(settled=found)
-    return FirstLook()
-
-
-def _sheets_unless_cases(path: Path) -> dict[str, RawGrid] | None:
-    """Returns the file's sheets if it looks like a table of inputs, and None for many cases."""
-    head = _head(path)
-    if path.suffix.lower() in _CASES_ENDINGS or b"inst#" in head:
-        return None
-    if path.suffix.lower() in _PROBLEM_ENDINGS:
-        return None
-    size = path.stat().st_size
-    if size > _LARGE_BYTES and not workbooks.is_workbook(path, head):
-        top = grids.from_text(decode_text(head, path.name).text, path.name).rows
-        is_too_long = len(top) * size / _HEAD_BYTES > 2 * limits.JOINT_ROWS
-        if (is_too_long and not _is_long_table(top)) or _looks_like_cases(top):
-            return None
-    sheets = grids.from_file(path)
-    likeliest = sheets[table_import.likely_sheets(sheets)[0]]
-    return None if _looks_like_cases(likeliest.rows) else sheets
-
-
-def _heads_predictions(header: Sequence[Raw]) -> bool:
-    """Returns whether these are a model's headings, however few the rows below them."""
-    words = set(map(keyword, header))
-    return (
-        any(map(headings.is_sequence, header))
-        or sum(bool(_CLASS_SCORE.fullmatch(text_of(cell).strip())) for cell in header) > 1
-        or bool(words & {"label", "prediction"} and words & {"score", "confidence"})
-    )
-
-
-def _is_long_table(rows: Rows) -> bool:
-    """Returns whether the rows are draws, or pairings that do not recur as those of cases do."""
-    shape = shapes.find_headed_shape(rows)[0]
-    pairs = [tuple(row[:2]) for row in rows if len(row) > 2]
-    are_pairings = shape == "pairings" and len(set(pairs)) == len(pairs)
-    return shape == "draws" or (are_pairings and len({pair[0] for pair in pairs}) < len(pairs))
-
-
-def _looks_like_cases(rows: Rows) -> bool:
-    if not rows or _is_long_table(rows):
-        return False
-    edges = [*chain(*rows[:6]), *(row[0] for row in rows if row)]
-    says_probability = {cell for cell in edges if headings.is_probability(cell)}
-    # Beside "probability", a sequence is an output of a joint table.
-    if not says_probability and _heads_predictions(rows[headings.find_header(rows)]):
-        return shapes.find_headed_shape(rows)[0] != "options"
-    if len(rows) <= _MANY_ROWS or any(map(headings.is_tokens, chain(*rows[:6]))):
-        return False
-    # Several columns such as P(cat) and P(dog) are a model's predictions.
-    return len(says_probability) != 1
+    return Imported(with_choices(data, choices, folder or path.absolute().parent), ())

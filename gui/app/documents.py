@@ -20,7 +20,7 @@ from gui.inputs.sheet_view import SheetView
 from gui.session.session import Origin, Session
 
 if TYPE_CHECKING:
-    from engine.files.open_problem import FirstLook
+    from engine.files.first_look import FirstLook
 
 
 # The examples, by the first digit of a file's name, in the order of the menu.
@@ -220,7 +220,7 @@ class Documents:
 
     def open_path(self, path: Path) -> None:
         """Open a problem, import a table or link a file of cases, whichever the file holds."""
-        from engine.files import open_problem
+        from engine.files import first_look, open_problem
 
         path = path.absolute()
         refuse = partial(prompts.explain, self._window, try_again=partial(self.open_path, path))
@@ -228,16 +228,14 @@ class Documents:
             self._lane.run(partial(_load_problem, path), self._open_problem, refuse)
         else:
             self._lane.run(
-                partial(open_problem.looked_at, path), partial(self._import, path), refuse
+                partial(first_look.look_at_file, path), partial(self._import, path), refuse
             )
 
     def paste_table(self, text: str) -> None:
-        from engine.files import open_problem
+        from engine.files import first_look
 
         refuse = partial(prompts.explain, self._window)
-        self._lane.run(
-            partial(open_problem.looked_at_text, text), partial(self._import, text), refuse
-        )
+        self._lane.run(partial(first_look.look_at_text, text), partial(self._import, text), refuse)
 
     def _open_problem(self, origin: Origin) -> None:
         assert origin.path is not None

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
 from engine.cases.batch import Wanted
 from engine.cases.policy import case_files, predictions
-from engine.cases.policy.settings import Options, carried_to, described, for_another_model
+from engine.cases.policy.settings import Options, carried_to, described
 from engine.cases.sources import first_guess, preview
 from engine.cases.sources.first_guess import Shape
 from engine.cases.sources.preview import Preview
@@ -305,7 +305,9 @@ class CasesDialog(Form):
         start = self._opening_link if keeps else CasesLink(link.path)
         if self._shape is not self._opening_shape:
             # What was saved for other columns of scores does not apply.
-            start = start.with_models(replace(for_another_model(start, ""), sequence=""))
+            names = self._present.names
+            blank = first_guess.blank_model(start, (*names.classes, *names.symbols))
+            start = start.with_models(replace(blank, sequence=""))
         self._link = replace(start, sheet=link.sheet, encoding=link.encoding, header=link.header)
         self._suggest()
 
@@ -331,12 +333,10 @@ class CasesDialog(Form):
         """Returns the shape in which the file is about the open problem, if there is one."""
         link = self._link
         for sequence in ("any", "") if link.sequence else ("", "any"):
-            if wanted := self._wanted_by_open_problem(sequence):
-                with suppress(InputError):
-                    if shape := first_guess.shape_for(
-                        file, wanted, replace(link, sequence=sequence)
-                    ):
-                        return shape
+            wanted, tried = self._wanted_by_open_problem(sequence), replace(link, sequence=sequence)
+            with suppress(InputError):
+                if wanted and (shape := first_guess.shape_for(file, wanted, tried)):
+                    return shape
         return None
 
     def _drop_absent_columns(self) -> None:

@@ -9,8 +9,7 @@ from engine.core import numbers
 from engine.core.findings import InputError
 from engine.core.wording import DISPLAY
 from engine.document.document import Document
-from engine.files.importers.reading import Choices
-from engine.files.importers.shapes import TITLES
+from engine.files.importers.reading import SHAPE_TITLES, Choices
 from engine.files.importers.table_import import Preview, Previewer, preview_refusal
 from gui.dialogs.file_questions import EncodingBox, NamesEdit
 from gui.prompts import Form
@@ -78,7 +77,7 @@ class ImportDialog(Form):
 
     def _add_questions(self) -> None:
         """All but the shape stay hidden until the table gives cause to ask them."""
-        self.shape = _Question("Shape", "What the table holds.", {"": _UNCHOSEN} | TITLES)
+        self.shape = _Question("Shape", "What the table holds.", {"": _UNCHOSEN} | SHAPE_TITLES)
         self.sheet = Combo("Sheet", "The sheet of the workbook to read.", (), 20)
         self.encoding = EncodingBox()
         self.row_names = NamesEdit("Row names", "The table has no names of its own.")

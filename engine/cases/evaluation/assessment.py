@@ -96,7 +96,7 @@ class GroupTally:
         # A sequence belongs to the group of its first row.
         of_case = batch.of_first_rows(batch.groups).astype(np.intp)
         of_row = batch.repeated_by_row(of_case)
-        weights = np.ones(len(of_case)) if batch.case_weights is None else batch.case_weights
+        weights = batch.of_first_rows(batch.row_weights)
         self._add("sizes", of_case, [np.ones(len(of_case)), weights, weights * decisions.risk])
         actions = np.arange(len(self._decider.actions))[:, None]
         self._add("workload", of_row, [*(choices if self._decider.labels else choices == actions)])
@@ -138,10 +138,8 @@ class GroupTally:
         cases, weight, expected = total["sizes"]
         workload, outcome = [*map(round, total["workload"])], None
         if self._readings and weight:
-            (realised, *moments), (promised, *implied_moments) = (
-                total["realised"],
-                total["promised"],
-            )
+            realised, *moments = total["realised"]
+            promised, *implied_moments = total["promised"]
             implied = spread_about(promised / weight, implied_moments)
             implied += total["cost 0"][2] if "cost 0" in total else 0.0
             mean, (row_weight, log_loss, brier) = realised / weight, total["scores"]

@@ -28,6 +28,8 @@ from engine.model.study import Study
 
 # Two programs may write one amount with different digits.
 _SAME_NUMBER = 1e-6
+# In a sweep, every case is decided at each of these.
+_STEPS = 40
 
 
 class _Stream:
@@ -116,8 +118,7 @@ def _first_difference(first: Batch, other: Batch) -> tuple[str, int, int] | None
     if first.starts is not None and other.starts is not None:
         differences["sequences"] = first.starts != other.starts
     if first.weights is not None or other.weights is not None:
-        weights = [np.ones(len(b)) if b.weights is None else b.weights for b in (first, other)]
-        differences["weights"] = ~np.isclose(weights[0], weights[1], _SAME_NUMBER, 0)
+        differences["weights"] = ~np.isclose(first.row_weights, other.row_weights, _SAME_NUMBER, 0)
     for name, values in first.variables.items():
         is_same = np.isclose(values, other.variables[name], _SAME_NUMBER, 0)
         differences[f"values of {name}"] = ~is_same
@@ -224,6 +225,7 @@ def compare(
         if not len(blocks[0]):
             continue
         priced, weights = [*map(decider.priced, blocks)], blocks[0].case_weights
+        case_weights = blocks[0].of_first_rows(blocks[0].row_weights)
         decided = [policy.decide(each) for policy, each in zip(policies, priced, strict=True)]
         for at, (own, decisions) in enumerate(zip(priced, decided, strict=True)):
             expected[at] += own.batch.total(decisions.risk)
@@ -231,7 +233,7 @@ def compare(
             for other in {*range(count)} - {at}:
                 variance = own.gap_variance(decisions.choices, decided[other].choices)
                 if variance is not None:
-                    variances[at, other] += own.batch.total(variance * _or_one(weights))
+                    variances[at, other] += own.batch.total(variance * case_weights)
             reliabilities[at].add(own)
             if benefits:
                 benefits[at].add(own.batch)
@@ -265,14 +267,6 @@ def compare(
         for at in order
     ]
     return Comparison(decider, cases, weight, bool(fitted), ranking)
-
-
-def _or_one(weights: Floats | None) -> Floats | float:
-    return 1.0 if weights is None else weights
-
-
-# In a sweep, every case is decided at each of these.
-_STEPS = 40
 
 
 @dataclass(frozen=True)

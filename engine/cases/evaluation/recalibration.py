@@ -51,13 +51,10 @@ def recalibrate(decider: Decider, predictions: Predictions) -> Recalibration:
         )
 
     def measure(settings: CasesLink) -> tuple[Evaluation, Reliability]:
-        batch, tally = (
-            adjustment_of(settings, wanted).applied(held_out),
-            ReliabilityTally(wanted, ""),
-        )
-        return evaluate(
-            Policy(decider), batch, [lambda priced, _: tally.add(priced)]
-        ), tally.result()
+        batch = adjustment_of(settings, wanted).applied(held_out)
+        tally = ReliabilityTally(wanted, "")
+        evaluation = evaluate(Policy(decider), batch, [lambda priced, _: tally.add(priced)])
+        return evaluation, tally.result()
 
     before, after = measure(replace(link, recalibration=())), measure(with_fit)
     return Recalibration(with_fit, fitting.case_count, before, after)
@@ -88,7 +85,7 @@ def _sampled(batches: Iterable[Batch]) -> Batch:
 def fit_scalings(batch: Batch, wanted: Wanted) -> tuple[Scaling, ...]:
     """Returns the scalings of least log loss: one temperature for classes, one each for labels."""
     assert batch.truths is not None
-    weights = np.ones(len(batch)) if batch.weights is None else batch.weights
+    weights = batch.row_weights
     if not weights.any():
         raise InputError("Every weight in the fitted half is zero.")
     # They then sum to the number of equal cases that would tell as much.

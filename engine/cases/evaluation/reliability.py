@@ -99,8 +99,7 @@ class ReliabilityTally:
 
     def add(self, priced: PricedBatch) -> None:
         """The cases must have truths."""
-        batch = priced.batch
-        weights = np.ones(len(batch)) if batch.weights is None else batch.weights
+        batch, weights = priced.batch, priced.batch.row_weights
         log_loss, brier = row_scores(batch, self._wanted)
         self._weight += float(weights.sum())
         self._log_loss += float((log_loss * weights).sum())
@@ -128,8 +127,7 @@ class _BinTally:
         self._gaps_by_case = 0.0
 
     def add(self, batch: Batch, forecast: Floats, happened: Flags) -> None:
-        weights = np.ones(len(batch)) if batch.weights is None else batch.weights
-        weights = np.broadcast_to(weights, forecast.shape).ravel()
+        weights = np.broadcast_to(batch.row_weights, forecast.shape).ravel()
         shares, outcomes = forecast.ravel(), happened.ravel()
         terms = promise_terms(shares, outcomes, shares * (1 - shares), weights)
         sums = (weights > 0, weights, weights**2, *terms)

@@ -239,8 +239,7 @@ def _running_totals(
     scores = batch.probabilities[0, positive]
     if priced.fixed_costs is None or batch.weights is not None:
         order = np.argsort(scores)
-        costs = np.vstack([priced.outcomes[actions], np.ones(len(batch))])
-        costs *= 1.0 if batch.weights is None else batch.weights
+        costs = np.vstack([priced.outcomes[actions], np.ones(len(batch))]) * batch.row_weights
         distinct, totals = _at_distinct(scores[order], costs[:, order].cumsum(axis=1))
     else:
         distinct, counts = counts_below(scores, batch.truths[0] == positive)

@@ -25,7 +25,7 @@ from engine.core.progress import checkpoint
 from engine.document.cases_link import Capacity
 
 # Weights such as 0.1 fill a limit exactly, though their sum in floats is a little over it.
-_ROOM_FOR_ROUNDING = 1 + 1e-12
+LIMIT_STRETCH = 1 + 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,14 +72,14 @@ class Cutoff:
 
     def taken(self, batch: Batch, choices: Integers) -> Floats:
         """Returns the places that any choices would take, by queue."""
-        places = (choices[0] == self.action) * (1.0 if batch.weights is None else batch.weights)
+        places = (choices[0] == self.action) * batch.row_weights
         if batch.queues is None:
             return np.array([places.sum()])
         queues = np.searchsorted(self.queues, batch.queues)
         return np.bincount(queues, places, len(self.queues)).astype(float)
 
     def is_exceeded_by(self, taken: Floats) -> bool:
-        return bool((taken > self.limits * _ROOM_FOR_ROUNDING).any())
+        return bool((taken > self.limits * LIMIT_STRETCH).any())
 
 
 def _whole_if_it_is(count: float) -> float:
@@ -212,7 +212,7 @@ def _admitted(
     savings: Floats, roundings: Floats, weights: Floats | None, size: float
 ) -> tuple[Flags, float]:
     """Returns which cases of one queue get its places, and how near savings had to be to tie."""
-    room = size * _ROOM_FOR_ROUNDING
+    room = size * LIMIT_STRETCH
     if weights is None:
         fitting, weights = int(size), np.broadcast_to(1.0, len(savings))
         descending = -np.partition(-savings, fitting) if fitting < len(savings) else savings
@@ -252,7 +252,7 @@ class CapacityCurve:
     limit: float | None
 
     def admitted_at(self, limit: float) -> int:
-        return int(np.searchsorted(self.limits, limit * _ROOM_FOR_ROUNDING, side="right")) - 1
+        return int(np.searchsorted(self.limits, limit * LIMIT_STRETCH, side="right")) - 1
 
 
 def capacity_curve(decider: Decider, capacity: Capacity, blocks: Iterable[Batch]) -> CapacityCurve:
@@ -268,8 +268,7 @@ def capacity_curve(decider: Decider, capacity: Capacity, blocks: Iterable[Batch]
             np.array([each.risk, priced.realised(each.choices) if has_truths else each.risk])
             for each in (free, _with_next_best(free, is_wanting))
         )
-        weights = 1.0 if batch.weights is None else batch.weights
-        gains.append(((when_closed - when_free) * weights)[:, is_wanting])
+        gains.append(((when_closed - when_free) * batch.row_weights)[:, is_wanting])
         without_places += batch.total(when_closed)
         cases += len(batch)
 

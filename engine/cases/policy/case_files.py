@@ -70,8 +70,7 @@ def _open_model(
     source = sources.open_source(with_options(link, options)) if isinstance(cases, Path) else cases
     if saved and _needs_other_scores(document, link, source, options):
         classes = wanted_by(replace(document, cases=with_options(link, options))).names
-        others = tuple(entry for entry in link.columns if entry[0] not in classes)
-        link = replace(link, name="", pattern="", predicted="", confidence="", columns=others)
+        link = first_guess.without_score_columns(link, classes)
     link, notes = without_absent_columns(with_options(link, options), source, options)
     try:
         predictions = predictions_for(document, link, source, with_groups)
@@ -210,9 +209,8 @@ def open_models(
 
     `scores` says, for some models by name, what their columns hold.
     """
-    if saved := _saved_rivals(document, models, options) or _found_in_file(
-        document, models, options
-    ):
+    saved = _saved_rivals(document, models, options) or _found_in_file(document, models, options)
+    if saved:
         names, own = [link.model_name for link in saved], replace(options, ignore_saved=False)
         asked = [(replace(document, cases=link), Path(link.path), own) for link in saved]
     else:

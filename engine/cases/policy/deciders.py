@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from engine.cases.policy.decider import Decider
+from engine.cases.policy.decider import Decider, is_uncertain
 from engine.cases.policy.plan_decider import PlanDecider
 from engine.cases.policy.table_decider import TableDecider
-from engine.core.findings import InputError, error
+from engine.core.findings import Cell, InputError, error
 from engine.core.wording import capitalised
 from engine.kinds.registry import study_of
 from engine.kinds.table.document import TableDocument
@@ -25,10 +25,16 @@ def table_decider(study: Study, changes: Changes) -> Decider:
     changes = {cell: value for cell, value in changes.items() if cell.field != "probabilities"}
     problem = study.at(changes)
     assert isinstance(problem, TableProblem)
-    draws_differ_by_case = bool(problem.variant.treatment.drawn and study.model.column_names)
-    if has_plans or draws_differ_by_case:
+    if has_plans or (problem.variant.treatment.drawn and _ranges_meet_columns(study)):
         return PlanDecider(study, changes, problem, [test.name for test in document.tests])
     return TableDecider(study, changes, problem)
+
+
+def _ranges_meet_columns(study: Study) -> bool:
+    """If no net cost has both, the ranges are averaged once for all cases."""
+    own = [cell for cell in study.model.formulas if study.uses_columns(cell)]
+    has_effects = Cell("worth") in study.model.fields
+    return any(has_effects or is_uncertain(study, cell) for cell in own)
 
 
 def _with_equal_probabilities(study: Study) -> Study:

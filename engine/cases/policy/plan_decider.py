@@ -71,19 +71,20 @@ class PlanDecider(TableDecider):
         """
         if not batch.variables and variant.criterion in self._shared_ends:
             return self._shared_ends[variant.criterion]
+        variant, cases, place_of_case = _distinct_cases(variant)
         blocks, start = [], 0
         for block in variant.in_blocks(self.tree.numbers_per_set, _BLOCK_NUMBERS):
             checkpoint()
             ends, is_valid = self._ends_of(block)
             if not is_valid.all():
-                at = start + int(is_valid.argmin())
+                at = cases[start + int(is_valid.argmin())]
                 raise self._refusal(batch[at : at + 1])
             blocks.append(ends)
             start += block.points
         found = Valued(*(np.concatenate(parts, axis=2) for parts in zip(*blocks, strict=True)))
         if not batch.variables:
             self._shared_ends[variant.criterion] = found
-        return found
+        return Valued(*(each[..., place_of_case] for each in found))
 
     def _ends_of(self, block: Variant) -> tuple[Valued, np.ndarray]:
         """Returns the same for a few cases, and which of those make a valid problem."""
@@ -116,6 +117,20 @@ class PlanDecider(TableDecider):
         except InputError as refusal:
             reason = refusal.findings[0].message
         return InputError(f"Row {case.rows[0]:,}: {reason[:1].lower()}{reason[1:]}")
+
+
+def _distinct_cases(variant: Variant) -> tuple[Variant, Sequence[int], Integers | slice]:
+    """Draws are dear, so cases whose columns are alike share theirs.
+
+    Returns the variant of each first such case, which cases those are, and each case's place there.
+    """
+    if not (variant.columns and variant.treatment.drawn):
+        return variant, range(variant.points), slice(None)
+    by_case = np.column_stack([*variant.columns.values()])
+    _, firsts, places = np.unique(by_case, return_index=True, return_inverse=True, axis=0)
+    cases = np.sort(firsts)
+    columns = {name: values[cases] for name, values in variant.columns.items()}
+    return replace(variant, columns=columns), cases.tolist(), cases.searchsorted(firsts[places])
 
 
 class PricedPlans(PricedMoves):

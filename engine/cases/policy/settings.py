@@ -39,12 +39,6 @@ def described(link: CasesLink) -> list[str]:
     return [name for name, is_set in settings.items() if is_set]
 
 
-def for_another_model(link: CasesLink, pattern: str) -> CasesLink:
-    """Returns a link to other columns of the same file, without this model's own settings."""
-    model = link.models[0].uncalibrated()
-    return replace(model, name="", pattern=pattern, columns=(), predicted="", confidence="")
-
-
 _Setting = TypeVar("_Setting")
 
 
@@ -178,6 +172,8 @@ _FORMS = {
     "prior": "NAME=OLD:NEW",
     "capacity": "ACTION=N or ACTION=P%",
 }
+_CLASS_OPTIONS = ("positive", "net_benefit")
+_COLUMN_OPTIONS = ("truth", "weight", "by", "sequence", "baseline", "capacity_per")
 
 
 def options_from(document: Document, given: Mapping[str, Any]) -> Options:
@@ -190,19 +186,9 @@ def options_from(document: Document, given: Mapping[str, Any]) -> Options:
             value = pairs([value] if isinstance(value, str) else value, option, form, names)
         parsed = _old_and_new if option == "prior" else str
         options[option] = {str(name): parsed(part) for name, part in value.items()}
-    for option in (
-        "positive",
-        "net_benefit",
-        "truth",
-        "weight",
-        "by",
-        "sequence",
-        "baseline",
-        "capacity_per",
-    ):
-        # Classes and a frame's columns are often numbers.
-        if option in options:
-            options[option] = str(options[option])
+    # Classes and a frame's columns are often numbers.
+    for option in options.keys() & {*_CLASS_OPTIONS, *_COLUMN_OPTIONS}:
+        options[option] = str(options[option])
     if isinstance(header := options.get("header"), str):
         options["header"] = header.split(",") if header else []
     options.setdefault("positive", options.get("net_benefit"))

@@ -6,8 +6,9 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 
+from engine.cases.policy.capacity import LIMIT_STRETCH
 from engine.cases.shipping.program import Call, Column, Constant, Step, Term, When
-from engine.cases.shipping.shipment import LIMIT_STRETCH, Ranking, Shipment
+from engine.cases.shipping.shipment import Ranking, Shipment
 
 _WIDTH = 96
 _OPERATORS = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div}

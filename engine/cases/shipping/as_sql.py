@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect
 
+from engine.cases.policy.capacity import LIMIT_STRETCH
 from engine.cases.shipping.as_python import write_comments
 from engine.cases.shipping.program import (
     COLUMN_REACH,
@@ -19,7 +20,7 @@ from engine.cases.shipping.program import (
     steps_in,
 )
 from engine.cases.shipping.row_policy import COST_REACH, LARGEST_LOGIT
-from engine.cases.shipping.shipment import DIALECTS, LIMIT_STRETCH, Ranking, Shipment
+from engine.cases.shipping.shipment import DIALECTS, Ranking, Shipment
 from engine.core import limits
 from engine.core.findings import InputError
 from engine.core.wording import listed

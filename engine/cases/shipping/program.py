@@ -320,8 +320,6 @@ def complement(share: Term) -> Term:
     return when((is_typed, (_TYPED_SCALE - scaled) / _TYPED_SCALE), otherwise=1 - share)
 
 
-# `engine.core.formulas.operations`, for arguments that come from a row.
-
 # Stirling's series is exact to rounding from about here up, so a count is first raised by this.
 _SHIFT = 12
 _LARGEST_COUNT = 1e24

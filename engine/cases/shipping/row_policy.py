@@ -8,6 +8,7 @@ from functools import reduce
 import numpy as np
 
 from engine.cases.policy.calibration import SMALLEST, Adjustment
+from engine.cases.policy.decider import is_uncertain
 from engine.cases.policy.predictions import Predictions
 from engine.cases.policy.table_decider import TableDecider
 from engine.cases.shipping import program
@@ -101,12 +102,6 @@ def write_row_policy(study: Study, decider: TableDecider, predictions: Predictio
 def tolerance_of(study: Study) -> float | None:
     cell = Cell("risk_tolerance")
     return study.model.base.number_at(cell) if cell in study.model.fields else None
-
-
-def is_uncertain(study: Study, cell: Cell) -> bool:
-    """Returns whether the cell has a range, of its own or through a variable."""
-    formula = study.model.formulas.get(cell)
-    return bool(formula and (formula.is_drawn or formula.names & study.model.drawn_names))
 
 
 def _any_number(column: str) -> Column:

@@ -10,12 +10,13 @@ from engine.cases.batch import Batch
 from engine.cases.evaluation.thresholds import ActionBand, action_bands
 from engine.cases.policy.calibration import Adjustment
 from engine.cases.policy.capacity import Cutoff, Policy, parse_limit, policy_for
+from engine.cases.policy.decider import is_uncertain
 from engine.cases.policy.deciders import decider_for
 from engine.cases.policy.predictions import Predictions
 from engine.cases.policy.table_decider import TableDecider
 from engine.cases.shipping.decisions_file import with_added
 from engine.cases.shipping.program import Column, Constant, Step, call, when
-from engine.cases.shipping.row_policy import RowPolicy, is_uncertain, tolerance_of, write_row_policy
+from engine.cases.shipping.row_policy import RowPolicy, tolerance_of, write_row_policy
 from engine.cases.sources.score_columns import position
 from engine.core import limits
 from engine.core.arrays import Floats
@@ -37,8 +38,6 @@ DIALECTS = {
 TESTED_DIALECTS = ("sqlite", "duckdb", "postgres", "spark")
 # Savings that are equal here stay on one side of the cut-off, however another machine rounds.
 _CLEARANCE = 1e-9
-# Weights such as 0.1 do not add up exactly, so a limit is stretched by this factor.
-LIMIT_STRETCH = 1 + 1e-12
 # Beside a tolerance this many times the costs, rounding would swamp a certainty equivalent.
 _GREATEST_TOLERANCE = 1e7
 # A logit beyond this is a probability of 0 or 1 to any model.

@@ -44,7 +44,7 @@ def header_in(rows: Rows, stated: Sequence[str], file_name: str) -> Header:
     """`rows` are the file's first. `stated` are the user's names for a file without a header."""
     trimmed = [[text_of(cell).strip() for cell in row] for row in rows]
     if stated:
-        return _stated(trimmed, stated, file_name)
+        return _header_of_stated_names(trimmed, stated, file_name)
     top = find_header(trimmed)
     names = [text_of(cell) for cell in rows[top]]
     # numpy.savetxt writes the header as a comment.
@@ -69,7 +69,9 @@ def header_in(rows: Rows, stated: Sequence[str], file_name: str) -> Header:
     return Header(names, top + 1, notes=(note,))
 
 
-def _stated(rows: Sequence[Sequence[str]], names: Sequence[str], file_name: str) -> Header:
+def _header_of_stated_names(
+    rows: Sequence[Sequence[str]], names: Sequence[str], file_name: str
+) -> Header:
     top = first_full_row(rows)
     while top + 1 < len(rows) and rows[top] and rows[top][0].startswith("# "):
         top += 1
@@ -255,6 +257,9 @@ def _delimited_frames(
     file: TextFile, splitter: _RowSplitter, lines_above: int
 ) -> Iterator[pl.DataFrame]:
     header = (splitter.separator.join(map(str, range(splitter.width or 0))) + "\n").encode()
+    # Once it has freed a block this large, glibc reuses the room of the pieces. Otherwise it takes
+    # fresh pages for each, which costs a twentieth of the time.
+    bytes(8 * PIECE_BYTES)
     with file.open() as stream:
         for above in range(lines_above):
             stream.read_line(above + 1)

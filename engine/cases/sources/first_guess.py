@@ -68,9 +68,8 @@ def _is_models_name(source: Source, positions: Sequence[int], outcome: int | Non
     """`p_lr` beside `is_fraud` is named for its model if it foretells that about as well as any."""
     if outcome is None or outcome in _headed_truths(source) or not _is_yes_or_no(source, outcome):
         return False
-    if folded(score_columns.name_in(source.columns[outcome])) in folded(
-        source.columns[positions[0]]
-    ):
+    outcome_name = score_columns.name_in(source.columns[outcome])
+    if folded(outcome_name) in folded(source.columns[positions[0]]):
         return False
     is_yes = _rows_of_yes(source, outcome)
     return _squared_error(source, positions, is_yes) <= 2 * len(is_yes) * float(is_yes.var())
@@ -89,15 +88,12 @@ def guess_names(source: Source, shape: Shape) -> tuple[str, ...]:
     if shape is Shape.MODELS:
         return _outcome_names(source)
     if shape is Shape.PREDICTED:
+        if found := _read_beside_a_class(source):
+            return found[0]
         columns = column_roles.class_columns(source)
         headed = [at for at in columns if at in _headed_truths(source)]
         held = (_distinct_texts(source, at) for at in headed or columns)
-        found = _read_beside_a_class(source)
-        return (
-            found[0]
-            if found
-            else min(held, key=lambda names: (len(names) < 2, len(names)), default=())
-        )
+        return min(held, key=lambda names: (len(names) < 2, len(names)), default=())
     names = _class_names(source, positions)
     if len(names) != 1:
         return names
@@ -233,7 +229,6 @@ def _outcome_column(source: Source) -> int | None:
 
 def _best_foretold(source: Source, flags: Sequence[int]) -> int:
     positions = _score_positions(source)
-
     scored = " ".join(source.columns[at] for at in positions).casefold()
     named = [at for at in flags if score_columns.name_in(source.columns[at]).casefold() in scored]
     return min(
@@ -374,11 +369,15 @@ def models_in(source: Source, wanted: Wanted, link: CasesLink) -> list[CasesLink
     return models if len(models) > 1 else []
 
 
-def _blank_model(wanted: Wanted, link: CasesLink) -> CasesLink:
+def without_score_columns(link: CasesLink, classes: Sequence[str]) -> CasesLink:
+    """Returns the link without its model's name and columns. Those that formulas use stay."""
+    others = tuple(entry for entry in link.columns if entry[0] not in classes)
+    return replace(link, name="", pattern="", columns=others, predicted="", confidence="")
+
+
+def blank_model(link: CasesLink, classes: Sequence[str]) -> CasesLink:
     """Returns how the file is read, without what belongs to any one model."""
-    variables = tuple(entry for entry in link.columns if entry[0] not in wanted.names)
-    model = link.models[0].uncalibrated()
-    return replace(model, name="", pattern="", columns=variables, predicted="", confidence="")
+    return without_score_columns(link.models[0].uncalibrated(), classes)
 
 
 def _finder(source: Source, wanted: Wanted, link: CasesLink) -> ScoreFinder:
@@ -392,7 +391,7 @@ def _model_families(source: Source, wanted: Wanted, link: CasesLink) -> list[Fam
 
 def _family_models(source: Source, wanted: Wanted, link: CasesLink) -> list[CasesLink]:
     """Returns a model for each family such as `lr_{}`. A plain `p_{}` alone needs no naming."""
-    families, blank = _model_families(source, wanted, link), _blank_model(wanted, link)
+    families, blank = _model_families(source, wanted, link), blank_model(link, wanted.names)
     if len(families) == 1 and _matched(source, wanted, link):
         return []
     return [replace(blank, pattern=family.pattern) for family in families]
@@ -412,7 +411,7 @@ def _lone_models(source: Source, wanted: Wanted, link: CasesLink) -> list[CasesL
         yes = _class_of_yes(source, wanted, link)
         if wanted.names[1] == yes or (yes is None and errors[1] < errors[0]):
             scored, other = other, scored
-    blank = _blank_model(wanted, link)
+    blank = blank_model(link, wanted.names)
     return [
         replace(
             blank,

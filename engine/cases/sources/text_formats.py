@@ -110,9 +110,9 @@ def open_text_file(path: Path, encoding: str) -> TextFile:
 
 _COMMENT = re.compile(r"\s*(?:#|//)")
 _LEADING_COMMENTS = re.compile(r"(?:\s*(?:#|//).*)*")
-_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{"]|-?[\d.]+\s*,))')
-_EXPECTED = "expected an object for each case, with a key for each class's probability"
-_VALUE = re.compile(r'": ?(?:[-\d.eE+]+|"[^"\\]*")(?=[,}])')
+_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[{"]|-?[\d.]+\s*,))')
+_EXPECTED_JSON = "expected an object for each case, with a key for each class's probability"
+_JSON_VALUE = re.compile(r'": ?(?:[-\d.eE+]+|"[^"\\]*")(?=[,}])')
 _SHAPES_KEPT = 1_000
 _Record = dict[str, str]
 
@@ -132,7 +132,7 @@ _DECODER = json.JSONDecoder(parse_float=_Number)
 
 
 def is_json(file: TextFile) -> bool:
-    return bool(_START.match(_below_comments(file.start)))
+    return bool(_JSON_START.match(_below_comments(file.start)))
 
 
 def _below_comments(text: str) -> str:
@@ -155,7 +155,7 @@ def open_json(file: TextFile) -> Source:
 def _record_on(line: str, number: int, file: TextFile) -> _Record:
     where = f"Line {number:,} of {file.path.name}"
     is_case = line.strip() and not _COMMENT.match(line)
-    return _flat(_parsed(line, where), where) if is_case else {}
+    return _flatten_record(_parse_json(line, where), where) if is_case else {}
 
 
 def _records_with_new_keys(file: TextFile) -> Iterator[_Record]:
@@ -163,7 +163,7 @@ def _records_with_new_keys(file: TextFile) -> Iterator[_Record]:
     shapes: set[str] = set()
     for number, line in enumerate(file.lines(), 1):
         # Lines that differ only in their values have the same keys, and need not be parsed.
-        shape = _VALUE.sub("", line)
+        shape = _JSON_VALUE.sub("", line)
         if shape not in shapes:
             if len(shapes) < _SHAPES_KEPT:
                 shapes.add(shape)
@@ -185,35 +185,37 @@ def _listed_records(file: TextFile) -> list[_Record]:
         limits.require_at_most(length, limits.FILE_BYTES, f"characters of JSON in {name}")
     filled = [line for line in lines if line.strip()]
     if len(filled) > 1 and all(line.startswith("[") for line in filled):
-        raise InputError(f"{name} has a JSON list on each line, which is not read; {_EXPECTED}.")
-    content = _parsed("".join(lines), name)
+        raise InputError(
+            f"{name} has a JSON list on each line, which is not read; {_EXPECTED_JSON}."
+        )
+    content = _parse_json("".join(lines), name)
     if not isinstance(content, list):
-        raise InputError(f"{name} is nested JSON, which is not read; {_EXPECTED}.")
-    return [_flat(entry, name) for entry in content]
+        raise InputError(f"{name} is nested JSON, which is not read; {_EXPECTED_JSON}.")
+    return [_flatten_record(entry, name) for entry in content]
 
 
-def _parsed(text: str, where: str) -> Any:
+def _parse_json(text: str, where: str) -> Any:
     try:
         return _DECODER.decode(text)
     except (ValueError, RecursionError) as fault:
         raise InputError(f"{where} is damaged or is not flat JSON: {fault}.") from None
 
 
-def _flat(entry: Any, where: str) -> _Record:
+def _flatten_record(entry: Any, where: str) -> _Record:
     """Returns an object's values as text. Whatever is nested stays JSON."""
     if not isinstance(entry, dict):
         shape = "nested JSON" if isinstance(entry, list) else "JSON without names"
-        raise InputError(f"{where} is {shape}, which is not read; {_EXPECTED}.")
-    return {key: _text(value) for key, value in entry.items()}
+        raise InputError(f"{where} is {shape}, which is not read; {_EXPECTED_JSON}.")
+    return {key: _json_text(value) for key, value in entry.items()}
 
 
-def _text(value: Any) -> str:
+def _json_text(value: Any) -> str:
     if isinstance(value, _Number):
         return value.text
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, list) and all(isinstance(each, int | float) for each in value):
-        return f"[{', '.join(map(_text, value))}]"
+        return f"[{', '.join(map(_json_text, value))}]"
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -242,12 +244,7 @@ def _json_source(
     return Source(file.path.name, columns, frames, head, notes=file.notes)
 
 
-# Weka's predictions as CSV: `3,2:ash,1:oak,+,*0.55,0.15,0.3` under `inst#,actual,predicted,…`.
-#
-# The columns of the distribution have no names. A class's place among them is the number before
-# its name, wherever it occurs as `actual` or `predicted`.
-
-_HEADER = re.compile(r'\s*"?inst#"?([,;\t]| +) *"?actual"?[,;\t ]+"?predicted\b')
+_WEKA_HEADER = re.compile(r'\s*"?inst#"?([,;\t]| +) *"?actual"?[,;\t ]+"?predicted\b')
 _ACTUAL, _PREDICTED, _DISTRIBUTION = 1, 2, 4
 _NUMBERED_CLASS = re.compile(r"(\d{1,6}):(.*)", re.DOTALL)
 # What Weka goes on to print after the predictions.
@@ -255,11 +252,15 @@ _NEXT_SECTION = ("===", "Time taken")
 
 
 def open_weka(file: TextFile) -> Source | None:
-    """Returns None unless the file is Weka's."""
+    """Returns None unless the file is Weka's, with rows like `3,2:ash,1:oak,+,*0.55,0.15,0.3`.
+
+    The columns of the distribution have no names. A class's place among them is the number before
+    its name, wherever it occurs as `actual` or `predicted`.
+    """
     if "inst#" not in file.start:
         return None
     for lines_above, line in enumerate(re.split(r"\r\n?|\n", file.start), 1):
-        if found := _HEADER.match(line):
+        if found := _WEKA_HEADER.match(line):
             if found[1].startswith(" "):
                 raise InputError(
                     f"{file.path.name} is Weka's plain text, whose values are separated by spaces. "
@@ -287,44 +288,44 @@ class _WekaReader:
             yield self.cells(line)
 
 
-def _unquoted(text: str) -> str:
+def _unquote(text: str) -> str:
     if len(text) > 1 and text[0] == text[-1] == "'":
         return re.sub(r"\\(.)", r"\1", text[1:-1])
     return text
 
 
-def _cleaned(row: list[str], classes: int) -> list[str]:
+def _clean_weka_row(row: list[str], classes: int) -> list[str]:
     """Returns the row without the numbers before its classes and the star on the likeliest."""
-    cleaned = [_unquoted(cell) for cell in row]
+    cleaned = [_unquote(cell) for cell in row]
     for at, cell in enumerate(cleaned):
         if at in (_ACTUAL, _PREDICTED) and (found := _NUMBERED_CLASS.fullmatch(cell)):
-            cleaned[at] = _unquoted(found[2])
+            cleaned[at] = _unquote(found[2])
         elif _DISTRIBUTION <= at < _DISTRIBUTION + classes:
             cleaned[at] = cell.removeprefix("*")
     return cleaned
 
 
-def _class_names(reader: _WekaReader, classes: int) -> dict[int, str]:
+def _find_weka_classes(reader: _WekaReader, classes: int) -> dict[int, str]:
     """Reads on until every class has occurred, which in a sorted file may be near the end."""
     names: dict[int, str] = {}
     for row in reader.rows():
         for cell in row[_ACTUAL : _PREDICTED + 1]:
-            found = _NUMBERED_CLASS.fullmatch(_unquoted(cell))
+            found = _NUMBERED_CLASS.fullmatch(_unquote(cell))
             if found and found[2] != "?" and 1 <= int(found[1]) <= classes:
-                names[int(found[1]) - 1] = _unquoted(found[2])
+                names[int(found[1]) - 1] = _unquote(found[2])
         if len(names) == classes:
             break
     return names
 
 
 def _weka_source(reader: _WekaReader, header_line: str) -> Source:
-    columns = [_unquoted(cell) for cell in reader.cells(header_line)]
+    columns = [_unquote(cell) for cell in reader.cells(header_line)]
     first_rows = [row for row in islice(reader.rows(), HEAD_ROWS) if any(row)]
     classes, unnamed = 0, []
     if first_rows and columns[_DISTRIBUTION : _DISTRIBUTION + 1] == ["distribution"]:
         attributes = [name for name in columns[_DISTRIBUTION + 1 :] if name]
         classes = max(0, len(first_rows[0]) - _DISTRIBUTION - len(attributes))
-        names = _class_names(reader, classes)
+        names = _find_weka_classes(reader, classes)
         unnamed = [_DISTRIBUTION + at for at in range(classes) if at not in names]
         headings = [
             f"P({names[at]})" if at in names else f"class #{at + 1}" for at in range(classes)
@@ -334,13 +335,13 @@ def _weka_source(reader: _WekaReader, header_line: str) -> Source:
     def frames() -> Iterator[pl.DataFrame]:
         rows = reader.rows()
         while piece := list(islice(rows, rows_per_piece(len(columns)))):
-            yield text_frame([_cleaned(row, classes) for row in piece], len(columns))
+            yield text_frame([_clean_weka_row(row, classes) for row in piece], len(columns))
 
     return Source(
         reader.file.path.name,
         columns,
         frames,
-        text_frame([_cleaned(row, classes) for row in first_rows], len(columns)),
+        text_frame([_clean_weka_row(row, classes) for row in first_rows], len(columns)),
         first_row=reader.lines_above + 1,
         separator=reader.separator,
         needs_mark=reader.file.needs_mark,

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from engine.core import limits
@@ -110,8 +110,8 @@ csv.field_size_limit(limits.FILE_BYTES)
 
 
 def _sample(text: str) -> list[str]:
-    lines = [line for line in text[: 50 * _SAMPLE_CHARACTERS].splitlines() if line.strip()]
-    del lines[_SAMPLE_LINES:]
+    filled = filter(str.strip, text[: 50 * _SAMPLE_CHARACTERS].splitlines())
+    lines = list(islice(filled, _SAMPLE_LINES))
     while len(lines) > 4 and sum(map(len, lines)) > _SAMPLE_CHARACTERS:
         lines.pop()
     return lines
@@ -141,7 +141,7 @@ def find_separator(text: str, name: str) -> tuple[str, int]:
 
 def _fit(lines: Sequence[str], separator: str) -> float:
     """Returns from 0 to 1 how far the separator gives even rows of plain numbers and names."""
-    rows = split_lines(lines, separator)[0]
+    rows = _split_lines(lines, separator)
     widths = Counter(len(row) for row in rows if len(row) > 1)
     cells = [cell.strip() for cell in chain.from_iterable(row[:200] for row in rows)]
     strays = sum(len(_STRAY_SEPARATOR.findall(cell)) for cell in cells if not looks_numeric(cell))
@@ -174,23 +174,15 @@ def _holds_a_separator(word: str) -> bool:
     return word.strip(_SEPARATORS) != word or not looks_numeric(word)
 
 
-def split_lines(
-    lines: Iterable[str], separator: str, trims: bool = True
-) -> tuple[list[list[str]], list[int]]:
-    """Returns the rows, and the line on which each ends."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=trims)
-    rows, ends = [], []
-    for row in reader:
-        rows.append(row)
-        ends.append(reader.line_num)
-    return rows, ends
+def _split_lines(lines: Iterable[str], separator: str) -> list[list[str]]:
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
 
 
 def split(text: str, separator: str) -> list[list[str]]:
     limits.require_at_most(text.count(separator), 3 * limits.CELLS, "cells")
     if separator == "\t" and '"' in text:
         return _split_as_copied(text)
-    return split_lines(io.StringIO(text, newline=""), separator)[0]
+    return _split_lines(io.StringIO(text, newline=""), separator)
 
 
 def _split_as_copied(text: str) -> list[list[str]]:

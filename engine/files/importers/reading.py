@@ -3,14 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.core.findings import Finding, InputError
+from engine.document.document import Document
+from engine.files import problem_file
 from engine.files.cells import Labelled, Raw, count_filled, quoted_row
 from engine.files.importers import headings, measures, numbers
 
 # A problem as its file would hold it.
 Json = dict[str, Any]
+
+SHAPE_TITLES = {
+    "table": "Truths by actions",
+    "pairings": "A row for each pairing of truth and action",
+    "strategies": "Strategies with a cost and an effect",
+    "draws": "Draws of each strategy's cost and effect",
+    "options": "Options with their own chances",
+    "labels": "Labels with their probabilities",
+    "joint": "Outputs with their probabilities",
+    "tokens": "Tokens by tags",
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,27 @@ class Reading:
     inputs: Labelled
     data: Json
     example: Example | None = None
+
+
+@dataclass(frozen=True)
+class Imported:
+    document: Document
+    # What was assumed. An error among them is a question that the user must still answer.
+    notes: Sequence[Finding]
+    # None for a problem file.
+    reading: Reading | None = None
+    # "cost" or "payoff", where the table could hold either.
+    objective: str = ""
+
+
+def with_choices(data: Json, choices: Choices, folder: Path | None = None) -> Document:
+    """Returns the document in a problem's JSON, under the objective and worth that were stated."""
+    if choices.worth and isinstance(data, dict):
+        if not isinstance(data.get("effects"), dict):
+            raise InputError("A worth was given, but the problem has no second outcome.")
+        data = data | {"effects": data["effects"] | {"worth": choices.worth}}
+    document = problem_file.from_json(data, folder)
+    return document.with_objective(choices.objective) if choices.objective else document
 
 
 def store_numbers(table: Labelled, choices: Choices) -> numbers.NumberStyle:

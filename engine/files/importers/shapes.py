@@ -15,19 +15,9 @@ from engine.files.importers import (
     strategies,
     table_layout,
 )
-from engine.files.importers.reading import Choices, Reading
+from engine.files.importers.reading import SHAPE_TITLES, Choices, Reading
 from engine.files.importers.surroundings import main_table
 
-TITLES = {
-    "table": "Truths by actions",
-    "pairings": "A row for each pairing of truth and action",
-    "strategies": "Strategies with a cost and an effect",
-    "draws": "Draws of each strategy's cost and effect",
-    "options": "Options with their own chances",
-    "labels": "Labels with their probabilities",
-    "joint": "Outputs with their probabilities",
-    "tokens": "Tokens by tags",
-}
 # A shape shows in its first cells, and no more headings than this run down the side.
 _CELLS_TO_RECOGNISE, _MOST_TURNED_HEADINGS = 20_000, 500
 
@@ -96,7 +86,7 @@ def read_shape(rows: Rows, choices: Choices) -> Reading:
     except table_layout.UnknownShapeError as refusal:
         message = (
             f"No table of a known shape was found: {refusal} These are read: "
-            f"{'; '.join(title.lower() for title in TITLES.values())}."
+            f"{'; '.join(title.lower() for title in SHAPE_TITLES.values())}."
         )
         raise InputError(error(message, code="shape_unknown")) from None
     reading.inputs.notes += other_tables
@@ -110,7 +100,6 @@ def _read_main_table(rows: Rows, choices: Choices) -> Reading:
     if not shape:
         return named_tables.read_named(rows, choices)
     if choices.truths and shape != "pairings":
-        raise InputError(
-            f"The table holds {TITLES[shape].lower()}, so it has no truths in {choices.truths}."
-        )
+        held = SHAPE_TITLES[shape].lower()
+        raise InputError(f"The table holds {held}, so it has no truths in {choices.truths}.")
     return _HEADED_SHAPES[shape].read(table_layout.under_headings(rows, is_turned), choices)

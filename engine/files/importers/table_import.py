@@ -24,23 +24,12 @@ from engine.files.importers import (
     workbooks,
 )
 from engine.files.importers.grids import RawGrid
-from engine.files.importers.reading import Choices, Json, Reading
+from engine.files.importers.reading import Choices, Imported, Json, Reading, with_choices
 from engine.kinds.registry import kind_of, study_of
 
 _Reader = Callable[[Choices], tuple[Reading, Json]]
 _RAW_ROWS, _RAW_COLUMNS = 30, 12
 _SPLIT_NUMBER = re.compile(r"\D{0,3}[1-9]\d{0,2},\d{3}(?:\.\d+)?\)?")
-
-
-@dataclass(frozen=True)
-class Imported:
-    document: Document
-    # What was assumed. An error among them is a question that the user must still answer.
-    notes: Sequence[Finding]
-    # None for a problem file.
-    reading: Reading | None = None
-    # "cost" or "payoff", where the table could hold either.
-    objective: str = ""
 
 
 def from_file(path: Path, choices: Choices) -> Imported:
@@ -149,16 +138,6 @@ def _import(grid: RawGrid, choices: Choices, read: _Reader) -> Imported:
 
 def _unguarded(grid: RawGrid) -> Rows:
     return [[csv_export.unguarded(cell) for cell in row] for row in grid.rows]
-
-
-def with_choices(data: Json, choices: Choices, folder: Path | None = None) -> Document:
-    """Returns the document in a problem's JSON, under the objective and worth that were stated."""
-    if choices.worth and isinstance(data, dict):
-        if not isinstance(data.get("effects"), dict):
-            raise InputError("A worth was given, but the problem has no second outcome.")
-        data = data | {"effects": data["effects"] | {"worth": choices.worth}}
-    document = problem_file.from_json(data, folder)
-    return document.with_objective(choices.objective) if choices.objective else document
 
 
 def _find_objective(captions: Sequence[str]) -> tuple[str, Finding]:

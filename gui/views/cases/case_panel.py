@@ -1,6 +1,6 @@
 """What the views of a file of cases share: their base, their controls, and reloading."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -106,6 +106,25 @@ class PositivePicker(Combo):
         self.offer(texts, self._names.index(loaded.positive))
 
 
+class ColumnPicker(Combo):
+    """Chooses a column of the file, or none."""
+
+    _names: Sequence[str] = ("",)
+
+    def show_columns(
+        self, columns: Sequence[str], current: str, none: str, form: str = "{}"
+    ) -> None:
+        """The current column is listed even if the file no longer has it."""
+        names = [*dict.fromkeys(["", *columns, current])]
+        texts = [form.format(shortened(name)) if name else none for name in names]
+        self.offer(texts, names.index(current))
+        self._names = names
+
+    @property
+    def chosen(self) -> str:
+        return self._names[max(0, self.currentIndex())]
+
+
 def is_current(parent: QWidget, session: Session, loaded: Loaded) -> bool:
     """Returns whether the file is as it was loaded. If not, it offers to reload it."""
     try:
@@ -169,6 +188,9 @@ class CasePanel(Panel):
 
     def set_in_link(self, label: str, **settings: Any) -> None:
         self.edit_link(label, lambda link: replace(link, **settings))
+
+    def set_positive(self, name: str) -> None:
+        self.set_in_link("Choose the positive class", positive=name)
 
 
 class CaseReportPanel(CasePanel):

@@ -26,7 +26,13 @@ from gui import prompts
 from gui.prompts import Form
 from gui.session.session import Session
 from gui.tables.result_table import ResultTable
-from gui.views.cases.case_panel import CasePanel, CaseReportPanel, explain_or_reload, is_current
+from gui.views.cases.case_panel import (
+    CasePanel,
+    CaseReportPanel,
+    ColumnPicker,
+    explain_or_reload,
+    is_current,
+)
 from gui.views.panel import Request, Work
 from gui.widgets import Combo, Item, Label, button, column, pop_up, row, tooltip
 
@@ -89,13 +95,13 @@ class SummaryPanel(CaseReportPanel):
         if loaded is None:
             return
         form = Form(self, "What was done", "Compare", 420)
-        columns = [*dict.fromkeys(["", *loaded.baseline_candidates, loaded.link.baseline])]
-        picker = Combo("What was done", "The column that names what was done with each case.")
-        texts = [shortened(name) or "(no comparison)" for name in columns]
-        picker.offer(texts, columns.index(loaded.link.baseline))
+        picker = ColumnPicker(
+            "What was done", "The column that names what was done with each case."
+        )
+        picker.show_columns(loaded.baseline_candidates, loaded.link.baseline, "(no comparison)")
         form.add("Column", picker)
         if form.run():
-            self.set_in_link("Compare with what was done", baseline=columns[picker.currentIndex()])
+            self.set_in_link("Compare with what was done", baseline=picker.chosen)
 
     def _offer(self) -> None:
         def view(text: str, tip: str, key: str) -> Item:
@@ -274,21 +280,20 @@ class GroupsPanel(CaseReportPanel):
     """Cost, workload and calibration by the values of a column."""
 
     def __init__(self, session: Session) -> None:
-        self.column = Combo("Group by", "The column whose values part the cases.", characters=18)
-        self._columns = [""]
+        tip = "The column whose values part the cases."
+        self.column = ColumnPicker("Group by", tip, characters=18)
         super().__init__(session, row("Group by", self.column, None))
         self.slider = self.add_cost_slider()
         self.column.activated.connect(self._choose)
 
-    def _choose(self, at: int) -> None:
+    def _choose(self) -> None:
+        group = self.column.chosen
         self.view_requested.emit("groups")
-        self.set_in_link("Group the cases", group=self._columns[at])
+        self.set_in_link("Group the cases", group=group)
 
     def work_on(self, study: Study, held: HeldCases) -> Work | None:
         group = held.in_use.link.group
-        self._columns = [*dict.fromkeys(["", *held.in_use.other_columns, group])]
-        texts = [shortened(name) or "(no column)" for name in self._columns]
-        self.column.offer(texts, self._columns.index(group))
+        self.column.show_columns(held.in_use.other_columns, group, "(no column)")
         if not group:
             raise InputError("Choose a column above, such as a region or a month.")
         return partial(overview.groups_report, study, held, self.session.what_if)

@@ -105,7 +105,7 @@ class ModelsPanel(CaseReportPanel):
                 if columns not in taken:
                     text = f"From the columns {menu_text(columns.replace('{}', '…'))}"
                     items.append(Item(text, "They are in this file.", partial(self._add, model)))
-            other = settings.for_another_model(link, "")
+            other = first_guess.blank_model(link, loaded.wanted.names)
             tip = "Choose them in this file."
             items.append(Item("From &other columns…", tip, partial(self._ask_columns, other)))
         pop_up(self, items, self.add.mapToGlobal(QPoint(0, self.add.height())))
@@ -113,7 +113,10 @@ class ModelsPanel(CaseReportPanel):
     def _add_file(self) -> None:
         path = prompts.choose_to_open(self, "Add a model's predictions", _FILE_TYPES)
         if path and self._models:
-            like_present = settings.for_another_model(self._models[0], "")
+            names = self.session.document.names
+            like_present = first_guess.blank_model(
+                self._models[0], (*names.classes, *names.symbols)
+            )
             self._ask_columns(settings.carried_to(like_present, path.absolute()))
 
     def _ask_columns(self, link: CasesLink) -> None:
@@ -202,9 +205,7 @@ class CalibrationPanel(CaseReportPanel):
     keeps_controls = True
 
     def __init__(self, session: Session) -> None:
-        self.positive = PositivePicker(
-            lambda name: self.set_in_link("Choose the positive class", positive=name)
-        )
+        self.positive = PositivePicker(self.set_positive)
         self.priors = button(
             "New priors…",
             "Correct for classes being more or less common than in training.",

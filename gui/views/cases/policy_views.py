@@ -13,14 +13,13 @@ from engine.cases.policy.decider import Decider
 from engine.cases.policy.deciders import decider_for
 from engine.core import numbers
 from engine.core.findings import InputError
-from engine.core.numbers import shortened
 from engine.core.wording import DISPLAY
 from engine.document.cases_link import Capacity
 from engine.model.study import Study
 from engine.reporting.cases import limits_and_thresholds, overview
 from engine.reporting.report import Report
 from gui.session.session import Session
-from gui.views.cases.case_panel import CaseReportPanel, PositivePicker
+from gui.views.cases.case_panel import CaseReportPanel, ColumnPicker, PositivePicker
 from gui.views.panel import Work
 from gui.widgets import Combo, button, described, row
 
@@ -57,8 +56,7 @@ class CapacityPanel(CaseReportPanel):
         )
         self.limit.setFixedWidth(self.limit.fontMetrics().horizontalAdvance("0") * 11)
         tip = "The limit may hold for each value of a column, such as each day."
-        self.per = Combo("Limit for each", tip, characters=12)
-        self._columns = [""]
+        self.per = ColumnPicker("Limit for each", tip, characters=12)
         self.slider = described(
             QSlider(Qt.Orientation.Horizontal), "Places", "Drag to set the limit."
         )
@@ -77,10 +75,6 @@ class CapacityPanel(CaseReportPanel):
     def _saved(self) -> Capacity | None:
         link = self.session.document.cases
         return link.capacity if link else None
-
-    @property
-    def _per(self) -> str:
-        return self._columns[max(0, self.per.currentIndex())]
 
     def _typed(self, limit: int) -> str:
         """Returns a place on the slider as it would be typed."""
@@ -106,7 +100,7 @@ class CapacityPanel(CaseReportPanel):
     def _set_limit(self, text: str) -> None:
         limit, study, link = None, self.session.study, self.session.document.cases
         if text:
-            limit = Capacity(self.action.currentText(), text, self._per)
+            limit = Capacity(self.action.currentText(), text, self.per.chosen)
             try:
                 parse_limit(limit, is_weighted=bool(link and link.weight))
                 if study and study.problem:
@@ -133,14 +127,16 @@ class CapacityPanel(CaseReportPanel):
         self.action.offer(actions, actions.index(action))
         self.limit.setText(numbers.to_locale(saved.limit, DISPLAY.decimal) if saved else "")
         self.clear.setEnabled(saved is not None)
-        per = saved.per if saved else self._per if self._per in held.in_use.other_columns else ""
-        self._columns = [*dict.fromkeys(["", *held.in_use.other_columns, per])]
-        texts = [f"for each {shortened(name)}" if name else "in all" for name in self._columns]
-        self.per.offer(texts, self._columns.index(per))
+        columns = held.in_use.other_columns
+        per = saved.per if saved else self.per.chosen if self.per.chosen in columns else ""
+        self.per.show_columns(columns, per, "in all", "for each {}")
+        capacity = saved or Capacity(action, "", per)
 
         def work() -> Report:
-            blocks = held.in_use.blocks(decider.width)
-            curve = capacity_curve(decider, saved or Capacity(action, ""), blocks)
+            cases = held.in_use
+            if per and not saved:
+                cases = Loaded(replace(cases.link, capacity=capacity), cases.contents)
+            curve = capacity_curve(decider, capacity, cases.blocks(decider.width))
             found = limits_and_thresholds.report_capacity(curve)
             return _CurveReport(found.blocks, headline=found.headline, curve=curve)
 
@@ -168,9 +164,7 @@ class ThresholdPanel(CaseReportPanel):
         self.plot = Combo(
             "Plot", "Net benefit needs no costs: a threshold implies them.", [*_PLOTS]
         )
-        self.positive = PositivePicker(
-            lambda name: self.set_in_link("Choose the positive class", positive=name)
-        )
+        self.positive = PositivePicker(self.set_positive)
         super().__init__(session, row("Show", self.plot, "for", self.positive, None))
         self.slider = self.add_cost_slider()
         self.plot.activated.connect(lambda: self.invalidate())

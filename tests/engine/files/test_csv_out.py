@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine.files import csv_export, open_problem, problem_file
+from engine.files import csv_export, first_look, open_problem, problem_file
 from engine.files.csv_export import Dialect
 from engine.files.importers.reading import Choices
 
@@ -48,4 +48,4 @@ def test_every_feature_survives_the_inputs_table(feature, dialect, tmp_path):
     csv_export.save(csv_export.inputs_table(document, dialect.decimal), tmp_path / "t.csv", dialect)
     reopened = open_problem.opened(tmp_path / "t.csv", Choices())
     assert (reopened.document, reopened.notes) == (document, [])
-    assert open_problem.looked_at(tmp_path / "t.csv").settled.document == document
+    assert first_look.look_at_file(tmp_path / "t.csv").settled.document == document

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.files import open_problem
+from engine.files import first_look, open_problem
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from engine.files import open_problem
 )
 def test_a_file_of_cases_is_told_from_a_table(heading, line, rows, is_cases, tmp_path):
     (tmp_path / "t.csv").write_text(heading + f"\n{line}" * rows)
-    assert open_problem.looked_at(tmp_path / "t.csv").is_cases == is_cases
+    assert first_look.look_at_file(tmp_path / "t.csv").is_cases == is_cases
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from engine.cases.batch import Batch
 from engine.cases.policy.decider import PricedBatch, costs_by_case
 from engine.core import ties
 from engine.core.arrays import Flags, Floats, Integers
-from engine.core.findings import Cell
+from engine.core.findings import Cell, Finding
 from engine.core.progress import checkpoint
 from engine.kinds.structured.problem import StructuredProblem
 from engine.model.evaluation import Changes
@@ -113,6 +113,15 @@ def price_rows(
             means.append(np.nanmean(np.reshape(drawn, (len(drawn), -1, sets.draws)), axis=2))
         by_cell = dict(zip(by_cell, np.hstack(means), strict=True))
     return RowCosts.of(problem.position_costs[: len(batch.probabilities)], by_cell)
+
+
+def independence_note(given: str, parts: str) -> Finding:
+    message = (
+        f"The file gives each {given} alone, so the {parts} are taken as independent. The "
+        "decisions and their expected loss depend on that; the realised loss is measured "
+        "without it."
+    )
+    return Finding("independence_assumed", message)
 
 
 def certainly(truths: Integers, symbols: int) -> Floats:

@@ -19,6 +19,7 @@ from engine.cases.policy.structured.additive_costs import (
     RowCosts,
     certainly,
     exact_match_gap_variance,
+    independence_note,
     of_chosen,
     price_rows,
     variance_by_row,
@@ -33,7 +34,6 @@ from engine.cases.policy.structured.label_search import (
 )
 from engine.core import limits, ties
 from engine.core.arrays import Flags, Floats, Integers
-from engine.core.findings import Finding
 from engine.core.progress import checkpoint
 from engine.kinds.structured.decoders.search import Output, Scores, symbols_of
 from engine.kinds.structured.decoders.space import Space
@@ -87,11 +87,8 @@ class PricedLabels(PricedBatch):
     def most_probable(self) -> Integers:
         without_rules = LabelRules(Space(self._rules.space.length, 2))
         certain = replace(self.batch, probabilities=certainly(self.batch.likeliest, 2))
-        return (
-            self._reprice(certain, without_rules)
-            ._found(with_runner_up=False)
-            .outputs.view(np.uint8)
-        )
+        found = self._reprice(certain, without_rules)._found(with_runner_up=False)
+        return found.outputs.view(np.uint8)
 
     def least_realised(self) -> Floats:
         return np.zeros(len(self.batch))
@@ -345,12 +342,7 @@ class LabelsDecider(Decider):
         self.labels = problem.positions
         self.separator = problem.alphabet.separator
         if not problem.is_additive and len(self.labels) > 1:
-            message = (
-                "The file gives each label's probability alone, so the labels are taken as "
-                "independent. The decisions and their expected loss depend on that; the realised "
-                "loss is measured without it."
-            )
-            self.notes = [Finding("independence_assumed", message)]
+            self.notes = [independence_note("label's probability", "labels")]
 
     def priced(self, batch: Batch) -> PricedBatch:
         if self._problem.loss_name == "exact":

@@ -17,6 +17,7 @@ from engine.cases.policy.structured.additive_costs import (
     RowCosts,
     certainly,
     exact_match_gap_variance,
+    independence_note,
     of_chosen,
     price_rows,
 )
@@ -28,7 +29,7 @@ from engine.cases.policy.structured.token_distributions import (
 )
 from engine.core import ties
 from engine.core.arrays import Floats, Integers
-from engine.core.findings import Cell, Finding, InputError, error
+from engine.core.findings import Cell, InputError, error
 from engine.core.progress import checkpoint
 from engine.core.wording import counted
 from engine.kinds.structured.decoders.search import Output, symbols_of
@@ -202,12 +203,7 @@ class SequencesDecider(Decider):
             self.criterion = LOSSES[problem.loss_name]
         self.truths = self.actions = problem.alphabet.symbols
         if not problem.is_additive and self._chain is None:
-            message = (
-                "The file gives each token's probabilities alone, so the tokens are taken as "
-                "independent. The decisions and their expected loss depend on that; the realised "
-                "loss is measured without it."
-            )
-            self.notes = [Finding("independence_assumed", message)]
+            self.notes = [independence_note("token's probabilities", "tokens")]
 
     def priced(self, batch: Batch) -> PricedBatch:
         problem = self._problem

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from odf import opendocument, table, text
 
 from engine import InputError
-from engine.files.importers import grids, shapes, table_import
-from engine.files.importers.reading import Choices
+from engine.files.importers import grids, table_import
+from engine.files.importers.reading import SHAPE_TITLES, Choices
 from engine.kinds.registry import study_of
 from tests.engine.files.importers.sheets import (
     CLEAN,
@@ -237,7 +237,7 @@ CELLS = [
 @given(
     st.lists(st.lists(st.sampled_from(CELLS), max_size=5), max_size=6),
     st.sampled_from(["", "rows", "columns"]),
-    st.sampled_from(["", "", *shapes.TITLES]),
+    st.sampled_from(["", "", *SHAPE_TITLES]),
 )
 def test_any_grid_gives_a_problem_or_a_clear_error(rows, truths, shape):
     with suppress(InputError):

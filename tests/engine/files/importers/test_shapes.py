@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from engine.files import open_problem
+from engine.files import first_look
 from engine.files.importers import pasted_cells
 from tests.engine.files.importers.sheets import joined, solve, workbook
 
@@ -385,4 +385,4 @@ def test_each_shape_is_pasted_as_a_whole_table(text, separator, is_turned):
 def test_long_tables_are_told_from_cases(header, row, is_cases, tmp_path):
     lines = [header, *(row.format(at, *divmod(at, 10)) for at in range(300))]
     (tmp_path / "t.csv").write_text("\n".join(lines))
-    assert open_problem.looked_at(tmp_path / "t.csv").is_cases == is_cases
+    assert first_look.look_at_file(tmp_path / "t.csv").is_cases == is_cases
