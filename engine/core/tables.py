@@ -56,6 +56,8 @@ class Table:
     subjects: Sequence[Cell] = ()
     # False for a table meant only for export, such as a sampled series.
     shown: bool = True
+    # Whether it only repeats its view's sentence or chart, and so is for where no chart is drawn.
+    repeats_view: bool = False
 
 
 def displayed(value: Value) -> str:

@@ -1,14 +1,15 @@
 """Numbers and lists as people read them."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import pairwise
 
 from engine.core.arrays import Floats
 from engine.core.numbers import shortened, to_locale
 
+NET_BENEFIT = "net benefit"
 _PREFIX_UNITS = "$€£¥₹₩₽₺"
 
 
@@ -29,7 +30,9 @@ def number(value: float, digits: int = 4) -> str:
         return "0"
     exponent = math.floor(math.log10(abs(value)))
     if -6 < exponent < 15:
-        text = f"{value:,.{max(0, digits - 1 - exponent)}f}"
+        # Halves round up, so that a value reads the same whichever way its sum was rounded.
+        nudged = value * (1 + 1e-12) if max(digits, exponent) < 10 else value
+        text = f"{nudged:,.{max(0, digits - 1 - exponent)}f}"
         text = text.rstrip("0").rstrip(".") if "." in text else text
     else:
         text = f"{value:.{digits}g}"
@@ -50,20 +53,34 @@ def share(value: float) -> str:
     return number(100 * value, 3) + "%"
 
 
+def shares(values: Sequence[float]) -> list[str]:
+    """Returns shares that are shown together as percentages, whose sum rounding has not changed.
+
+    They have one decimal place, or more if the least would otherwise vanish.
+    """
+    least = min((value for value in values if value > 0), default=1.0)
+    if least < 1e-7:
+        return [*map(share, values)]
+    steps = 10 ** max(3, 1 - math.floor(math.log10(least)))
+    return [number(100 * count / steps, 10) + "%" for count in apportioned(values, steps)]
+
+
+def apportioned(values: Sequence[float], steps: int) -> list[int]:
+    """Returns each share as a whole number of steps, by largest remainder, which keeps the sum."""
+    exact = [round(value * steps, 6) for value in values]
+    counts = [*map(math.floor, exact)]
+    by_remainder = sorted(range(len(exact)), key=lambda at: counts[at] - exact[at])
+    for at in by_remainder[: round(sum(exact)) - sum(counts)]:
+        counts[at] += 1
+    return counts
+
+
 def digits_to_tell_apart(values: Sequence[float]) -> int:
     """Returns the fewest digits, from 4, at which neighbouring values look different."""
     for digits in range(4, 16):
         if all(a == b or number(a, digits) != number(b, digits) for a, b in pairwise(values)):
             return digits
     return 16
-
-
-def with_fraction(value: float, digits: int = 4) -> str:
-    """Returns `0.6154 (8/13)` where a small fraction is exact and the decimal is not."""
-    text, fraction = number(value, digits), Fraction(value).limit_denominator(200)
-    if 0 < value < 1 and abs(fraction - value) < 1e-13 and text != number(value, 12):
-        return f"{text} ({fraction})"
-    return text
 
 
 def listed(names: Sequence[str], word: str = "and", most: int = 4) -> str:
@@ -89,6 +106,12 @@ def plural(noun: str) -> str:
     return noun + "s"
 
 
+def unit_of(things: str) -> str:
+    """Returns "QALY" for "QALYs", and "unit of comfort" for what is not a plain plural."""
+    is_plain_plural = re.fullmatch(r"\w+(?<![siu])(?<![ivsxho]e)s", things)
+    return things[:-1] if is_plain_plural else f"unit of {things}"
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -103,7 +126,7 @@ class Measure:
     @property
     def sign(self) -> float:
         """Turns the user's numbers into risks, which are always minimised, and back."""
-        return -1.0 if self.noun == "payoff" else 1.0
+        return -1.0 if self.noun in ("payoff", NET_BENEFIT) else 1.0
 
     @property
     def better(self) -> str:
@@ -135,6 +158,18 @@ class Measure:
                 text += "0"
             return f"−{self.unit}{text}" if value < 0 else f"{self.unit}{text}"
         return f"{number(value, digits)} {self.unit}".rstrip()
+
+    def roughly(self, value: float) -> str:
+        """Returns an amount for a sentence: exact if that is short, and else in three digits."""
+        size, is_money = abs(value), bool(self.unit) and self.unit[-1] in _PREFIX_UNITS
+        in_three = float(f"{value * (1 + 1e-12):.3g}")
+        if is_money and 1e6 <= abs(in_three) < 1e12:
+            scale, letter = (1e6, "M") if abs(in_three) < 1e9 else (1e9, "B")
+            return self.amount(in_three / scale, 3) + letter
+        is_short = float(f"{value:.{4 if size < 10_000 else 5}g}") == float(f"{value:.10g}")
+        if is_short or (is_money and 1 <= size < 100):
+            return self.amount(value)
+        return self.amount(value if size < 10_000 else in_three, 3)
 
 
 def sum_written_out(weights: Floats, values: Floats, most: int = 12) -> str:

@@ -36,6 +36,15 @@ class Problem(ABC):
     def measure(self) -> Measure: ...
 
     @property
+    def shown_measure(self) -> Measure:
+        """What people are shown an option's value as."""
+        return self.measure
+
+    def shown(self, value: Any) -> Any:
+        """Returns an option's value, or an array of them, in the sign of `shown_measure`."""
+        return self.shown_measure.sign * self.measure.sign * value + 0.0
+
+    @property
     def is_slow(self) -> bool:
         """Whether `best` is worth showing before the ties and the runner-up are known."""
         return False

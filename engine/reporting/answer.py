@@ -1,7 +1,7 @@
 """The answer in plain sentences, for any kind of problem."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.analysis.solution import Solution, solved
@@ -14,60 +14,97 @@ from engine.reporting.report import Report
 
 DEFAULT_TAIL = 0.1
 _TIES_NAMED = 3
+# These notes say what is assumed, or what the answer has already said. Any other is a warning.
+_BACKGROUND = (
+    "tie",
+    "ties_unordered",
+    "too_close_to_call",
+    "results_independent",
+    "independence_assumed",
+    "marginal_not_mode",
+    "marginal_impossible",
+    "marginal_infeasible",
+    "rescaled",
+    "half_added",
+    "column_mean",
+)
 
 
 @dataclass(frozen=True)
 class Answer:
-    # The decision's name, and the rest of the sentence that it begins.
+    """An instruction and one line of support. The rest is for a reader who asks for more."""
+
+    # The instruction: the decision's name, with what comes before and after it.
+    opening: str
     subject: str
-    claim: str
-    colour: int | None = None
-    # A sentence on how far ahead of the next best it is.
-    margin: str = ""
+    ending: str
+    support: str = ""
     remarks: Sequence[str] = ()
     notes: Sequence[Finding] = ()
+    colour: int | None = None
+
+    @property
+    def instruction(self) -> str:
+        return f"{self.opening}{self.subject}{self.ending}"
 
     @property
     def headline(self) -> str:
-        return f"{self.subject} {self.claim} {self.margin}".rstrip()
+        return f"{self.instruction} {self.support}".rstrip()
 
     @property
     def sentences(self) -> list[str]:
         return [self.headline, *self.remarks]
 
+    @property
+    def warnings(self) -> list[str]:
+        return [*dict.fromkeys(n.message for n in self.notes if n.code not in _BACKGROUND)]
+
+    @property
+    def assumptions(self) -> list[str]:
+        return [*dict.fromkeys(n.message for n in self.notes if n.code in _BACKGROUND)]
+
+    def noting(self, notes: Sequence[Finding]) -> "Answer":
+        """Returns the answer with these notes before its own."""
+        return replace(self, notes=[*notes, *self.notes])
+
 
 def first_answer(phrasing: Phrasing) -> Answer:
     """Returns one optimum, before its ties and its runner-up are known."""
     best = phrasing.problem.best()
-    subject, claim = phrasing.stated(best, phrasing.problem.value(best))
-    return Answer(subject, claim, remarks=["Looking for ties and the next best…"])
+    support = f"{phrasing.value_in_words(best)}. Looking for ties and the next best…"
+    return Answer(*phrasing.instruction(best), support)
 
 
 def answer(phrasing: Phrasing) -> Answer:
     """Returns the recommendation that the window, every command and every export lead with."""
-    solution, measure = solved(phrasing.problem), phrasing.problem.measure
+    solution, measure = solved(phrasing.problem), phrasing.measure
     decision, *tied = solution.winners
-    subject, claim = phrasing.stated(decision, solution.value)
-    margin, notes = "", phrasing.notes()
+    opening, subject, ending = phrasing.instruction(decision)
+    value, remarks, notes = phrasing.value_in_words(decision), phrasing.remarks(), phrasing.notes()
     if tied:
-        message = f"There is a tie. The first listed, {subject}, is taken as the decision."
+        message = f"The first listed, {subject}, is taken as the decision."
         notes = [Finding("tie", message), *notes]
         names = [subject, *map(phrasing.as_alternative, tied[: _TIES_NAMED - 1])]
         if len(solution.winners) > _TIES_NAMED:
             names.append("others")
-        subject, claim = listed(names), f"tie for {phrasing.best_value(solution.value)}."
+        opening, subject, ending = "Choose ", listed(names, "or"), ": they tie."
+        support = f"{value}."
+    elif solution.runner_up is None:
+        support = f"{value}."
     elif solution.is_too_close_to_call:
         runner_up = phrasing.as_alternative(solution.runner_up)
-        margin = f"Between it and {runner_up} it is too close to call."
+        support = f"{value}. Between it and {runner_up} it is too close to call."
         error = measure.amount(solution.error, 1)
         message = f"The average over the uncertain inputs is good to about {error}."
         notes = [Finding("too_close_to_call", message), *notes]
-    elif solution.runner_up is not None:
-        lead = measure.amount(solution.margin) if solution.margin else "slightly"
+    else:
+        lead = measure.roughly(solution.margin) if solution.margin else "slightly"
         runner_up = phrasing.as_alternative(solution.runner_up)
-        margin = f"That is {lead} {measure.better} than {runner_up}, the next best."
+        support = f"{value}, which is {lead} {measure.better} than {runner_up}, the next best."
+        if value_for_money := phrasing.value_for_money():
+            support, remarks = value_for_money, [support, *remarks]
     colour = phrasing.colours([decision])[decision]
-    return Answer(subject, claim, colour, margin, phrasing.remarks(), notes)
+    return Answer(opening, subject, ending, support, remarks, notes, colour)
 
 
 def solve_report(study: Study, priced: Sequence[str] = (), tail: float = DEFAULT_TAIL) -> Report:

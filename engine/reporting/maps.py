@@ -9,7 +9,7 @@ from engine.analysis.sweep import checked_range
 from engine.core.arrays import Floats
 from engine.core.findings import InputError
 from engine.core.tables import Row, Table
-from engine.core.wording import listed, share
+from engine.core.wording import listed, shares
 from engine.model.inputs import Input, Rest
 from engine.model.study import Study
 from engine.reporting.chart import Area, Chart, Mark
@@ -61,7 +61,7 @@ def report(
         now=(x.value, y.value),
         log_x=x.is_rare and x_range[1] > 50 * x.value,
     )
-    shares = {problem.name(action): found.shares[action] for action in by_size}
+    sizes = {problem.name(action): found.shares[action] for action in by_size}
     borders: list[Row] = [
         (problem.name(action), piece, *point)
         for action in by_size
@@ -73,7 +73,7 @@ def report(
         [
             caption,
             chart,
-            Table("regions", "Regions", ("Best", "Share of the valid area"), [*shares.items()]),
+            Table("regions", "Regions", ("Best", "Share of the valid area"), [*sizes.items()]),
             Table(
                 "borders",
                 "Corners of each region",
@@ -82,17 +82,18 @@ def report(
                 shown=False,
             ),
         ],
-        {"regions": nowhere | shares, "exact": found.exact},
+        {"regions": nowhere | sizes, "exact": found.exact},
         headline=_headline([(phrasing.as_alternative(a), found.shares[a]) for a in by_size]),
     )
 
 
 def _headline(largest_first: list[tuple[str, float]]) -> str:
-    (name, own), *others = largest_first
+    names, sizes = zip(*largest_first, strict=True)
+    (name, own), *others = zip(names, shares(sizes), strict=True)
     if not others:
         return f"{name} is best everywhere on this map."
-    rest = listed([f"{other} on {share(size)}" for other, size in others], most=5)
-    return f"{name} is best on {share(own)} of these ranges; {rest}."
+    rest = listed([f"{other} on {size}" for other, size in others], most=5)
+    return f"{name} is best on {own} of these ranges; {rest}."
 
 
 def as_triangle(chart: Chart, names: list[str]) -> Chart:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from engine.core.findings import Finding
+from engine.core.wording import Measure, capitalised
 from engine.model.problem import Option, Problem
 from engine.reporting.report import Report
 
@@ -27,6 +28,23 @@ class Phrasing(ABC):
     def criterion(self) -> str:
         """What options are judged by, such as "expected Hamming loss"."""
 
+    @property
+    def measure(self) -> Measure:
+        return self.problem.shown_measure
+
+    def instruction(self, option: Any) -> tuple[str, str, str]:
+        """Returns what to do: the option's label, between the words before and after it."""
+        return "Choose ", self.label(option), "."
+
+    def value_in_words(self, option: Any) -> str:
+        """Returns a sentence without its full stop, such as "Expected cost: $6"."""
+        value = self.measure.roughly(self.problem.shown(self.problem.value(option)))
+        return f"{capitalised(self.criterion)}: {value}"
+
+    def value_for_money(self) -> str:
+        """Returns a sentence on what the decision pays for its second outcome, if it has one."""
+        return ""
+
     @abstractmethod
     def colours(self, options: Iterable[Any]) -> dict[Option, int]:
         """Returns each option's place in the palette, which it keeps in every view."""
@@ -43,22 +61,12 @@ class Phrasing(ABC):
         """Returns the name, or for a very long output how it differs from the decision."""
         return self.problem.name(option)
 
-    def best_value(self, value: float) -> str:
-        """Such as "the least expected cost, $5"."""
-        measure = self.problem.measure
-        extreme = "highest" if measure.sign < 0 else "least"
-        return f"the {extreme} {self.criterion}, {measure.amount(value)}"
-
-    def stated(self, decision: Any, value: float) -> tuple[str, str]:
-        """Returns the recommendation: what to do, and the rest of the headline."""
-        return self.label(decision), f"has {self.best_value(value)}."
-
     def change_of_plan(self, before: Any, after: Any) -> str:
         """Returns how two plans with one first move differ, as the rest of a sentence."""
         return f"{self.label(before)} becomes {self.label(after)}"
 
     def remarks(self) -> list[str]:
-        """Returns the sentences that follow the answer."""
+        """Returns the sentences that say more about the answer."""
         return []
 
     def notes(self) -> list[Finding]:

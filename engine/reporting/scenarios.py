@@ -39,8 +39,8 @@ def report(document: Document, study_of: Callable[[Document], Study]) -> Report:
         best = " or ".join(map(problem.name, solution.winners[:_TIES_NAMED]))
         runner_up = None if solution.runner_up is None else problem.name(solution.runner_up)
         phrasing = phrasing_of(problem)
-        criterion = phrasing.criterion
-        rows.append((scenario.name, best, solution.value, runner_up, solution.margin, criterion))
+        criterion, shown = phrasing.criterion, problem.shown(solution.value)
+        rows.append((scenario.name, best, shown, runner_up, solution.margin, criterion))
         headings.add(criterion_heading(phrasing))
         bars.append(_bar(scenario.name, phrasing, solution))
     in_use = {(at, 0) for at, scenario in enumerate(scenarios) if scenario.document == present}
@@ -55,9 +55,11 @@ def report(document: Document, study_of: Callable[[Document], Study]) -> Report:
 
 
 def _bar(scenario: str, phrasing: Phrasing, solution: Solution) -> Bar:
-    decision, label = solution.decision, phrasing.problem.measure.amount(solution.value)
+    decision, value = solution.decision, phrasing.problem.shown(solution.value)
     name = f"{scenario}: {phrasing.as_alternative(decision)}"
-    return Bar.plain(name, phrasing.colours([decision])[decision], solution.value, label)
+    return Bar.plain(
+        name, phrasing.colours([decision])[decision], value, phrasing.measure.amount(value)
+    )
 
 
 def _headline(decisions: set[str], valid: int) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from engine.analysis.envelopes import Segment, problem_at
 from engine.analysis.sweep import Curves, PlanChange, Sweep
 from engine.core.tables import Computed, Row, Table
-from engine.core.wording import counted, digits_to_tell_apart, listed, number, with_fraction
+from engine.core.wording import counted, digits_to_tell_apart, listed, number
 from engine.reporting.answer import criterion_heading
 from engine.reporting.chart import Band, Chart, Line, Mark
 from engine.reporting.phrasing import Phrasing, phrasing_of
@@ -24,12 +24,16 @@ def report(sweep: Sweep, as_differences: bool = False) -> Report:
     """With `as_differences`, the chart shows how far each option falls short of the best."""
     phrasing, segments = phrasing_of(sweep.problem), sweep.segments
     curves = sweep.differences() if as_differences else sweep.curves()
+    if not as_differences:
+        curves = replace(curves, values=sweep.problem.shown(curves.values))
     picture = chart(sweep, phrasing, curves)
     if as_differences:
         picture = replace(picture, y_label=sweep.problem.measure.heading("Worse than the best by"))
     rows: list[Row] = [(s.start, s.end, " or ".join(sweep.names(s)) or "invalid") for s in segments]
     columns = (f"{sweep.input.label}: from", "To", "Best")
-    shown = Table("", "Where the decision changes", columns, rows)
+    shown = Table(
+        "", "Where the decision changes", columns, rows, repeats_view=len(rows) <= _SEGMENTS_TOLD
+    )
     exported = replace(
         shown,
         key="segments",
@@ -48,8 +52,13 @@ def report(sweep: Sweep, as_differences: bool = False) -> Report:
         "segments": [{"from": s.start, "to": s.end, "best": sweep.names(s)} for s in segments],
         "exact": sweep.exact,
     }
-    headline = f"{_switches(sweep, phrasing)} {_nearest_plan_changes(sweep, phrasing)}".rstrip()
-    headline = f"{headline} {_knowing_matters(sweep, phrasing)}".rstrip()
+    sentences = (
+        _switches(sweep, phrasing),
+        _where_invalid(sweep),
+        _nearest_plan_changes(sweep, phrasing),
+        _knowing_matters(sweep, phrasing),
+    )
+    headline = " ".join(filter(None, sentences))
     return Report([method(sweep), picture, *tables], data, headline=headline)
 
 
@@ -75,24 +84,26 @@ def _knowing_matters(sweep: Sweep, phrasing: Phrasing) -> str:
 
 def _winners(phrasing: Phrasing, segment: Segment) -> str:
     labels = [phrasing.as_alternative(option) for option in segment.winners]
-    return listed(labels, "or", most=3) or "no valid problem"
+    return listed(labels, "or", most=3)
 
 
 def _point(sweep: Sweep, x: float) -> str:
     digits = digits_to_tell_apart([stretch.end for stretch in sweep.stretches])
-    return with_fraction(x, digits) if sweep.exact else f"about {number(x, digits)}"
+    return number(x, digits) if sweep.exact else f"about {number(x, digits)}"
 
 
 def _switches(sweep: Sweep, phrasing: Phrasing) -> str:
     """With many switches, it tells of those nearest the present value."""
-    segments, label = sweep.segments, sweep.input.phrase
-    lowest = _winners(phrasing, segments[0])
-    span = f"from {number(sweep.low)} to {number(sweep.high)}"
-    if len(segments) == 1 and not segments[0].winners:
+    segments, label = [own for own in sweep.segments if own.winners], sweep.input.phrase
+    if not segments:
+        span = f"from {number(sweep.low)} to {number(sweep.high)}"
         return f"The problem is invalid for every value of {label} {span}."
-    if len(segments) == 1:
-        return f"{lowest} stays best for every value of {label} {span}."
-    if len(segments) == 2 and segments[0].winners:
+    lowest = _winners(phrasing, segments[0])
+    if all(own.winners == segments[0].winners for own in segments):
+        span = f"from {number(segments[0].start)} to {number(segments[-1].end)}"
+        valid = "valid " if segments[1:] else ""
+        return f"{lowest} stays best for every {valid}value of {label} {span}."
+    if len(segments) == 2:
         edge, highest = _point(sweep, segments[0].end), _winners(phrasing, segments[1])
         return f"{lowest} is best while {label} is below {edge}; above that, {highest}."
     present = sum(segment.end < sweep.input.value for segment in segments)
@@ -107,6 +118,22 @@ def _switches(sweep: Sweep, phrasing: Phrasing) -> str:
     if untold := len(segments) - len(told):
         sentence += f" That leaves out {counted(untold, 'further change')}."
     return sentence
+
+
+def _where_invalid(sweep: Sweep) -> str:
+    spans = [
+        f"from {number(own.start)} to {number(own.end)}"
+        if own.start < own.end
+        else f"at {number(own.end)}"
+        for own in sweep.segments
+        if not own.winners
+    ]
+    is_partly_valid = 0 < len(spans) < len(sweep.segments)
+    return (
+        f"There is no answer {listed(spans, 'or')}, where the inputs are invalid."
+        if is_partly_valid
+        else ""
+    )
 
 
 def _told(phrasing: Phrasing, change: PlanChange) -> str:
@@ -184,7 +211,7 @@ def _series(sweep: Sweep, phrasing: Phrasing, curves: Curves) -> Table:
         if problem is None:
             return x, "invalid", *(None for _ in curves.options), remark
         best = " or ".join(map(problem.name, problem.winners()[:_TIES_NAMED]))
-        return x, best, *problem.values(curves.options).tolist(), remark
+        return x, best, *problem.shown(problem.values(curves.options)).tolist(), remark
 
     columns = (sweep.input.label, "Best", *map(sweep.problem.name, curves.options), "Method")
     title = f"Sampled series of {phrasing.criterion}, for re-plotting"

@@ -1,5 +1,6 @@
 """What only a decision table reports: its truths, its regrets, and what its tests are worth."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from engine.core import limits
 from engine.core.findings import Finding, InputError
 from engine.core.tables import Computed, Row, Table
 from engine.core.ties import tied_with_least, without_noise
-from engine.core.wording import capitalised, listed, share
+from engine.core.wording import capitalised, listed, shares
 from engine.kinds.table.problem import TableProblem, TestWorth
 from engine.reporting.answer import criterion_heading
 from engine.reporting.plans import plan, solve
@@ -44,46 +45,75 @@ class TablePhrasing(TreePhrasing):
     def believed_at(self, node: int, most: int) -> str:
         """The most probable truths, in their listed order. Of two, the first tells all."""
         truths, beliefs = self._document.truths, self.problem.beliefs_at(node)
+        texts = shares(beliefs.tolist())
         if len(truths) == 2:
-            return f"{truths[0]} {share(beliefs[0])}"
+            return f"{truths[0]} {texts[0]}"
         told = sorted(np.argsort(-beliefs, kind="stable")[:most].tolist())
-        text = ", ".join(f"{truths[at]} {share(beliefs[at])}" for at in told)
+        text = ", ".join(f"{truths[at]} {texts[at]}" for at in told)
         return f"{text}, …" if len(truths) > most else text
 
     def notes(self) -> list[Finding]:
         return [_INDEPENDENCE] if self.problem.tree.most_tests > 1 else []
 
-    def remarks_on_the_decision(self) -> list[str]:
-        problem = self.problem
-        if not problem.is_final(problem.decision):
-            return super().remarks_on_the_decision()
-        if problem.has_later_choices:
-            return [self._why_no_test()]
-        return self._against_most_probable()
+    def instruction(self, option: Move | Plan) -> tuple[str, str, str]:
+        opening, name, ending = super().instruction(option)
+        if not self.problem.is_final(option):
+            return "Run ", name, ending if name.endswith("first") else f" first{ending}"
+        return opening, name, ", without testing first." if self.problem.tests else ending
 
-    def _why_no_test(self) -> str:
-        problem, amount = self.problem, self.problem.measure.amount
-        worth = problem.worth_of_test(self._best_test())
-        name = f"the test {problem.name(worth.move)}" if self._document.tests[1:] else "the test"
-        if worth.worth <= 0:
+    def plan_name(self, option: Move | Plan) -> str:
+        """A plan is known by the tests that it may take, such as "Screen, then Biopsy"."""
+        problem, tree = self.problem, self.problem.tree
+        later = [
+            tree.branch_name(node, move)
+            for node, move in problem.plan(option).move_at.items()
+            if node != tree.root
+            and problem.rollback.chances[node]
+            and problem.test_of(move) is not None
+        ]
+        tests = listed([*dict.fromkeys(later)], "or")
+        return f"{problem.name(option)}, then {tests}" if later else problem.name(option)
+
+    def remarks(self) -> list[str]:
+        problem = self.problem
+        if not problem.tests:
+            return [*self._against_most_probable(), *super().remarks()]
+        is_left_out = problem.is_final(problem.decision)
+        return [self.why_this_plan(), *super().remarks()] if is_left_out else super().remarks()
+
+    def why_this_plan(self) -> str:
+        problem, amount = self.problem, self.measure.roughly
+        test = problem.worth_of_test(self._best_test())
+        name = problem.name(test.move)
+        if test.worth <= 0 and problem.regrets[test.move]:
             return f"No result of {name} would improve the decision, so it is worth nothing."
-        outcome = "does not pay" if problem.regrets[worth.move] else "just breaks even"
-        terms = f"worth up to {amount(worth.worth)} and costs {amount(worth.price)}"
-        return f"{capitalised(name)} {outcome}: it is {terms}."
+        terms = f"is worth up to {amount(test.worth)} and costs {amount(test.price)}"
+        if test.gain > 0:
+            return f"{name} {terms}, a net gain of {amount(test.gain)}."
+        outcome = "does not pay" if problem.regrets[test.move] else "just breaks even"
+        return f"{name} {outcome}: it {terms}."
 
     def _best_test(self) -> Move:
         return min(self.problem.tests, key=self.problem.risks.__getitem__)
 
+    def _actions_predict_truths(self) -> bool:
+        """Whether each of several truths has an action named for it, as "Predict A" is for A."""
+        actions, truths = "\n".join(self._document.actions), self._document.truths
+        endings = (rf"(?im)(^|\s){re.escape(truth)}$" for truth in truths)
+        return len(truths) > 1 and all(re.search(ending, actions) for ending in endings)
+
     def _against_most_probable(self) -> list[str]:
-        problem, measure = self.problem, self.problem.measure
+        problem, measure = self.problem, self.measure
         likeliest, action = problem.most_probable_truths(), problem.action_for_most_probable()
         regret = float(problem.regrets[action])
         if not regret or len(likeliest) > 1 or problem.tolerance is not None:
             return []
+        if not self._actions_predict_truths():
+            return []
         truth, noun = self._document.truths[likeliest[0]], self._document.truth_noun
         return [
             f"{truth} is the most probable {noun}, but acting on it ({problem.name(action)}) "
-            f"would {measure.verb} {measure.amount(regret)} {measure.worse}."
+            f"would {measure.verb} {measure.roughly(regret)} {measure.worse}."
         ]
 
     def verdicts(self, optimism: float) -> dict[str, Verdict]:
@@ -100,9 +130,8 @@ class TablePhrasing(TreePhrasing):
         if not problem.is_final(problem.decision):
             return super().plan_to_list()
         test = self._best_test()
-        return problem.plan(
-            test
-        ), f"Every path, if you began with {problem.name(test)} all the same"
+        title = f"Every path, if you began with {problem.name(test)} all the same"
+        return problem.plan(test), title
 
     def choices_on(self, path: list[Branch]) -> str:
         """The results already name the tests."""
@@ -115,7 +144,7 @@ class TablePhrasing(TreePhrasing):
         cells: Row = self.problem.beliefs_at(end).tolist()
         return cells
 
-    def worth_knowing(self) -> list[Block]:
+    def worth_knowing(self) -> list[Table]:
         problem, heading = self.problem, self.problem.measure.heading
         if not problem.tests:
             raise InputError("Nothing follows the choice, so the plan is to act at once.")
@@ -126,12 +155,8 @@ class TablePhrasing(TreePhrasing):
         if len(worths) == 1:
             title = "What the test is worth (EVSI)"
         best = problem.worth_of_test(self._best_test())
-        tables = Table("tests", title, columns, rows), self._results(best.move), self._worth(best)
-        if problem.is_final(problem.decision):
-            return [*tables]
-        worth, price, gain = map(problem.measure.amount, (best.worth, best.price, best.gain))
-        name = problem.name(best.move)
-        return [f"{name} is worth up to {worth} and costs {price}, a net gain of {gain}.", *tables]
+        worth = Table("tests", title, columns, rows, repeats_view=len(worths) == 1)
+        return [worth, self._results(best.move), self._worth(best)]
 
     def _after_each_result(self, test: Move) -> list[tuple[Branch, list[str]]]:
         """Each result that can occur if the test is the first move, with the best next moves."""
@@ -152,7 +177,7 @@ class TablePhrasing(TreePhrasing):
                 result.name,
                 result.chance,
                 listed(winners, "or"),
-                without_noise(problem.value_at(result.leads_to) - paid, abs(paid)),
+                problem.shown(without_noise(problem.value_at(result.leads_to) - paid, abs(paid))),
                 *problem.beliefs_at(result.leads_to).tolist(),
             )
             for result, winners in self._after_each_result(test)
@@ -167,14 +192,16 @@ class TablePhrasing(TreePhrasing):
             ("Value of the test, before its price (EVSI)", test.worth),
             ("Price of the test", test.price),
             ("Value of perfect information (EVPI)", problem.perfect_information()),
-            ("Acting at once", problem.value(problem.best_action)),
-            ("With the test, after its price", problem.value(test.move)),
+            ("Acting at once", problem.shown(problem.value(problem.best_action))),
+            ("With the test, after its price", problem.shown(problem.value(test.move))),
         ]
         columns = ("", problem.measure.heading("Amount"))
         return Table("test-value", "What the test is worth", columns, rows, shown=False)
 
     def further_working(self) -> list[Block]:
         problem = self.problem
+        if len(self._document.truths) == 1:
+            return []
         blocks: list[Block] = [self._regrets(), self._perfect_information()]
         if dominated := problem.dominated():
             pairs = [f"{problem.name(own)} by {problem.name(by)}" for own, by in dominated.items()]
@@ -183,7 +210,7 @@ class TablePhrasing(TreePhrasing):
         return blocks
 
     def _perfect_information(self) -> str:
-        worth = self.problem.measure.amount(self.problem.perfect_information())
+        worth = self.measure.roughly(self.problem.perfect_information())
         noun = self._document.truth_noun
         return f"Learning the {noun} before choosing would be worth {worth} (EVPI)."
 
@@ -202,7 +229,9 @@ class TablePhrasing(TreePhrasing):
 
     def solve_report(self, priced: Sequence[str], tail: float) -> Report:
         problem = self.problem
-        blocks: list[Block] = [self._perfect_information(), replace(self._regrets(), shown=False)]
+        blocks: list[Block] = [replace(self._regrets(), shown=False)]
+        if len(self._document.truths) > 1:
+            blocks.append(self._perfect_information())
         if problem.tests:
             blocks += [plan.paths_table(self), *self.worth_knowing()]
         report = solve.report(self, priced, tail, self._written_out, blocks)

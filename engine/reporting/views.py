@@ -32,8 +32,6 @@ class InMemo:
     is_usual: bool = True
     charts: int = 1
     tables: int = 1
-    # False where the recommendation has already said as much.
-    has_headline: bool = True
     # Whether it solves the problem many times, and whether so many that it must be asked for.
     is_a_search: bool = False
     is_slow: bool = False
@@ -174,7 +172,7 @@ VIEWS = (
         "What to do at each point, and what it is worth to know more first.",
         _TREE | Trait.PLAN,
         "plans.plan:report",
-        InMemo(10, "The plan", has_headline=False),
+        InMemo(10, "The plan"),
     ),
     View(
         "trade-off",

@@ -11,7 +11,7 @@ from engine.core import limits, ties
 from engine.core.arrays import Floats
 from engine.core.findings import Cell, InputError
 from engine.core.ties import Gap
-from engine.core.wording import Measure, listed
+from engine.core.wording import NET_BENEFIT, Measure, listed
 from engine.model.averaging import Variant
 from engine.model.evaluation import Changes
 from engine.model.problem import Problem
@@ -85,6 +85,11 @@ class TreeProblem(Problem):
     @property
     def measure(self) -> Measure:
         return self.objective.measure
+
+    @property
+    def shown_measure(self) -> Measure:
+        """With a second outcome it is the net benefit: that outcome's worth, less the cost."""
+        return Measure(NET_BENEFIT, self.measure.unit) if self.has_effects else self.measure
 
     @property
     def kind(self) -> str:

@@ -3,20 +3,21 @@
 from html import escape
 
 from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel
 
 from engine.core.findings import Finding
 from engine.core.numbers import shortened
 from engine.core.wording import counted, listed
 from engine.model.study import Study
+from engine.reporting.answer import Answer
 from gui import prompts, theme
 from gui.inputs.pane import Inputs
-from gui.session.session import Certainty, Outcome, Session
+from gui.session.session import Certainty, Session
 from gui.views.explorer import apply_what_if
-from gui.widgets import Label, Tone, button, column, row, tooltip
+from gui.widgets import Label, button, column, row
 
-# These have their place in a view, so the bar gives one only when it has nothing else to say.
-_QUIET_NOTES = ("marginal_not_mode", "marginal_impossible", "independence_assumed")
+_LONGEST_NAME, _LONGEST_SENTENCE = 200, 600
 
 
 def _is_blank(study: Study, error: Finding) -> bool:
@@ -26,6 +27,11 @@ def _is_blank(study: Study, error: Finding) -> bool:
 
 def _coloured(text: str, colour: str) -> str:
     return f'<span style="color:{colour}">{escape(text)}</span>'
+
+
+def _list_in(label: Label, sentences: list[str]) -> None:
+    label.say("\n".join(shortened(sentence, _LONGEST_SENTENCE) for sentence in sentences))
+    label.setVisible(bool(sentences))
 
 
 class AnswerBar(QFrame):
@@ -42,8 +48,13 @@ class AnswerBar(QFrame):
         font = self.headline.font()
         font.setPointSizeF(font.pointSizeF() * 1.25)
         self.headline.setFont(font)
-        self.detail = Label(tone="muted", wraps=True)
-        self.detail.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.detail = Label(wraps=True)
+        self.warning = Label(tone="warning", wraps=True)
+        self.more = Label(tone="muted", wraps=True)
+        self._show_more = button(
+            "More", "Show more about this answer, and what it assumes.", self.refresh
+        )
+        self._show_more.setCheckable(True)
         self._create = button(
             "Create variables", "Add a variable for each unknown name.", inputs.create_unknown_names
         )
@@ -59,46 +70,58 @@ class AnswerBar(QFrame):
         self._reset = button(
             "Reset", "Return to the tables' values (Esc).", lambda: session.explore({})
         )
-        layout = row(
-            column(self.headline, self.detail),
-            self._create,
-            self._normalise,
-            self._show,
-            self._apply,
-            self._reset,
-            margin=6,
+        words = column(self.headline, self.detail, self.warning, self.more, None)
+        words.setSpacing(2)
+        buttons = row(
+            self._create, self._normalise, self._show, self._apply, self._reset, self._show_more
         )
+        layout = row(words, column(buttons, None), margin=6)
         layout.setStretch(0, 1)
         self.setLayout(layout)
-        # A fixed height keeps the plot still while the wording changes under a drag.
-        self.setFixedHeight(
-            self.headline.fontMetrics().height() + 2 * self.fontMetrics().lineSpacing() + 26
-        )
+        self._layout = layout
         session.outcome_changed.connect(self.refresh)
         session.what_if_changed.connect(self.refresh)
         certainty.changed.connect(self.refresh)
 
     def refresh(self) -> None:
         session = self._session
-        errors = session.errors
-        tone: Tone = "muted"
+        errors, warnings, more = session.errors, [], []
         if errors:
-            (headline, detail), tone = self._why_no_answer(), "plain"
+            headline, detail = self._why_no_answer()
         elif session.outcome:
-            headline, detail = self._answer(session.outcome)
+            found = session.outcome.answer
+            if session.study and not session.outcome.evaluation:
+                found = found.noting(session.study.notes)
+            headline = self._instruction(found)
+            detail = f"{found.support} {self._certainty.sentence}".rstrip()
+            warnings, more = found.warnings, [*found.remarks, *found.assumptions]
         else:
             headline, detail = "Working…", ""
         if premise := session.premise:
             headline = _coloured(premise, theme.current().accent) + headline
         self.headline.setText(headline)
-        self.detail.say(shortened(detail, 420), tone)
-        self.detail.setToolTip(tooltip(detail))
+        self.detail.say(shortened(detail, _LONGEST_SENTENCE))
+        self._show_more.setVisible(bool(more))
+        _list_in(self.warning, warnings)
+        _list_in(self.more, more if self._show_more.isChecked() else [])
         self._create.setVisible(bool(session.unknown_names))
         self._normalise.setVisible(any(error.code == "sum" for error in errors))
         has_marks = bool(errors[0].cells if errors else session.study and session.study.marks)
         self._show.setVisible(has_marks and not session.what_if)
         self._apply.setVisible(bool(session.what_if and not errors))
         self._reset.setVisible(bool(session.what_if))
+        self._fit_the_words()
+
+    def _fit_the_words(self) -> None:
+        """There is a line to spare, and under a drag it only grows, so the plot keeps still."""
+        usual = self.headline.fontMetrics().height() + 2 * self.fontMetrics().lineSpacing() + 20
+        self._layout.invalidate()
+        needed = self._layout.totalHeightForWidth(self.width())
+        self.setFixedHeight(max(usual, needed, self.height() if self._session.what_if else 0))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._fit_the_words()
 
     def _why_no_answer(self) -> tuple[str, str]:
         """Returns the headline as HTML, and the plain text under it."""
@@ -116,19 +139,15 @@ class AnswerBar(QFrame):
             headline = f"No answer yet: {counted(len(errors), 'thing')} to fill in or correct."
         return f"<b>{_coloured(headline, theme.current().error)}</b>", first
 
-    def _answer(self, outcome: Outcome) -> tuple[str, str]:
-        """Returns the headline as HTML, and the plain text under it."""
-        found, study, colours = outcome.answer, self._session.study, theme.current()
+    def _instruction(self, found: Answer) -> str:
+        """Returns it as HTML, with the decision in its own colour."""
+        colours = theme.current()
         colour = colours.text if found.colour is None else colours.colour(found.colour).name()
-        subject = _coloured(shortened(found.subject, 70), colour)
-        notes = [*(study.notes if study and not outcome.evaluation else ()), *found.notes]
-        remarks = [*found.remarks, *(n.message for n in notes if n.code not in _QUIET_NOTES)]
-        if notes and not remarks:
-            remarks = [notes[0].message]
-        detail = " ".join(filter(None, [found.margin, self._certainty.sentence, *remarks]))
-        return f"<b>{subject}</b> {escape(found.claim)}", detail
+        subject = _coloured(shortened(found.subject, _LONGEST_NAME), colour)
+        ending = escape(shortened(found.ending, _LONGEST_SENTENCE))
+        return f"{escape(found.opening)}<b>{subject}</b>{ending}"
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_reset"):
+        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_layout"):
             self.refresh()
         super().changeEvent(event)

@@ -27,8 +27,8 @@ from engine.reporting.memo.contents import (
     chosen_topics,
     exhibits_of,
     exported_tables,
-    memo_of,
 )
+from engine.reporting.memo.topics import memo_of
 from gui.memo import memo_file
 from gui.memo.memo_file import Preview
 from gui.memo.pages import Pages
@@ -222,8 +222,8 @@ class MemoDialog(Form):
         self.preview.show_pages(pages)
         self._go_to(self._last_ticked)
         status = f"{counted(len(pages), 'page')}."
-        if pages.memo.omissions:
-            status = f"{pages.memo.omissions} Untick a chart to make room for another."
+        if memo.is_one_page:
+            status = "One page has one picture. Untick it, or tick another section, to change it."
         self.status.say(f"{status} {memo_file.warning(memo)}".rstrip())
         self.show_fault("")
 

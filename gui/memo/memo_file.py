@@ -94,8 +94,8 @@ def warning(memo: Memo) -> str:
 
 
 def _texts(memo: Memo) -> Iterator[str]:
-    yield from (memo.title, memo.background, memo.recommendation.headline)
-    yield from (*memo.recommendation.remarks, *memo.recommendation.notes)
+    found = memo.recommendation
+    yield from (memo.title, memo.background, *found.sentences, *found.warnings, *found.assumptions)
     for section in memo.sections:
         yield section.headline
         for block in section.blocks:

@@ -1,17 +1,19 @@
 """A memo laid out on paper. The PDF and the preview paint the same pages."""
 
+import math
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, groupby
 
 from PySide6.QtCore import QLineF, QLocale, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QPageSize, QPainter, QPen, QTextLayout, QTextOption
 
+from engine.reporting.answer import Answer
 from engine.reporting.chart import Chart
 from engine.reporting.formats import PrintedCell, PrintedTable, in_reading_order
-from engine.reporting.memo import contents
-from engine.reporting.memo.contents import Memo, Recommendation, Section
+from engine.reporting.memo.contents import Memo, Section
 from gui.charts import pictures
 from gui.charts.artist import LEFT, RIGHT, Artist
 from gui.ruler import Ruler
@@ -100,6 +102,7 @@ HEADING = Style(14, 18, is_bold=True, colour=ACCENT)
 LABEL = Style(11, is_bold=True, colour=ACCENT)
 BODY = Style(12, 5)
 FIGURE_TITLE = Style(11, 11, is_bold=True)
+WARNING = Style(12, 5, is_bold=True, colour="#8a4b00")
 SMALL = Style(10, 3, colour=LIGHT.muted)
 
 
@@ -171,6 +174,7 @@ _MOST_LINES_IN_A_CELL = 24
 _ROWS_NEVER_SPLIT, _ROWS_KEPT = 16, 3
 # A narrow table is widened, but not so much that the eye loses its row.
 _MOST_ADDED_WIDTH = 110
+_GUTTER = 22
 
 
 def table_pieces(table: PrintedTable, width: float) -> list[Piece]:
@@ -185,6 +189,33 @@ def table_pieces(table: PrintedTable, width: float) -> list[Piece]:
         pieces[-1] = replace(pieces[-1], keeps_with_next=True)
         pieces += paragraph(table.what_is_shown, SMALL, width)
     return pieces
+
+
+def side_by_side(tables: Sequence[PrintedTable], width: float) -> Iterator[Piece]:
+    """Yields the tables in order, with each two narrow neighbours in one row."""
+    ruler, half = Ruler(pictures.paper_font(_FONT_SIZE)), (width - _GUTTER) / 2
+
+    def is_narrow(table: PrintedTable) -> bool:
+        return sum(_extent(table, at, ruler)[1] for at in range(len(table.columns))) <= half
+
+    for are_narrow, alike in groupby(tables, is_narrow):
+        columns = [table_pieces(table, half if are_narrow else width) for table in alike]
+        if not are_narrow:
+            yield from chain.from_iterable(columns)
+            continue
+        for first in range(0, len(columns), 2):
+            pair = [paginate(pieces, math.inf)[0] for pieces in columns[first : first + 2]]
+            paint = partial(_paint_columns, pair, half + _GUTTER)
+            yield Piece(max(map(_bottom, pair)), paint, FIGURE_TITLE.space_before)
+
+
+def _paint_columns(columns: Sequence[Page], step: float, painter: QPainter) -> None:
+    for at, column in enumerate(columns):
+        for top, piece in column:
+            painter.save()
+            painter.translate(at * step, top)
+            piece.paint(painter)
+            painter.restore()
 
 
 def _extent(table: PrintedTable, column: int, ruler: Ruler) -> tuple[float, float]:
@@ -277,7 +308,8 @@ _BOX_PADDING = 12
 _LONG_TITLE = 45
 _CHART_FONT_SIZE = 11
 # The height of a plot, and the most that bars or a tree may take.
-_CHART_HEIGHTS, _CHART_HEIGHTS_ON_ONE_PAGE = (245, 720), (185, 300)
+_CHART_HEIGHTS, _CHART_HEIGHTS_ON_ONE_PAGE = (245, 720), (200, 330)
+_SHRINKING_STEP = 0.95
 
 
 def _paper() -> QPageSize:
@@ -288,17 +320,21 @@ def _paper() -> QPageSize:
 
 class Pages:
     def __init__(self, memo: Memo) -> None:
-        """A one-page memo is shortened until it fits, and `self.memo` is what is left of it."""
-        self.paper = _paper()
+        """A one-page memo that would run over is set in smaller type, so that nothing is lost."""
+        self.memo, self.paper, self._scale = memo, _paper(), 1.0
         self.size = QSizeF(self.paper.sizePixels(DOTS_PER_INCH))
-        self._width = self.size.width() - 2 * _MARGIN_ACROSS
-        self._is_one_page = memo.is_one_page
-        if memo.is_one_page:
-            memo = contents.shortened_to_fit(memo, lambda shorter: len(self._set(shorter)) == 1)
-        self.memo, self._pages = memo, self._set(memo)
+        self._pages = self._set()
+        while memo.is_one_page and len(self) > 1:
+            self._scale *= _SHRINKING_STEP if len(self) == 2 else (len(self) - 1) ** -0.5
+            self._pages = self._set()
 
-    def _set(self, memo: Memo) -> list[Page]:
-        return paginate(self._pieces(memo), self.size.height() - _MARGIN_ABOVE - _MARGIN_BELOW)
+    @property
+    def _width(self) -> float:
+        return (self.size.width() - 2 * _MARGIN_ACROSS) / self._scale
+
+    def _set(self) -> list[Page]:
+        height = self.size.height() - _MARGIN_ABOVE - _MARGIN_BELOW
+        return paginate(self._pieces(self.memo), height / self._scale)
 
     def __len__(self) -> int:
         return len(self._pages)
@@ -308,16 +344,16 @@ class Pages:
         for index, page in enumerate(self._pages):
             for top, piece in page:
                 if piece.section == section:
-                    return index, (_MARGIN_ABOVE + top) / self.size.height()
+                    return index, (_MARGIN_ABOVE + top * self._scale) / self.size.height()
         return None
 
     def paint(self, painter: QPainter, index: int) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for top, piece in self._pages[index]:
-            painter.save()
-            painter.translate(_MARGIN_ACROSS, _MARGIN_ABOVE + top)
-            piece.paint(painter)
-            painter.restore()
+        painter.save()
+        painter.translate(_MARGIN_ACROSS, _MARGIN_ABOVE)
+        painter.scale(self._scale, self._scale)
+        _paint_columns([self._pages[index]], 0, painter)
+        painter.restore()
         if len(self) > 1:
             artist = Artist(painter, LIGHT, SMALL.font)
             footer = QRectF(_MARGIN_ACROSS, self.size.height() - 50, self._width, artist.row)
@@ -326,7 +362,7 @@ class Pages:
 
     def picture(self, chart: Chart) -> pictures.Picture:
         """Returns a chart at the size that it has on the page."""
-        usual, most = _CHART_HEIGHTS_ON_ONE_PAGE if self._is_one_page else _CHART_HEIGHTS
+        usual, most = _CHART_HEIGHTS_ON_ONE_PAGE if self.memo.is_one_page else _CHART_HEIGHTS
         return pictures.lay_out_within(chart, QSizeF(self._width, most), usual, _CHART_FONT_SIZE)
 
     def _pieces(self, memo: Memo) -> Iterator[Piece]:
@@ -339,16 +375,17 @@ class Pages:
         yield from paragraph(memo.background, background, width, is_users_own=True)
         for section in memo.sections:
             yield from (replace(piece, section=section.key) for piece in self._section(section))
-        yield from paragraph(memo.omissions, replace(SMALL, space_before=10), width)
 
-    def _recommendation(self, recommendation: Recommendation) -> Iterator[Piece]:
+    def _recommendation(self, found: Answer) -> Iterator[Piece]:
         """Yields lines on a tinted box. Each paints its own strip, so the box can span pages."""
         width = self._width - 2 * _BOX_PADDING - 3
         texts = [
             ("Recommendation", LABEL),
-            (recommendation.headline, DECISION),
-            *((remark, BODY) for remark in recommendation.remarks),
-            *((note, replace(SMALL, size=11)) for note in recommendation.notes),
+            (found.instruction, DECISION),
+            (found.support, BODY),
+            (" ".join(found.remarks), BODY),
+            *((warning, WARNING) for warning in found.warnings),
+            (" ".join(found.assumptions), replace(SMALL, size=11)),
         ]
         padding = Piece(_BOX_PADDING - 3, lambda _: None)
         yield replace(self._boxed(padding), space_before=12)
@@ -370,14 +407,20 @@ class Pages:
 
     def _section(self, section: Section) -> Iterator[Piece]:
         width, heading = self._width, HEADING
-        if self._is_one_page:
+        if self.memo.is_one_page:
             heading = replace(heading, size=13, space_before=10)
         yield from paragraph(section.heading, heading, width, keeps_with_next=True)
         style = BODY if section.heading else replace(BODY, space_before=12)
         yield from paragraph(section.headline, style, width, bool(section.blocks))
-        for block in section.blocks:
+        blocks = section.blocks
+        if self.memo.is_one_page:
+            yield from side_by_side([b for b in blocks if isinstance(b, PrintedTable)], width)
+            blocks = [block for block in blocks if not isinstance(block, PrintedTable)]
+        for block in blocks:
             if isinstance(block, str):
-                yield from paragraph(block, replace(BODY, space_before=8), width)
+                yield from paragraph(
+                    block, BODY if self.memo.is_one_page else replace(BODY, space_before=8), width
+                )
             elif isinstance(block, PrintedTable):
                 yield from table_pieces(block, width)
             else:

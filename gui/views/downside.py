@@ -10,7 +10,7 @@ from engine.trees.problem import TreeProblem
 from gui.session.session import Session
 from gui.views.panel import Work
 from gui.views.problem_panel import ProblemPanel
-from gui.widgets import NumberEdit, described
+from gui.widgets import NumberEdit, described, row
 
 
 class DownsidePanel(ProblemPanel):
@@ -28,8 +28,8 @@ class DownsidePanel(ProblemPanel):
             "For the Hurwicz rule in the last table: the weight of the best case, from 0 to 1.",
         )
         self.optimism.setMaximumWidth(60)
-        controls = "Chance of doing worse than", self.level, None, "Optimism", self.optimism
-        super().__init__(session, *controls, is_draggable=True)
+        super().__init__(session, "Chance of doing worse than", self.level, None, is_draggable=True)
+        self.body.end_with(row("Optimism, for the Hurwicz rule", self.optimism, None))
         self.optimism.textEdited.connect(lambda _: self.invalidate())
         self.body.chart_dragged.connect(self._drag)
         session.replaced.connect(self._start_afresh)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QSizeF, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from engine.core.numbers import shortened
 from engine.core.tables import Table
@@ -115,7 +115,9 @@ class ReportView(Page):
     def __init__(self, is_draggable: bool = False) -> None:
         layout = column()
         layout.setContentsMargins(2, 2, 4, 2)
-        super().__init__(layout)
+        self._whole = column(layout)
+        self._whole.setStretch(0, 1)
+        super().__init__(self._whole)
         self._layout = layout
         self._is_draggable = is_draggable
         self._block_types: list[type] = []
@@ -129,9 +131,17 @@ class ReportView(Page):
     def tables(self) -> list[ResultTable]:
         return [part.table for part in self._parts if isinstance(part, _Numbers)]
 
+    def end_with(self, controls: QLayout) -> None:
+        """Puts controls under the last block, for a setting that only it depends on."""
+        self._whole.addLayout(controls)
+
     def show_blocks(self, blocks: Sequence[Block]) -> None:
         """Blocks of the same types as before reuse their widgets, so a drag stays smooth."""
-        blocks = Report(blocks).shown
+        blocks = [
+            block
+            for block in Report(blocks).shown
+            if not (isinstance(block, Table) and block.repeats_view)
+        ]
         if self._block_types != [type(block) for block in blocks]:
             self._rebuild(blocks)
         for part, block in zip(self._parts, blocks, strict=True):

@@ -7,16 +7,14 @@ from engine.core.findings import Finding, InputError
 from engine.document.document import Document
 from engine.files import disk
 from engine.reporting.memo import topics
-from engine.reporting.memo.contents import memo_of, workbook_of
+from engine.reporting.memo.contents import workbook_of
 from engine.reporting.report import Report
 
 _MEMO_SUFFIXES = (".pdf", ".html", ".htm")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--one-page", action="store_true", help="shorten the memo until it fits on one page"
-    )
+    parser.add_argument("--one-page", action="store_true", help="write the one-page memo")
 
 
 def run(document: Document, options: Namespace) -> Report:
@@ -33,7 +31,7 @@ def run(document: Document, options: Namespace) -> Report:
         disk.write_bytes(output, workbook_of(contents, document.memo))
     else:
         choices = replace(document.memo, one_page=options.one_page or document.memo.one_page)
-        if warning := options.save_memo(memo_of(contents, choices), output):
+        if warning := options.save_memo(topics.memo_of(contents, choices), output):
             notes.append(Finding("missing_font", warning))
     headline = contents.recommendation.headline
     data = {"output": str(output), "recommendation": headline}

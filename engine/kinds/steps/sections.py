@@ -247,7 +247,7 @@ def _options_sheet(document: StepsDocument, at: int) -> Sheet:
     if document.risk_tolerance is not None:
         name = "Certainty equivalent"
     else:
-        name = "Expected net total" if document.has_effects else "Expected total"
+        name = "Expected net benefit" if document.has_effects else "Expected total"
     return replace(sheet, result_names=(name,), results=_first_moves, style="actions")
 
 
@@ -257,7 +257,7 @@ def _first_moves(problem: TreeProblem) -> Results:
     values: list[Value] = ["not on offer"] * len(on_offer)
     bars = [0.0] * len(on_offer)
     for move in np.flatnonzero(on_offer).tolist():
-        values[move] = value = problem.value(move)
+        values[move] = value = problem.shown(problem.value(move))
         bars[move] = value / longest
     winners = problem.winners()
     return Results([values], (0, bars), lambda row, _: row in winners)

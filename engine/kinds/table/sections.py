@@ -75,7 +75,7 @@ def _result_names(document: TableDocument) -> tuple[str, ...]:
     if document.risk_tolerance is not None:
         return "Certainty equivalent", "Expected", "Premium"
     if document.effects:
-        return measure.heading(f"Expected net {measure.noun}"), "Regret"
+        return measure.heading("Expected net benefit"), "Regret"
     return measure.expected, "Regret"
 
 
@@ -95,10 +95,11 @@ def _figures(places: Sequence[int], problem: TableProblem) -> Results:
         if not on_offer[move]:
             values[row] = "after a test" if problem.test_of(move) is None else "not allowed"
             continue
-        values[row] = value = problem.measure.sign * risk + 0.0
+        values[row] = value = problem.shown_measure.sign * risk + 0.0
         regrets[row], bars[row] = regret or "best", value / longest
         if is_averse:
-            means[row], premiums[row] = problem.expected(move), problem.risk_premium(move)
+            means[row] = problem.shown(problem.expected(move))
+            premiums[row] = problem.risk_premium(move)
     winners = {
         problem.tree.colour(problem.tree.root, move) - places[0] for move in problem.winners()
     }
@@ -263,9 +264,6 @@ _ALWAYS_OFFERED = (
         edits.transposed,
     ),
     Command(
-        "Replace the costs by 0 if right, 1 if wrong", "Zero-one loss.", edits.with_zero_one_loss
-    ),
-    Command(
         "Add a test, survey or pilot",
         "Find out whether a test, survey or pilot is worth its price, and what to do after it.",
         edits.with_test,
@@ -277,6 +275,10 @@ _ALWAYS_OFFERED = (
 def commands(document: TableDocument) -> list[Command]:
     """Returns what the Add and Problem menus offer for this table."""
     offered = list(_ALWAYS_OFFERED)
+    # It is for a table of predictions, not one of money.
+    if document.objective == "cost" and not document.unit and not document.effects:
+        text = "Replace the costs by 0 if right, 1 if wrong"
+        offered.append(Command(text, "Zero-one loss.", edits.with_zero_one_loss))
     if document.risk_tolerance is None:
         offered.append(ADD_TOLERANCE)
     if not document.effects:

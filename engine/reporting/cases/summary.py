@@ -35,7 +35,7 @@ class _Way(NamedTuple):
 def answer(evaluation: Evaluation, reading_notes: Sequence[Finding] = ()) -> Answer:
     """Returns the total and the saving, what to do, and any warning that bears on them."""
     decider, cutoff = evaluation.policy.decider, evaluation.policy.cutoff
-    remarks = [breakdown.workload_sentence(evaluation)]
+    support, remarks = [breakdown.workload_sentence(evaluation)], []
     costs, amounts = evaluation.costs, Amounts(decider, evaluation.weight)
     if costs.realised is not None and costs.certainty_equivalent is not None:
         sure = amounts.text(costs.certainty_equivalent)
@@ -43,12 +43,12 @@ def answer(evaluation: Evaluation, reading_notes: Sequence[Finding] = ()) -> Ans
     if cutoff:
         remarks.append(limits_and_thresholds.sentence(decider, cutoff))
     if evaluation.flipped is not None:
-        remarks.append(f"The what-if flips {counted(evaluation.flipped, 'case')}.")
+        support.append(f"The what-if flips {counted(evaluation.flipped, 'case')}.")
     warnings = [n for n in (*decider.notes, *reading_notes) if n.code not in _BACKGROUND]
     if evaluation.surprises:
         warnings.insert(0, _MISCALIBRATED)
     claim = _claim(evaluation.held_out or evaluation, evaluation.held_out is not None)
-    return Answer("These decisions", claim, remarks=remarks, notes=warnings)
+    return Answer("", "These decisions", f" {claim}", " ".join(support), remarks, warnings)
 
 
 def _claim(evaluation: Evaluation, is_held_out: bool) -> str:
@@ -145,8 +145,8 @@ def _count_surprise(evaluation: Evaluation, surprise: CountSurprise) -> str:
 def report(evaluation: Evaluation) -> Report:
     """Returns the whole summary, which opens with the answer."""
     found, rest = answer(evaluation), details(evaluation)
-    blocks = [*found.remarks, *rest.shown]
-    return Report(blocks, _data(evaluation), rest.notes, found.headline)
+    blocks = [found.support, *found.remarks, *rest.shown]
+    return Report(blocks, _data(evaluation), rest.notes, found.instruction)
 
 
 def details(evaluation: Evaluation) -> Report:

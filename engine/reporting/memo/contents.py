@@ -1,38 +1,26 @@
-"""What a memo says: its topics, put together in full, on one page, or as a workbook."""
+"""What a memo says: its topics, put together in full or as a workbook."""
 
 import datetime
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
 
 from engine.core.findings import Cell, InputError
-from engine.core.numbers import shortened
 from engine.core.tables import Table
-from engine.core.wording import counted, listed
+from engine.document.document import Trait
 from engine.document.memo_choices import MemoChoices
 from engine.files import workbook_export
 from engine.files.workbook_export import NamedTable
 from engine.model.inputs import Input
 from engine.model.study import Study
+from engine.reporting.answer import Answer
 from engine.reporting.chart import Chart
 from engine.reporting.formats import PrintedTable, printed
 from engine.reporting.report import Report
 
-# What a memo says, apart from how it is set as a PDF or a web page.
-
 MemoBlock = str | PrintedTable | Chart
-
-
-@dataclass(frozen=True)
-class Recommendation:
-    # The sentence that names the decision.
-    headline: str
-    # The plan, the margin, and anything else that the answer bar says.
-    remarks: Sequence[str] = ()
-    # The assumptions and warnings that come with the answer.
-    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -47,21 +35,17 @@ class Section:
 @dataclass(frozen=True)
 class Memo:
     title: str
-    date: datetime.date
-    recommendation: Recommendation
+    recommendation: Answer
     # The user's own notes on the problem.
     background: str = ""
     sections: Sequence[Section] = ()
     is_one_page: bool = False
-    # What had to be left out so that the memo fits on one page, as a sentence.
-    omissions: str = ""
+    date: datetime.date = field(default_factory=datetime.date.today)
 
     @property
     def byline(self) -> str:
         return f"Decision memo · {self.date.day} {self.date:%B %Y}"
 
-
-# What a problem's exports can hold.
 
 _INPUTS_OFFERED = 40
 
@@ -102,9 +86,10 @@ class Topic:
 @dataclass(frozen=True)
 class Contents:
     title: str
-    recommendation: Recommendation
+    recommendation: Answer
     background: str
     topics: Sequence[Topic]
+    traits: Trait
 
 
 def inputs_offered(
@@ -121,115 +106,6 @@ def inputs_offered(
                 offered[wanted] = study.input_named(wanted)[0]
     return list(offered.values())
 
-
-# Shortens a memo to one page: its sentences, then the charts and tables that matter most.
-
-_MOST_ROWS = 6
-_LONGEST_BACKGROUND, _LONGEST_SENTENCE, _LONGEST_TITLE = 400, 500, 150
-_MOST_REMARKS = 2
-# The sections whose tables and charts matter most, in that order.
-_TABLES_WANTED = ("options", "models", "summary", "inputs")
-_CHARTS_WANTED = ("plan", "trade-off", "summary", "tipping", "uncertainty", "downside", "why")
-
-
-# A block's section, and its position there.
-_Place = tuple[int, int]
-
-
-def shortened_to_fit(memo: Memo, fits: Callable[[Memo], bool]) -> Memo:
-    """Returns as much of the memo as fits. It says what it leaves out."""
-    kept: list[_Place] = []
-    if not fits(_keeping(memo, kept)):
-        return _sentences_that_fit(memo, fits)
-    places = [
-        (index, position)
-        for index, section in enumerate(memo.sections)
-        for position in range(len(section.blocks))
-    ]
-    for place in sorted(places, key=lambda place: _rank(memo, *place)):
-        if fits(_keeping(memo, [*kept, place])):
-            kept.append(place)
-    return _keeping(memo, kept)
-
-
-def _keeping(memo: Memo, kept: Collection[_Place]) -> Memo:
-    sections = []
-    for index, section in enumerate(memo.sections):
-        blocks = [block for at, block in enumerate(section.blocks) if (index, at) in kept]
-        sections.append(replace(section, blocks=[brief(block, _MOST_ROWS) for block in blocks]))
-    background = shortened(memo.background, _LONGEST_BACKGROUND)
-    return _with_omissions(memo, replace(memo, background=background, sections=sections))
-
-
-def _sentences_that_fit(memo: Memo, fits: Callable[[Memo], bool]) -> Memo:
-    sections = [replace(section, blocks=()) for section in memo.sections]
-    for count in reversed(range(len(sections) + 1)):
-        shorter = _with_omissions(memo, replace(memo, background="", sections=sections[:count]))
-        if fits(shorter):
-            return shorter
-    return _barest(memo)
-
-
-def brief(block: MemoBlock, most_rows: int) -> MemoBlock:
-    """Returns a table or a bar chart with only its first rows, saying so."""
-    if isinstance(block, PrintedTable):
-        return replace(block, rows=block.rows[:most_rows])
-    if isinstance(block, Chart) and len(block.bars) > most_rows:
-        caption = f"{block.caption} Only the first {most_rows} rows are drawn.".strip()
-        return replace(block, bars=block.bars[:most_rows], caption=caption)
-    return block
-
-
-def _rank(memo: Memo, index: int, position: int) -> tuple[int, int]:
-    """Returns a key by which the blocks most worth keeping come first."""
-    section = memo.sections[index]
-    block = section.blocks[position]
-    is_first_of_its_kind = not any(type(each) is type(block) for each in section.blocks[:position])
-    if isinstance(block, PrintedTable) and section.key == "options" and is_first_of_its_kind:
-        return 0, 0
-    if isinstance(block, Chart):
-        is_wanted = is_first_of_its_kind and section.key in _CHARTS_WANTED
-        return (1, _CHARTS_WANTED.index(section.key)) if is_wanted else (2, index)
-    if isinstance(block, PrintedTable) and section.key in _TABLES_WANTED:
-        return 3, _TABLES_WANTED.index(section.key)
-    return 4, index
-
-
-def _count(memo: Memo, kind: type) -> int:
-    return sum(isinstance(block, kind) for section in memo.sections for block in section.blocks)
-
-
-def _with_omissions(whole: Memo, shorter: Memo) -> Memo:
-    sections = [section for section in shorter.sections if section.headline or section.blocks]
-    left_out = []
-    if count := len(whole.sections) - len(sections):
-        left_out.append(counted(count, "section"))
-    for kind, noun in ((Chart, "chart"), (PrintedTable, "table"), (str, "remark")):
-        if count := _count(whole, kind) - _count(shorter, kind):
-            left_out.append(counted(count, noun))
-    if shorter.background != whole.background:
-        left_out.append("some of the notes" if shorter.background else "the notes")
-    omissions = f"To fit one page, this leaves out {listed(left_out, most=5)}." if left_out else ""
-    return replace(shorter, sections=sections, omissions=omissions)
-
-
-def _barest(memo: Memo) -> Memo:
-    def cut(sentences: list[str]) -> list[str]:
-        return [shortened(" ".join(text.split()), _LONGEST_SENTENCE) for text in sentences]
-
-    whole = memo.recommendation
-    headline, *remarks = cut([whole.headline, *whole.remarks[:_MOST_REMARKS]])
-    return replace(
-        memo,
-        title=shortened(" ".join(memo.title.split()), _LONGEST_TITLE),
-        recommendation=Recommendation(headline, remarks, cut([*whole.notes[:_MOST_REMARKS]])),
-        background="",
-        sections=(),
-        omissions="To fit one page, this has only the start of the recommendation.",
-    )
-
-
-# Puts the chosen topics together as a memo, or every table as a workbook.
 
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 200, 60, 3_000
 MOST_BARS = 24
@@ -259,7 +135,9 @@ def exhibits_of(topic: Topic) -> list[Exhibit]:
     tables = [table for table in report.tables if table.shown]
     for number, table in enumerate(tables, 1):
         key = f"{topic.key}/{table.key or f'table {number}'}"
-        exhibits.append(Exhibit(key, table, number <= topic.usual_tables))
+        exhibits.append(
+            Exhibit(key, table, number <= topic.usual_tables and not table.repeats_view)
+        )
     return exhibits
 
 
@@ -267,13 +145,15 @@ def chosen_topics(contents: Contents, choices: MemoChoices) -> list[Topic]:
     return [topic for topic in contents.topics if choices.includes(topic.key, topic.is_usual)]
 
 
-def memo_of(contents: Contents, choices: MemoChoices) -> Memo:
+def full_memo(contents: Contents, choices: MemoChoices) -> Memo:
     """Returns today's memo. Only the chosen topics are worked out."""
     sections, heading = [], ""
-    said = {*contents.recommendation.remarks, *contents.recommendation.notes}
+    found = contents.recommendation
+    said = {found.instruction, *found.remarks, *found.warnings, *found.assumptions}
     for topic in chosen_topics(contents, choices):
         headline, blocks = _text_and_exhibits(topic, choices)
         # Views repeat one another's remarks, since each is seen alone.
+        headline = "" if headline in said else headline
         blocks = [block for block in blocks if not (isinstance(block, str) and block in said)]
         said.update(block for block in blocks if isinstance(block, str))
         # Topics that answer one question share its heading.
@@ -281,14 +161,7 @@ def memo_of(contents: Contents, choices: MemoChoices) -> Memo:
         if headline or blocks:
             sections.append(Section(topic.key, own_heading, headline, blocks))
             heading = topic.heading
-    return Memo(
-        contents.title,
-        datetime.date.today(),
-        contents.recommendation,
-        contents.background,
-        sections,
-        choices.one_page,
-    )
+    return Memo(contents.title, found, contents.background, sections)
 
 
 def _text_and_exhibits(topic: Topic, choices: MemoChoices) -> tuple[str, list[MemoBlock]]:
@@ -309,9 +182,17 @@ def _text_and_exhibits(topic: Topic, choices: MemoChoices) -> tuple[str, list[Me
     return report.headline, blocks
 
 
+def with_first_bars(chart: Chart, most: int) -> Chart:
+    """Returns a bar chart with only its first rows, saying so."""
+    if len(chart.bars) <= most:
+        return chart
+    caption = f"{chart.caption} Only the first {most} rows are drawn.".strip()
+    return replace(chart, bars=chart.bars[:most], caption=caption)
+
+
 def _for_print(block: Table | Chart) -> MemoBlock:
     if isinstance(block, Chart):
-        return brief(block, MOST_BARS)
+        return with_first_bars(block, MOST_BARS)
     columns = min(MOST_COLUMNS, max(1, len(block.columns)))
     return printed(block, min(MOST_ROWS, MOST_CELLS // columns), columns, _LONGEST_CELL)
 
@@ -327,8 +208,8 @@ def exported_tables(tables: Sequence[Table]) -> list[Table]:
 
 def workbook_of(contents: Contents, choices: MemoChoices) -> bytes:
     """Returns every view's tables as an xlsx file. Its first sheet names any that are left out."""
-    recommendation = contents.recommendation
-    summary = [recommendation.headline, *recommendation.remarks, *recommendation.notes]
+    found = contents.recommendation
+    summary = [*found.sentences, *found.warnings, *found.assumptions]
     sheets: dict[tuple[str, str], NamedTable] = {}
     for topic in contents.topics:
         is_ticked = choices.includes(topic.key, topic.is_usual)

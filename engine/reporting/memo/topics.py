@@ -11,13 +11,15 @@ from engine.analysis.tipping import first_to_plot, fragility, tipping_points
 from engine.cases.column_means import study_at_means, study_with_columns
 from engine.core.findings import Cell, InputError
 from engine.document.document import Document, Trait
+from engine.document.memo_choices import MemoChoices
 from engine.kinds.registry import inputs_listed
 from engine.model.inputs import Input
 from engine.model.study import Study
 from engine.reporting import maps, scenarios, tipping
 from engine.reporting import sweep as sweep_wording
-from engine.reporting.answer import Answer, answer
-from engine.reporting.memo.contents import Contents, Recommendation, Topic, inputs_offered
+from engine.reporting.answer import answer
+from engine.reporting.memo.contents import Contents, Memo, Topic, full_memo, inputs_offered
+from engine.reporting.memo.one_page import one_page_memo
 from engine.reporting.phrasing import phrasing_of
 from engine.reporting.report import Report
 from engine.reporting.uncertainty import report as uncertainty
@@ -107,10 +109,9 @@ def contents_of(
     """
     problem, document = study.valid, study.document
     if held is None:
-        found = answer(phrasing_of(problem))
-        found = replace(found, notes=[*study.notes, *found.notes])
-        if study.is_uncertain:
-            found = replace(found, remarks=[uncertainty.how_sure(study), *found.remarks])
+        found = answer(phrasing_of(problem)).noting(study.notes)
+        if study.is_uncertain and (how_sure := uncertainty.how_sure(study)):
+            found = replace(found, support=f"{found.support} {how_sure}")
         left_out = set[str]()
     else:
         from engine.reporting.memo import case_topics
@@ -124,7 +125,12 @@ def contents_of(
             own = _topics_of(view, memo, study, held, selected)
             topics += map(_about_one_case, own) if held and Trait.ONE_CASE in view.needs else own
     title = document.title.strip() or "Untitled decision"
-    return Contents(title, _recommendation(found), document.notes, topics)
+    return Contents(title, found, document.notes, topics, document.traits)
+
+
+def memo_of(contents: Contents, choices: MemoChoices) -> Memo:
+    """Returns today's memo, in full or on one page."""
+    return (one_page_memo if choices.one_page else full_memo)(contents, choices)
 
 
 def _topics_of(
@@ -136,7 +142,7 @@ def _topics_of(
         else:
             arguments = (study, held, {}) if view.is_about_cases else (study.valid,)
         report: Report = report_named(memo.report or view.report)(*arguments)
-        return report if memo.has_headline else replace(report, headline="")
+        return report
 
     if view.report or memo.report:
         # A slow problem would keep the whole memo waiting for a search.
@@ -147,12 +153,6 @@ def _topics_of(
         )
     if memo.further_topics:
         yield from report_named(memo.further_topics)(study, held, selected)
-
-
-def _recommendation(found: Answer) -> Recommendation:
-    remarks = [text for text in (found.margin, *found.remarks) if text]
-    notes = [*dict.fromkeys(note.message for note in found.notes)]
-    return Recommendation(f"{found.subject} {found.claim}", remarks, notes)
 
 
 def _about_one_case(topic: Topic) -> Topic:

@@ -24,6 +24,7 @@ p { margin: 0.5em 0; white-space: pre-line }
 .recommendation { background: #eef4fa; border-left: 4px solid #0b4f8f;
                   padding: 0.7em 1.1em; margin: 1.2em 0 }
 .recommendation h2 { margin: 0; font-size: 0.9em }
+.warning { color: #8a4b00; font-weight: 600 }
 .decision { font-size: 1.2em; font-weight: 600 }
 figure { margin: 1.2em 0; overflow-x: auto; break-inside: avoid }
 figure:has(table) { break-inside: auto }
@@ -62,9 +63,11 @@ def _body(memo: Memo, draw: DrawChart) -> Iterator[str]:
     yield f'<h1 dir="auto">{escape(memo.title)}</h1>'
     yield _paragraph(memo.byline, "small")
     yield '<div class="recommendation"><h2>Recommendation</h2>'
-    yield _paragraph(memo.recommendation.headline, "decision")
-    yield from map(_paragraph, memo.recommendation.remarks)
-    yield from (_paragraph(note, "small") for note in memo.recommendation.notes)
+    found = memo.recommendation
+    yield _paragraph(found.instruction, "decision")
+    yield from map(_paragraph, (found.support, *found.remarks))
+    yield from (_paragraph(warning, "warning") for warning in found.warnings)
+    yield from (_paragraph(note, "small") for note in found.assumptions)
     yield "</div>"
     if memo.background:
         yield f'<p dir="auto">{escape(memo.background)}</p>'
@@ -75,8 +78,6 @@ def _body(memo: Memo, draw: DrawChart) -> Iterator[str]:
             yield _paragraph(section.headline)
         for block in section.blocks:
             yield from _block(block, section.heading, draw)
-    if memo.omissions:
-        yield _paragraph(memo.omissions, "small")
 
 
 def _block(block: MemoBlock, heading: str, draw: DrawChart) -> Iterator[str]:

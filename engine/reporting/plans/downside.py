@@ -45,15 +45,12 @@ def _usual_level(problem: TreeProblem, outcomes: Outcomes) -> float:
     """Breaking even, if the recommendation can end on either side of that. Else its mean."""
     if outcomes.best < 0 < outcomes.worst:
         return 0.0
-    return float(f"{problem.expected(problem.decision):.3g}")
+    return float(f"{problem.shown(problem.expected(problem.decision)):.3g}")
 
 
 def _headline(problem: TreeProblem, outcomes: Outcomes, level: float) -> str:
-    name, sign, amount = (
-        tree_phrasing_of(problem).label(problem.decision),
-        problem.measure.sign,
-        problem.measure.amount,
-    )
+    name, measure = tree_phrasing_of(problem).label(problem.decision), problem.shown_measure
+    sign, amount = measure.sign, measure.roughly
     worst = amount(sign * outcomes.worst)
     if outcomes.best == outcomes.worst:
         return f"{capitalised(name)} carries no risk: it comes to {worst} whatever happens."
@@ -64,7 +61,7 @@ def _headline(problem: TreeProblem, outcomes: Outcomes, level: float) -> str:
         lead = f"There is no limit to how badly {name} can do"
     return (
         f"{lead}, and its worst tenth averages {tenth}. "
-        f"Its chance of doing worse than {amount(level)} is {chance}."
+        f"Its chance of doing worse than {measure.amount(level)} is {chance}."
     )
 
 
@@ -85,10 +82,12 @@ def _rules(problem: TreeProblem, optimism: float) -> Table:
     }
     winners = listed(problem.names(problem.winners()), "or")
     criterion = tree_phrasing_of(problem).criterion
-    rows: list[Row] = [("Recommended", criterion, winners, problem.value(problem.decision))]
+    value = problem.shown(problem.value(problem.decision))
+    rows: list[Row] = [("Recommended", criterion, winners, value)]
     for key, verdict in tree_phrasing_of(problem).verdicts(optimism).items():
-        rows.append((*meanings[key], listed(problem.names(verdict.winners), "or"), verdict.score))
-    columns = ("Rule", "Judges by", "Chooses", problem.measure.heading("Score"))
+        score = verdict.score if key == "minimax_regret" else problem.shown(verdict.score)
+        rows.append((*meanings[key], listed(problem.names(verdict.winners), "or"), score))
+    columns = ("Rule", "Judges by", "Chooses", problem.shown_measure.heading("Score"))
     return Table("criteria", "What other rules would choose", columns, rows, {(0, 2)})
 
 
@@ -98,19 +97,19 @@ def _for_each_move(
     moves, first = problem.options(), capitalised(tree_phrasing_of(problem).option_noun)
     rows = Computed[Row](len(moves), lambda at: (problem.name(moves[at]), *row(moves[at])))
     best = {(moves.index(problem.decision), 0)}
-    return Table(key, problem.measure.heading(title), (first, *columns), rows, best)
+    return Table(key, problem.shown_measure.heading(title), (first, *columns), rows, best)
 
 
 def _risks(problem: TreeProblem, outcomes: OutcomesOf, level: float) -> Table:
-    sign, is_averse = problem.measure.sign, problem.tolerance is not None
+    sign, is_averse = problem.shown_measure.sign, problem.tolerance is not None
 
     def row(move: Move) -> Row:
-        expected = problem.expected(move)
+        expected = problem.shown(problem.expected(move))
         tenth = without_noise(sign * outcomes(move).mean_of_worst(_TENTH))
         figures = expected, outcomes(move).chance_above(sign * level), tenth
         if not is_averse:
             return figures
-        return *figures, problem.value(move), problem.risk_premium(move)
+        return *figures, problem.shown(problem.value(move)), problem.risk_premium(move)
 
     columns = ["Expected", f"Chance of worse than {number(level, 6)}", "Mean of worst tenth"]
     if is_averse:
@@ -119,7 +118,7 @@ def _risks(problem: TreeProblem, outcomes: OutcomesOf, level: float) -> Table:
 
 
 def _extremes(problem: TreeProblem, outcomes: OutcomesOf) -> Table:
-    sign = problem.measure.sign
+    sign = problem.shown_measure.sign
 
     def row(move: Move) -> Row:
         own = outcomes(move)
@@ -128,7 +127,7 @@ def _extremes(problem: TreeProblem, outcomes: OutcomesOf) -> Table:
         # The very end of a range has no chance of its own.
         chance = float(own.chances[own.net_costs == own.worst].sum()) or None
         return (
-            problem.expected(move),
+            problem.shown(problem.expected(move)),
             without_noise(sign * own.worst),
             tree_phrasing_of(problem).outcome_named(int(own.ends[end]), outcome),
             chance,
@@ -141,7 +140,7 @@ def _extremes(problem: TreeProblem, outcomes: OutcomesOf) -> Table:
 
 
 def _profile(problem: TreeProblem, outcomes: OutcomesOf, level: float) -> Chart:
-    measure, shown = problem.measure, problem.ranked(_LINES_DRAWN)
+    measure, shown = problem.shown_measure, problem.ranked(_LINES_DRAWN)
     phrasing = tree_phrasing_of(problem)
     colours = phrasing.colours(shown)
     lotteries = [_steps(outcomes(move)) for move in shown]
@@ -157,7 +156,7 @@ def _profile(problem: TreeProblem, outcomes: OutcomesOf, level: float) -> Chart:
     is_cut = len(shown) < len(problem.options())
     return Chart(
         "The chance of each outcome or worse",
-        measure.heading(capitalised(phrasing.outcome_noun)),
+        measure.heading(capitalised(phrasing.measure.noun)),
         "Chance of this or worse",
         (low, high),
         caption=f"The best {len(shown)} options are shown." if is_cut else "",
@@ -194,14 +193,14 @@ def _every_outcome(problem: TreeProblem, outcomes: OutcomesOf) -> Table:
         chances, costs = own.chances[outcome, end], own.net_costs[outcome, end]
         mean = np.average(costs, weights=chances if chances.any() else None)
         name = phrasing.outcome_named(int(own.ends[end]), outcome)
-        value = without_noise(problem.measure.sign * float(mean))
+        value = without_noise(problem.shown_measure.sign * float(mean))
         return problem.name(moves[place]), name, float(chances.sum()), value
 
     columns = (
         "Action",
         phrasing.outcome_heading,
         "Probability",
-        problem.measure.heading("Outcome"),
+        problem.shown_measure.heading("Outcome"),
     )
     rows = Computed(int(starts[-1]), row)
     return Table("outcomes", "Every outcome of each action", columns, rows, shown=False)

@@ -1,14 +1,17 @@
 """The moves and plans of any tree, in words. A kind adds what only it has."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
 
-from engine.core.tables import Row
-from engine.core.wording import capitalised, listed, number
+from engine.core.findings import InputError
+from engine.core.tables import Row, Table
+from engine.core.wording import listed, number, unit_of
 from engine.model.problem import Option
 from engine.reporting.phrasing import Phrasing, phrasing_of
 from engine.reporting.report import Block
+from engine.trees.frontier import Placed, frontier, recommended_option
 from engine.trees.outcomes import Verdict, outcomes_of, verdicts_by_extremes
 from engine.trees.plans import Branch, Move, Plan, divergence
 from engine.trees.problem import TreeProblem
@@ -32,13 +35,59 @@ class TreePhrasing(Phrasing):
     def criterion(self) -> str:
         if self.problem.tolerance is not None:
             return "certainty equivalent"
-        return f"expected {self.outcome_noun}"
+        return f"expected {self.measure.noun}"
 
-    @property
-    def outcome_noun(self) -> str:
-        """A cost or payoff, which is net of the second outcome's worth if there is one."""
-        noun = self.problem.measure.noun
-        return f"net {noun}" if self.problem.has_effects else noun
+    def instruction(self, option: Move | Plan) -> tuple[str, str, str]:
+        rest = self.what_follows(option)
+        if not self.problem.opens_with_choice:
+            return ("Choose ", rest, ".") if rest else ("", "There is nothing to choose", ".")
+        return "Choose ", self.label(option), f"; then {rest}." if rest else "."
+
+    def value_in_words(self, option: Move | Plan) -> str:
+        if self.problem.tolerance is None:
+            return super().value_in_words(option)
+        value = self.measure.roughly(self.problem.shown(self.problem.value(option)))
+        verb = "is worth" if self.measure.sign < 0 else "costs"
+        return f"Allowing for risk, it {verb} {value} (its certainty equivalent)"
+
+    def value_for_money(self) -> str:
+        problem = self.problem
+        # Under a tolerance the ICERs, which are of averages, are not why the decision wins.
+        if not problem.has_effects or problem.tolerance is not None:
+            return ""
+        try:
+            steps = [each for each in self.frontier() if each.status == "efficient"]
+        except InputError:
+            return ""
+        names, own = self.plan_names(), recommended_option(problem)
+        amount, unit = problem.measure.amount, unit_of(problem.layout.effect_name)
+        best = f"It is the best value at {amount(problem.objective.worth)} per {unit}"
+        for step in steps:
+            if step.icer is not None and step.option == own:
+                price = f"{amount(step.icer)} for each extra {unit}"
+                return f"{best}. It costs {price} over {names[step.against[0]]}."
+        for step in steps:
+            if step.icer is not None and step.against == (own,):
+                price = f"{amount(step.icer)} for each extra {unit}"
+                return f"{best}. The next step up costs {price}: {names[step.option]}."
+        return f"{best}, and at any other worth." if len(steps) == 1 else ""
+
+    def frontier(self) -> list[Placed]:
+        """Returns the options on the cost-effect plane, by rising cost."""
+        options: list[Placed] = self.problem.remembered(frontier, lambda: frontier(self.problem))
+        return options
+
+    def plan_names(self) -> dict[Move | Plan, str]:
+        """Returns a name for each option on the plane, as short as tells it from the others."""
+        names = {each.option: self.plan_name(each.option) for each in self.frontier()}
+        sharing = Counter(names.values())
+        return numbered_where_alike(
+            {o: name if sharing[name] == 1 else self.plan_in_words(o) for o, name in names.items()}
+        )
+
+    def plan_name(self, option: Move | Plan) -> str:
+        """Returns a short name that says what a plan does."""
+        return self.plan_in_words(option)
 
     def colours(self, options: Iterable[Move | Plan]) -> dict[Option, int]:
         problem, tree = self.problem, self.problem.tree
@@ -71,13 +120,6 @@ class TreePhrasing(Phrasing):
         if self.problem.opens_with_choice:
             return self.label(option)
         return f"“{self.short_name(option)}”"
-
-    def stated(self, decision: Move | Plan, value: float) -> tuple[str, str]:
-        if self.problem.opens_with_choice:
-            return super().stated(decision, value)
-        amount = self.problem.measure.amount(value)
-        words = capitalised(self.plan_in_words(decision))
-        return f"{words}.", f"The {self.criterion} is {amount}."
 
     def result_named(self, node: int, branch: int) -> str:
         """Returns something that is seen, named so that it makes sense alone."""
@@ -116,44 +158,40 @@ class TreePhrasing(Phrasing):
         return f"{self.label(option)}; then {rest}" if rest else self.label(option)
 
     def remarks(self) -> list[str]:
-        problem, remarks = self.problem, self.remarks_on_the_decision()
-        if problem.tolerance is not None:
-            remarks.append(self._aversion())
+        problem, remarks = self.problem, []
         if problem.has_effects:
             remarks.append(self._both_outcomes())
+        if problem.tolerance is not None:
+            remarks.append(self._aversion())
         return remarks
 
-    def remarks_on_the_decision(self) -> list[str]:
-        rest = self.what_follows(self.problem.decision)
-        return [f"Then {rest}."] if rest and self.problem.opens_with_choice else []
+    def why_this_plan(self) -> str:
+        """Returns the sentence over the tree."""
+        return "".join(self.instruction(self.problem.decision))
 
     def _both_outcomes(self) -> str:
         problem, measure = self.problem, self.problem.measure
-        plan = problem.plan(problem.decision)
-        worth = measure.amount(problem.objective.worth)
+        plan, name = problem.plan(problem.decision), problem.layout.effect_name
         by_amount, by_effect = problem.by_amount_and_by_effect()
         amount, effect = by_amount.value(plan), -measure.sign * by_effect.value(plan) + 0.0
-        return (
-            f"Its expected {measure.noun} is {measure.amount(amount)}, with {number(effect)} "
-            f"{problem.layout.effect_name} valued at {worth} each."
-        )
+        price = f"{measure.verb}s {measure.roughly(amount)}"
+        return f"On average it {price} and gives {number(effect)} {name}."
 
     def _aversion(self) -> str:
-        problem, amount = self.problem, self.problem.measure.amount
+        problem, amount = self.problem, self.measure.roughly
+        expected = amount(problem.shown(problem.expected(problem.decision)))
         if not problem.has_a_choice:
-            return f"On average it comes to {amount(problem.expected(problem.decision))}."
+            return f"On average it comes to {expected}."
         if changed := problem.changed_choice():
-            above = f"with a tolerance above about {amount(float(f'{changed.tolerance:.3g}'))}"
-            sentence = f"Risk aversion changes the choice: {above} it would be "
-            sentence += self.label(changed.gives_way_to)
-            if changed.gives_way_to != changed.best_on_average:
-                sentence += f", and on average {self.label(changed.best_on_average)} is best"
-            return f"{sentence}."
+            above = amount(float(f"{changed.tolerance:.3g}"))
+            return (
+                f"{self.label(changed.best_on_average)} is best on average, but riskier. With a "
+                f"risk tolerance above about {above}, choose {self.label(changed.gives_way_to)}."
+            )
         own, neutral = problem.plan(problem.decision), problem.risk_neutral()
         if neutral.gap(own, problem.decision).is_worse:
             change = self.change_of_plan(neutral.plan(problem.decision), own)
             return f"Because of risk aversion, {change}."
-        expected = amount(problem.expected(problem.decision))
         return f"It is best on average too, at {expected}, so risk aversion changes nothing."
 
     def verdicts(self, optimism: float) -> dict[str, Verdict]:
@@ -181,12 +219,21 @@ class TreePhrasing(Phrasing):
     def further_path_cells(self, end: int) -> Row:
         return ()
 
-    def worth_knowing(self) -> list[Block]:
-        """Returns what it is worth to find out more before choosing."""
+    def worth_knowing(self) -> list[Table]:
+        """Returns tables on what it is worth to find out more before choosing."""
         return []
 
     def further_working(self) -> list[Block]:
         return []
+
+
+def numbered_where_alike(names: dict[Move | Plan, str]) -> dict[Move | Plan, str]:
+    """Returns the names, with ", plan 1" and so on after those that several options share."""
+    sharing, seen, numbered = Counter(names.values()), Counter[str](), {}
+    for option, name in names.items():
+        seen[name] += 1
+        numbered[option] = f"{name}, plan {seen[name]}" if sharing[name] > 1 else name
+    return numbered
 
 
 def tree_phrasing_of(problem: TreeProblem) -> TreePhrasing:

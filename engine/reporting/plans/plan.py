@@ -2,7 +2,7 @@
 
 from engine.core import limits
 from engine.core.tables import Computed, Row, Table
-from engine.core.wording import capitalised, share
+from engine.core.wording import shares
 from engine.reporting.answer import criterion_heading
 from engine.reporting.chart import Chart, Node
 from engine.reporting.plans.phrasing import TreePhrasing, tree_phrasing_of
@@ -16,18 +16,9 @@ _BELIEFS_DRAWN, _BELIEFS_IN_TOOLTIP = 3, 12
 
 def report(problem: TreeProblem) -> Report:
     """Returns the best plan as a sentence, a tree and a table of paths."""
-    phrasing, decision = tree_phrasing_of(problem), problem.decision
-    worth_knowing = phrasing.worth_knowing()
-    if not problem.opens_with_choice:
-        headline = f"{capitalised(phrasing.plan_in_words(decision))}."
-    elif problem.is_final(decision):
-        headline = " ".join(
-            [f"Choose {phrasing.label(decision)}.", *phrasing.remarks_on_the_decision()]
-        )
-    else:
-        headline = f"Begin with {phrasing.plan_in_words(decision)}."
-    blocks: list[Block] = [tree_chart(phrasing), paths_table(phrasing), *worth_knowing]
-    return Report(blocks, headline=headline)
+    phrasing = tree_phrasing_of(problem)
+    blocks: list[Block] = [tree_chart(phrasing), paths_table(phrasing), *phrasing.worth_knowing()]
+    return Report(blocks, headline=phrasing.why_this_plan())
 
 
 def paths_table(phrasing: TreePhrasing) -> Table:
@@ -43,12 +34,14 @@ def paths_table(phrasing: TreePhrasing) -> Table:
         seen = [phrasing.result_named(b.node, b.place) for b in path if b.chance is not None]
         end = path[-1].leads_to if path else problem.tree.root
         chance, choices = float(problem.rollback.chances[end]), phrasing.choices_on(path)
-        figures = problem.value_at(end), *phrasing.further_path_cells(end)
+        figures = problem.shown(problem.value_at(end)), *phrasing.further_path_cells(end)
         return " → ".join(seen), chance, choices, *figures
 
     columns = ["Results", "Chance", "Then choose", criterion_heading(phrasing)]
     rows = Computed(min(paths.count, limits.PLAN_PATHS), row)
-    return Table("paths", title, [*columns, *phrasing.further_path_columns()], rows)
+    is_shallow = sum(layer.type == "chance" for layer in problem.tree.layers) <= 1
+    headings = [*columns, *phrasing.further_path_columns()]
+    return Table("paths", title, headings, rows, repeats_view=is_shallow)
 
 
 def tree_chart(phrasing: TreePhrasing) -> Chart:
@@ -67,7 +60,7 @@ def tree_chart(phrasing: TreePhrasing) -> Chart:
     return Chart.of_tree("The plan", _node(phrasing, start, is_best=True), " ".join(sentences))
 
 
-def _node(phrasing: TreePhrasing, arrival: Branch, is_best: bool) -> Node:
+def _node(phrasing: TreePhrasing, arrival: Branch, is_best: bool, chance: str = "") -> Node:
     problem, tree, node = phrasing.problem, phrasing.problem.tree, arrival.leads_to
     branches, is_choice = problem.branches_from(node), tree.type_of(node) == "choice"
     believed = in_full = ""
@@ -78,15 +71,16 @@ def _node(phrasing: TreePhrasing, arrival: Branch, is_best: bool) -> Node:
         believed = phrasing.believed_at(node, _BELIEFS_DRAWN)
         in_full = phrasing.believed_at(node, _BELIEFS_IN_TOOLTIP)
 
+    chances = [""] * len(branches) if is_choice else shares([b.chance or 0.0 for b in branches])
+
     def child(at: int) -> Node:
-        return _node(phrasing, branches[at], is_best and not (is_choice and at))
+        return _node(phrasing, branches[at], is_best and not (is_choice and at), chances[at])
 
     is_option = arrival.chance is None and node != tree.root
-    chance = "" if arrival.chance is None else share(arrival.chance)
     return Node(
         "choice" if is_choice else "chance" if branches else "end",
         "" if node == tree.root else tree.branch_label(arrival.node, arrival.place),
-        problem.measure.amount(problem.value_at(node)),
+        problem.measure.amount(problem.shown(problem.value_at(node))),
         Computed(len(branches), child),
         detail=" → ".join(filter(None, (chance, believed))),
         colour=tree.colour(arrival.node, arrival.place) if is_option else None,

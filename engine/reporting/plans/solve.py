@@ -12,7 +12,6 @@ from engine.reporting.answer import answer, as_json, criterion_heading
 from engine.reporting.plans import trade_off
 from engine.reporting.plans.phrasing import TreePhrasing, tree_phrasing_of
 from engine.reporting.report import Block, Report
-from engine.trees.frontier import frontier
 from engine.trees.outcomes import outcomes_of
 from engine.trees.plans import Paths, Plan
 from engine.trees.problem import TreeProblem
@@ -47,7 +46,7 @@ def report(
     if problem.tolerance is not None:
         data["certainty_equivalents"] = data["strategy"]["first"]
     if problem.has_effects:
-        options = frontier(problem)
+        options = phrasing.frontier()
         blocks.append(trade_off.table(problem, options))
         data["frontier"] = trade_off.as_json(problem, options)
     return Report(blocks, data, notes, found.headline)
@@ -68,15 +67,15 @@ def ranking(problem: TreeProblem) -> Table:
         if place and problem.margin(move, order[place - 1]):
             rank = place + 1
         regret = without_noise(regrets[move])
-        figures = [problem.value(move), regret]
+        figures = [problem.shown(problem.value(move)), regret]
         if is_averse:
-            figures += [problem.expected(move), problem.risk_premium(move)]
+            figures += [problem.shown(problem.expected(move)), problem.risk_premium(move)]
         rows.append(
             (rank, problem.name(move), *figures, remarks.get(move, "") if regret else "best")
         )
     others = ["Regret"]
     if is_averse:
-        others += [f"Expected {phrasing.outcome_noun}", "Risk premium"]
+        others += [f"Expected {phrasing.measure.noun}", "Risk premium"]
     headings = criterion_heading(phrasing), *map(problem.measure.heading, others)
     columns = ("Rank", "Action", *headings, "Note")
     return Table("ranking", "Ranking", columns, rows, {(0, 1)})

@@ -1,6 +1,5 @@
 """What each extra unit of the second outcome costs: the plane, its frontier and the ICERs."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,11 +11,11 @@ from engine.analysis import envelopes
 from engine.analysis.envelopes import Segment
 from engine.core.findings import InputError
 from engine.core.tables import Row, Table
-from engine.core.wording import capitalised, listed
+from engine.core.wording import capitalised, listed, unit_of
 from engine.reporting.chart import Chart, Cloud, Line, Point, range_around
-from engine.reporting.plans.phrasing import tree_phrasing_of
+from engine.reporting.plans.phrasing import numbered_where_alike, tree_phrasing_of
 from engine.reporting.report import Block, Report
-from engine.trees.frontier import Placed, frontier, recommended_option
+from engine.trees.frontier import Placed, recommended_option
 from engine.trees.plans import Move, Plan
 from engine.trees.problem import WORTH, TreeProblem
 
@@ -30,15 +29,15 @@ def report(problem: TreeProblem) -> Report:
     """Returns the cost-effect plane, its frontier, and each step's ICER."""
     if not problem.has_effects:
         raise InputError("There is no second outcome to set against the costs.")
-    options = frontier(problem)
-    names, bands = _names(problem, options), _bands(problem, options)
+    phrasing = tree_phrasing_of(problem)
+    options = phrasing.frontier()
+    names, bands = phrasing.plan_names(), _bands(problem, options)
     blocks: list[Block] = [
         _plane(problem, options, names),
         table(problem, options),
         _bands_table(problem, bands, names),
     ]
     if plans := [each.option for each in options if isinstance(each.option, Plan)]:
-        phrasing = tree_phrasing_of(problem)
         rows: list[Row] = [
             (names[plan], capitalised(phrasing.plan_in_words(plan))) for plan in plans
         ]
@@ -47,8 +46,9 @@ def report(problem: TreeProblem) -> Report:
 
 
 def as_json(problem: TreeProblem, options: Sequence[Placed]) -> dict[str, Any]:
-    """Returns each option's cost, effect, status and ICER."""
-    names, sign = _names(problem, options), problem.measure.sign
+    """Returns each option's cost, effect, status and ICER, under the name of its first move."""
+    names = numbered_where_alike({each.option: problem.name(each.option) for each in options})
+    sign = problem.measure.sign
     return {
         names[each.option]: {
             "cost": sign * each.cost + 0.0,
@@ -58,17 +58,6 @@ def as_json(problem: TreeProblem, options: Sequence[Placed]) -> dict[str, Any]:
         }
         for each in options
     }
-
-
-def _names(problem: TreeProblem, options: Sequence[Placed]) -> Names:
-    """Plans that begin with the same test are numbered, from the cheapest."""
-    sharing = Counter(problem.name(each.option) for each in options)
-    names, numbered = {}, Counter[str]()
-    for each in options:
-        name = problem.name(each.option)
-        numbered[name] += 1
-        names[each.option] = f"{name}, plan {numbered[name]}" if sharing[name] > 1 else name
-    return names
 
 
 def _bands(problem: TreeProblem, options: Sequence[Placed]) -> list[Segment]:
@@ -89,7 +78,7 @@ def _best_in(problem: TreeProblem, band: Segment, names: Names) -> str:
 
 def _headline(problem: TreeProblem, bands: Sequence[Segment], names: Names) -> str:
     amount, worth = problem.measure.amount, problem.objective.worth
-    premise = f"At {amount(worth)} for each unit of {problem.layout.effect_name}"
+    premise = f"At {amount(worth)} per {unit_of(problem.layout.effect_name)}"
     if len(winners := problem.winners()) > 1:
         return f"{premise}, {listed(problem.names(winners))} tie."
     holding = [b for b in bands if b.start <= worth <= b.end and problem.decision in b.winners]
@@ -112,7 +101,8 @@ def _headline(problem: TreeProblem, bands: Sequence[Segment], names: Names) -> s
 
 def table(problem: TreeProblem, options: Sequence[Placed]) -> Table:
     """Returns the ICER table."""
-    measure, effect, names = problem.measure, problem.layout.effect_name, _names(problem, options)
+    measure, effect = problem.measure, problem.layout.effect_name
+    names = tree_phrasing_of(problem).plan_names()
     rows: list[Row] = [
         (
             names[each.option],
@@ -129,13 +119,13 @@ def table(problem: TreeProblem, options: Sequence[Placed]) -> Table:
         "Option",
         measure.heading(capitalised(measure.noun)),
         capitalised(effect),
-        measure.heading("Per extra unit"),
+        measure.heading(f"Per extra {unit_of(effect)}"),
         "Verdict",
         measure.heading("Extra cost"),
         f"Extra {effect}",
     )
     best = {(list(names).index(recommended_option(problem)), 0)}
-    return Table("frontier", f"What each extra unit of {effect} costs (ICER)", columns, rows, best)
+    return Table("frontier", f"What each extra {unit_of(effect)} costs (ICER)", columns, rows, best)
 
 
 def _verdict(problem: TreeProblem, placed: Placed, names: Names) -> str:
@@ -157,10 +147,11 @@ def _bands_table(problem: TreeProblem, bands: Sequence[Segment], names: Names) -
         )
         for band in bands
     ]
-    title = f"The best choice at each worth of a unit of {problem.layout.effect_name}"
+    title = f"The best choice at each worth of one {unit_of(problem.layout.effect_name)}"
     if not is_exact:
         title += ", under the risk tolerance (found numerically)"
-    return Table("worth", title, (problem.measure.heading("From"), "To", "Best"), rows)
+    columns = (problem.measure.heading("From"), "To", "Best")
+    return Table("worth", title, columns, rows, repeats_view=is_exact)
 
 
 def _plane(problem: TreeProblem, options: Sequence[Placed], names: Names) -> Chart:

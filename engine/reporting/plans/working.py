@@ -1,11 +1,15 @@
 """Why this answer: each first move's expected value, taken apart."""
 
+import re
+
 import numpy as np
 
 from engine.core.arrays import Floats
 from engine.core.tables import Computed, Row, Table
 from engine.core.wording import capitalised, listed, plural, sum_written_out
-from engine.reporting.chart import Bar, Category, Chart, Colour
+from engine.model.fields import number_in
+from engine.reporting.answer import criterion_heading
+from engine.reporting.chart import Bar, Category, Chart, Colour, Line, Point, range_around
 from engine.reporting.plans.phrasing import TreePhrasing, tree_phrasing_of
 from engine.reporting.report import Report
 from engine.trees.plans import Move, Plan
@@ -14,12 +18,14 @@ from engine.trees.problem import Parts, TreeProblem
 _BARS_DRAWN = 12
 _PARTS_COLOURED = 7
 _TERMS_TOLD = 4
+_FEWEST_ON_A_CURVE, _MOST_DOTS = 3, 60
 
 
 def report(problem: TreeProblem) -> Report:
     """Returns each option's expected value as a sum of chances times values."""
     phrasing, order = tree_phrasing_of(problem), problem.ranked(len(problem.options()))
-    blocks = [_bars(phrasing, order), _sums(phrasing, order), *phrasing.further_working()]
+    charts = [*_value_against_action(phrasing), _bars(phrasing, order)]
+    blocks = [*charts, _sums(phrasing, order), *phrasing.further_working()]
     return Report(blocks, headline=_why(phrasing, order))
 
 
@@ -39,14 +45,15 @@ def _why(phrasing: TreePhrasing, order: list[Move | Plan]) -> str:
         sentence = f"{capitalised('; '.join(sums))}."
     if problem.tolerance is None:
         return sentence
-    premiums = (problem.measure.amount(problem.risk_premium(move)) for move in order[:2])
+    premiums = (problem.measure.roughly(problem.risk_premium(move)) for move in order[:2])
     return f"{sentence} Its risk premium is {' against '.join(premiums)}."
 
 
 def _sum_in_words(phrasing: TreePhrasing, option: Move | Plan, parts: Parts) -> str:
-    total = phrasing.problem.measure.amount(phrasing.problem.expected(option))
+    shown = phrasing.problem.shown
+    total = phrasing.measure.amount(shown(phrasing.problem.expected(option)))
     if len(parts.names) > 1:
-        total = f"{sum_written_out(parts.chances, parts.values, _TERMS_TOLD)} = {total}"
+        total = f"{sum_written_out(parts.chances, shown(parts.values), _TERMS_TOLD)} = {total}"
     return f"{phrasing.label(option)} comes to {total}"
 
 
@@ -61,7 +68,7 @@ def _gains_and_losses(
     def summed(side: Floats) -> str:
         where = np.argsort(-side, kind="stable")[: np.count_nonzero(side)].tolist()
         parts = listed([names[at] for at in where], "or", most=3)
-        return f"{measure.amount(float(side.sum()))} on {parts}" if where else "nothing"
+        return f"{measure.roughly(float(side.sum()))} on {parts}" if where else "nothing"
 
     return (
         f"Weighing each {own.noun} by its probability, {best} gains {summed(gains.clip(min=0))} "
@@ -69,10 +76,38 @@ def _gains_and_losses(
     )
 
 
+def _value_against_action(phrasing: TreePhrasing) -> list[Chart]:
+    """Returns the curve through actions such as "Order 1", "Order 2"; nothing for any others."""
+    problem = phrasing.problem
+    moves = [move for move in problem.first_moves() or () if problem.is_final(move)]
+    move_at = {x: move for move in moves if (x := number_in(problem.name(move))) is not None}
+    stems = {re.sub(r"[-−\d.,\s]+", " ", problem.name(move)).strip() for move in moves}
+    if len(moves) < _FEWEST_ON_A_CURVE or len(move_at) < len(moves) or len(stems) > 1:
+        return []
+    value_at = {x: problem.shown(problem.value(move_at[x])) for x in sorted(move_at)}
+    xs, ys, winners = np.array([*value_at]), np.array([*value_at.values()]), problem.winners()
+    best = [x for x in value_at if move_at[x] in winners][:_PARTS_COLOURED]
+    colours = phrasing.colours(move_at[x] for x in best)
+    chart = Chart(
+        f"{capitalised(phrasing.criterion)} of each action",
+        stems.pop() or "Action",
+        criterion_heading(phrasing),
+        range_around(xs, margin=0.04),
+        range_around(ys, margin=0.15),
+        lines=[Line("", None, xs, ys, dotted=len(xs) <= _MOST_DOTS)],
+        points=[
+            Point(problem.name(move_at[x]), colours[move_at[x]], x, value_at[x], is_best=True)
+            for x in best
+        ],
+    )
+    return [chart]
+
+
 def _bars(phrasing: TreePhrasing, order: list[Move | Plan]) -> Chart:
     problem, moves = phrasing.problem, order[:_BARS_DRAWN]
     measure, parts = problem.measure, [problem.parts_of(move) for move in moves]
-    terms, part_noun = [_terms(own) for own in parts], parts[0].noun
+    terms = [{name: problem.shown(term) for name, term in _terms(own).items()} for own in parts]
+    part_noun, is_whole = parts[0].noun, len({name for own in terms for name in own}) == 1
     weights: dict[str, float] = {}
     for name, term in (item for own in terms for item in own.items()):
         weights[name] = weights.get(name, 0.0) + abs(term)
@@ -81,17 +116,21 @@ def _bars(phrasing: TreePhrasing, order: list[Move | Plan]) -> Chart:
     bars = []
     for move, own in zip(moves, terms, strict=True):
         stack: list[tuple[str, Colour, float]] = [
-            (name, colour, own[name]) for name, colour in colours.items() if name in own
+            ("" if is_whole else name, colour, own[name])
+            for name, colour in colours.items()
+            if name in own
         ]
         if others := [term for name, term in own.items() if name not in colours]:
             stack.append((f"Other {plural(part_noun)}", None, sum(others)))
-        label = measure.amount(problem.expected(move))
+        label = measure.amount(problem.shown(problem.expected(move)))
         bars.append(Bar.stacked(problem.name(move), stack, label, move == problem.decision))
-    noun = phrasing.outcome_noun
+    noun = phrasing.measure.noun
     caption = f"Each part is one {part_noun}'s probability times the {noun} there."
-    if len(order) > len(moves):
-        caption += f" The best {len(moves)} options are shown."
     title = f"Expected {noun}, by {part_noun}"
+    if is_whole:
+        title, caption = f"Expected {noun}", ""
+    if len(order) > len(moves):
+        caption = f"{caption} The best {len(moves)} options are shown.".lstrip()
     return Chart.of_bars(title, measure.heading(f"Expected {noun}"), bars, caption)
 
 
@@ -100,10 +139,10 @@ def _sums(phrasing: TreePhrasing, order: list[Move | Plan]) -> Table:
 
     def row(place: int) -> Row:
         move, parts = order[place], problem.parts_of(order[place])
-        terms = sum_written_out(parts.chances, parts.values)
-        return problem.name(move), problem.expected(move), f"= {terms}"
+        terms = sum_written_out(parts.chances, problem.shown(parts.values))
+        return problem.name(move), problem.shown(problem.expected(move)), f"= {terms}"
 
-    noun = phrasing.outcome_noun
+    noun = phrasing.measure.noun
     columns = (
         capitalised(phrasing.option_noun),
         problem.measure.heading(f"Expected {noun}"),
@@ -111,4 +150,6 @@ def _sums(phrasing: TreePhrasing, order: list[Move | Plan]) -> Table:
     )
     order_told = "best first" if problem.tolerance is None else "ranked by certainty equivalent"
     title = f"Expected {noun} of each {phrasing.option_noun}, {order_told}"
-    return Table("working", title, columns, Computed(len(order), row), {(0, 0), (0, 1)})
+    is_one_term = all(len(problem.parts_of(move).names) == 1 for move in order[:_BARS_DRAWN])
+    rows, is_drawn = Computed(len(order), row), is_one_term and len(order) <= _BARS_DRAWN
+    return Table("working", title, columns, rows, {(0, 0), (0, 1)}, repeats_view=is_drawn)

@@ -28,17 +28,17 @@ def amount(measure: Measure, value: float) -> str:
     return text.removesuffix("0") if text.endswith(f"{digits}0") else text
 
 
-def chance(share: float) -> str:
-    """Returns a whole percentage that never rounds a doubt away to 0% or 100%."""
-    if 0 < share < 0.005:
+def chance(share: float, percent: int) -> str:
+    """Returns the share's whole percentage, but never rounds a doubt away to 0% or 100%."""
+    if percent == 0 and share > 0:
         return "under 1%"
-    return "over 99%" if 0.995 <= share < 1 - 1e-12 else f"{100 * share:.0f}%"
+    return "over 99%" if percent == 100 and share < 1 - 1e-12 else f"{percent}%"
 
 
-def percentage(share: float, draws: int) -> float:
-    """Returns a chance in whole percent, with more digits only where it would seem certain."""
+def percentage(share: float, percent: int, draws: int) -> float:
+    """Returns the share's whole percentage, or more digits where that would seem certain."""
     error = 100 * math.sqrt(max(0.0, share * (1 - share)) / draws)
-    return supported(100 * share, max(1.0, error) if 0.005 <= share < 0.995 else error)
+    return percent if 0 < percent < 100 else supported(100 * share, error)
 
 
 @dataclass(frozen=True)

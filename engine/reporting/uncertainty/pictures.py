@@ -8,13 +8,11 @@ import numpy as np
 from engine.analysis.uncertainty.learning import Worth
 from engine.analysis.uncertainty.simulation import Simulation
 from engine.core.wording import counted
-from engine.reporting.answer import criterion_heading
 from engine.reporting.chart import Band, Bar, Category, Chart, Mark, Shade, range_around
-from engine.reporting.phrasing import phrasing_of
 from engine.reporting.uncertainty import figures
 from engine.reporting.uncertainty.standings import Standing, leading
 
-_OPTIONS_DRAWN, _INPUTS_DRAWN, _RIVALS_DRAWN = 8, 8, 3
+_OPTIONS_DRAWN, INPUTS_DRAWN, _RIVALS_DRAWN = 8, 8, 3
 _BINS = 50
 EVERYTHING = "Everything at once"
 
@@ -22,13 +20,11 @@ EVERYTHING = "Everything at once"
 def chances(standings: list[Standing]) -> Chart:
     """Returns a bar for each leading option's chance of being best."""
     shown = leading(standings, _OPTIONS_DRAWN)
-    bars = [
-        Bar.plain(s.label, s.colour, s.chance, figures.chance(s.chance), is_best=s.is_best)
-        for s in shown
-    ]
+    bars = [Bar.plain(s.label, s.colour, s.chance, s.how_often, is_best=s.is_best) for s in shown]
     rest = 1 - sum(standing.chance for standing in shown)
     if rest > 1e-9:
-        bars.append(Bar.plain("Any other", None, rest, figures.chance(rest)))
+        percent = 100 - sum(standing.percent for standing in shown)
+        bars.append(Bar.plain("Any other", None, rest, figures.chance(rest, percent)))
     chart = Chart.of_bars("How often each is best", "Chance of being best", bars, percent_x=True)
     return replace(chart, x_range=(0.0, 1.0))
 
@@ -41,10 +37,10 @@ def learning(simulation: Simulation, worths: Sequence[Worth], error: float) -> C
         label = figures.amount(measure, figures.supported(worth, error))
         return Bar.plain(name, colour, worth, label)
 
-    bars = [bar(w.unknown.label, Category(0), w.evppi) for w in worths[:_INPUTS_DRAWN]]
+    bars = [bar(w.unknown.label, Category(0), w.evppi) for w in worths[:INPUTS_DRAWN]]
     if len(worths) > 1:
         bars.append(bar(EVERYTHING, None, simulation.evpi))
-    left_out = len(worths) - _INPUTS_DRAWN
+    left_out = len(worths) - INPUTS_DRAWN
     caption = f"The table lists {counted(left_out, 'further input')}." if left_out > 0 else ""
     x_label = measure.heading("Worth of learning it before choosing")
     chart = Chart.of_bars("What is worth finding out", x_label, bars, caption)
@@ -70,11 +66,7 @@ def intervals(simulation: Simulation, standings: list[Standing]) -> Chart:
 
 def expected_heading(simulation: Simulation) -> str:
     """Returns what one draw gives for an option, with its unit."""
-    measure = simulation.problem.measure
-    if simulation.valuation.tolerance is None:
-        return criterion_heading(phrasing_of(simulation.problem))
-    net = "" if simulation.kept.effects is None else "net "
-    return measure.heading(f"Expected {net}{measure.noun}")
+    return simulation.problem.shown_measure.expected
 
 
 def differences(simulation: Simulation, standings: list[Standing]) -> Chart:

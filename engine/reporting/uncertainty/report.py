@@ -1,6 +1,7 @@
 """Uncertainty: how sure is the decision, and what is worth finding out?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from engine.analysis.uncertainty import learning
@@ -8,7 +9,7 @@ from engine.analysis.uncertainty.learning import Worth
 from engine.analysis.uncertainty.simulation import Simulation, simulated
 from engine.core.findings import Finding, InputError
 from engine.core.tables import Computed, Row, Table, Value
-from engine.core.wording import capitalised, listed
+from engine.core.wording import apportioned, capitalised, listed
 from engine.model.evaluation import Changes
 from engine.model.study import Study
 from engine.reporting.answer import criterion_heading
@@ -41,12 +42,15 @@ def how_sure(study: Study, changes: Changes | None = None, absorber: int | None 
     if not simulation.inputs:
         return ""
     decision = simulation.best[0]
-    how_often = _of_the_possibilities(simulation.chances[decision])
+    percent = apportioned(simulation.chances.tolist(), 100)[decision]
+    how_often = _of_the_possibilities(simulation.chances[decision], percent)
     return f"{_names(simulation, [decision])} is best in {how_often}."
 
 
-def _of_the_possibilities(share: float) -> str:
-    return "every draw" if share >= 1 - 1e-12 else f"{figures.chance(share)} of the possibilities"
+def _of_the_possibilities(share: float, percent: int) -> str:
+    if share >= 1 - 1e-12:
+        return "every draw"
+    return f"{figures.chance(share, percent)} of the possibilities"
 
 
 def _names(simulation: Simulation, places: list[int]) -> str:
@@ -58,36 +62,36 @@ def report(simulation: Simulation) -> Report:
     """Returns how sure the decision is, and what each input is worth learning."""
     options, worths = standings(simulation), learning.worths(simulation)
     error = figures.error_of_worth(simulation)
-    blocks: list[Block] = [pictures.chances(options)]
+    curves, planes = second_outcome.blocks(simulation, options)
+    blocks: list[Block] = [*curves, pictures.chances(options)]
     if worths:
         blocks.append(pictures.learning(simulation, worths, error))
     blocks += [_options_table(simulation, options), _worth_table(simulation, worths, error)]
     blocks.append(pictures.intervals(simulation, options))
     if len(options) > 1:
-        blocks.append(pictures.differences(simulation, options))
-        blocks += second_outcome.blocks(simulation, options)
+        blocks += [pictures.differences(simulation, options), *planes]
     blocks += [_draws_table(simulation, options), _method(simulation)]
-    headline = f"{_how_sure(simulation, options)} {_what_to_learn(simulation, worths, error)}"
+    to_learn = _what_to_learn(simulation, worths, error)
+    headline = f"{_how_sure(simulation, options)} {to_learn}".strip()
     if not simulation.inputs:
         headline = _NOTHING_UNCERTAIN.message
-    return Report(
-        blocks, _as_json(simulation, options, worths), _notes(simulation), headline.strip()
-    )
+    data = _as_json(simulation, options, worths)
+    return Report(blocks, data, _notes(simulation), headline, to_learn)
 
 
 def _how_sure(simulation: Simulation, options: list[Standing]) -> str:
     best = simulation.best
-    names, chance = _names(simulation, best), options[best[0]].chance
-    how_often = _of_the_possibilities(chance)
+    names, own = _names(simulation, best), options[best[0]]
+    how_often = _of_the_possibilities(own.chance, own.percent)
     if len(best) > 1:
         first = _names(simulation, best[:1])
         return f"{names} are level on average, and {first} is best in {how_often}."
     likeliest = max(options, key=lambda option: option.chance)
-    if figures.chance(likeliest.chance) == figures.chance(chance):
+    if likeliest.percent == own.percent:
         return f"{names} is best on average, and in {how_often}."
     return (
         f"{names} is best on average, though in only {how_often}, against "
-        f"{figures.chance(likeliest.chance)} for {_names(simulation, [likeliest.place])}."
+        f"{likeliest.how_often} for {_names(simulation, [likeliest.place])}."
     )
 
 
@@ -125,7 +129,10 @@ def _options_table(simulation: Simulation, options: list[Standing]) -> Table:
     rows: list[Row] = []
     for option in options:
         spread, shortfall = option.spread, option.shortfall
-        row: list[Value] = [option.label, figures.percentage(option.chance, simulation.valid)]
+        row: list[Value] = [
+            option.label,
+            figures.percentage(option.chance, option.percent, simulation.valid),
+        ]
         row += [spread.mean.shown, spread.low.shown, spread.high.shown]
         if is_averse:
             row.append(option.value.shown)
@@ -143,7 +150,8 @@ def _worth_table(simulation: Simulation, worths: Sequence[Worth], error: float) 
     columns = ("Input", simulation.problem.measure.heading("Worth up to"))
     title = "The worth of learning each input before choosing (EVPPI)"
     subjects = [worth.unknown.cells[0] for worth in worths]
-    return Table("worth", title, columns, rows, subjects=subjects, shown=bool(worths))
+    table = Table("worth", title, columns, rows, subjects=subjects, shown=bool(worths))
+    return replace(table, repeats_view=len(worths) <= pictures.INPUTS_DRAWN)
 
 
 def _draws_table(simulation: Simulation, options: list[Standing]) -> Table:
@@ -152,7 +160,7 @@ def _draws_table(simulation: Simulation, options: list[Standing]) -> Table:
     groups = [unknown.cells for unknown in learning.unknowns(study, list(simulation.inputs))]
     columns = ["Draw", *(learning.alone(study, cell).label for own in groups for cell in own)]
     phrasing = phrasing_of(simulation.problem)
-    outcomes = [(phrasing.criterion, sign, kept.risks)]
+    outcomes = [(phrasing.criterion, phrasing.measure.sign, kept.risks)]
     if kept.costs is not None and kept.effects is not None:
         noun = simulation.problem.measure.noun
         outcomes += [(f"expected {noun}", sign, kept.costs), ("expected effect", 1.0, kept.effects)]
@@ -190,16 +198,18 @@ def _notes(simulation: Simulation) -> list[Finding]:
 def _as_json(
     simulation: Simulation, options: list[Standing], worths: Sequence[Worth]
 ) -> dict[str, Any]:
-    actions = {}
+    # `shown` is its own inverse, so it gives back the problem's own sign.
+    actions, own_sign = {}, simulation.problem.shown
     for option in options:
+        low, high = sorted(own_sign(end.value) for end in (option.spread.low, option.spread.high))
         entry = {
-            "mean": option.spread.mean.value + 0.0,
-            "low": option.spread.low.value + 0.0,
-            "high": option.spread.high.value + 0.0,
+            "mean": own_sign(option.spread.mean.value),
+            "low": low,
+            "high": high,
             "chance_best": option.chance,
         }
         if simulation.valuation.tolerance is not None:
-            entry["certainty_equivalent"] = option.value.value
+            entry["certainty_equivalent"] = own_sign(option.value.value)
         actions[option.name] = entry
     return {
         "draws": simulation.draws,

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.analysis.uncertainty.simulation import Simulation, chances_along
 from engine.core.tables import Row, Table
-from engine.core.wording import capitalised
+from engine.core.wording import capitalised, unit_of
 from engine.model.inputs import default_range
 from engine.reporting.chart import Chart, Cloud, Line, Point, range_around
 from engine.reporting.phrasing import phrasing_of
@@ -17,12 +17,12 @@ _POINTS = 1_500
 _STEPS = 40
 
 
-def blocks(simulation: Simulation, standings: list[Standing]) -> list[Block]:
-    """Returns the two pictures and the curves' table, or nothing without a second outcome."""
+def blocks(simulation: Simulation, standings: list[Standing]) -> tuple[list[Block], list[Block]]:
+    """Returns the curves with their table, and the plane; neither without a second outcome."""
     problem = simulation.problem
-    if simulation.kept.effects is None or not isinstance(problem, TreeProblem):
-        return []
-    return [_plane(simulation, problem, standings), *_curves(simulation, problem)]
+    if simulation.kept.effects is None or not isinstance(problem, TreeProblem) or not standings[1:]:
+        return [], []
+    return [*_curves(simulation, problem)], [_plane(simulation, problem, standings)]
 
 
 def _plane(simulation: Simulation, problem: TreeProblem, standings: list[Standing]) -> Chart:
@@ -85,7 +85,7 @@ def _curves(simulation: Simulation, problem: TreeProblem) -> tuple[Chart, Table]
         )
         for at in np.argsort(-peaks, kind="stable")[:_OPTIONS_DRAWN].tolist()
     ]
-    x_label = problem.measure.heading(f"Worth of one unit of {problem.layout.effect_name}")
+    x_label = problem.measure.heading(f"Worth of one {unit_of(problem.layout.effect_name)}")
     title = "The chance of being best at each worth (acceptability)"
     chart = Chart(
         title,

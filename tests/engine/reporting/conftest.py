@@ -74,7 +74,7 @@ def memo(drawn):
         whole = drawn("report", problem | {"memo": choices}, "-o", "memo.html")
         if key == "recommendation":
             found = whole.recommendation
-            return Section([found.headline, *found.remarks, *found.notes])
+            return Section([*found.sentences, *found.warnings, *found.assumptions])
         (found,) = [each for each in whole.sections if each.key == key]
         return Section([found.headline, *found.blocks])
 

@@ -13,7 +13,7 @@ from engine.core import limits
 from engine.core.findings import Cell
 from engine.document.memo_choices import MemoChoices
 from engine.reporting.memo import topics
-from engine.reporting.memo.contents import memo_of
+from engine.reporting.memo.topics import memo_of
 from tests import samples
 from tests.engine.analysis.uncertainty.test_closed_forms import gamble, variables
 
@@ -106,4 +106,4 @@ def test_the_memo_says_how_sure_it_is_and_how_bad_it_can_get():
     headlines = {section.heading: section.headline for section in memo.sections}
     assert headlines["How sure it is"].startswith("Sure is best on average")
     assert headlines["The downside"].startswith("Sure carries no risk")
-    assert "Sure is best in 45% of the possibilities." in memo.recommendation.remarks
+    assert "Sure is best in 45% of the possibilities." in memo.recommendation.support
