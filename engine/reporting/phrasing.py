@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from engine.core.findings import Finding
-from engine.core.wording import Measure, capitalised
+from engine.core.wording import NET_BENEFIT, Measure, capitalised
 from engine.model.problem import Option, Problem
 from engine.reporting.report import Report
 
@@ -31,6 +31,10 @@ class Phrasing(ABC):
     @property
     def measure(self) -> Measure:
         return self.problem.shown_measure
+
+    def in_own_sign(self, heading: str) -> str:
+        """Returns a heading for values that keep the problem's sign, as scripts read them."""
+        return heading.replace(NET_BENEFIT, f"net {self.problem.measure.noun}")
 
     def instruction(self, option: Any) -> tuple[str, str, str]:
         """Returns what to do: the option's label, between the words before and after it."""

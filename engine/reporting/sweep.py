@@ -211,8 +211,8 @@ def _series(sweep: Sweep, phrasing: Phrasing, curves: Curves) -> Table:
         if problem is None:
             return x, "invalid", *(None for _ in curves.options), remark
         best = " or ".join(map(problem.name, problem.winners()[:_TIES_NAMED]))
-        return x, best, *problem.shown(problem.values(curves.options)).tolist(), remark
+        return x, best, *problem.values(curves.options).tolist(), remark
 
     columns = (sweep.input.label, "Best", *map(sweep.problem.name, curves.options), "Method")
-    title = f"Sampled series of {phrasing.criterion}, for re-plotting"
+    title = f"Sampled series of {phrasing.in_own_sign(phrasing.criterion)}, for re-plotting"
     return Table("series", title, columns, Computed(len(xs), row), shown=False)

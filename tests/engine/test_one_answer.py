@@ -41,7 +41,10 @@ def test_solve_says_the_same_in_every_form(path, minrisk):
     figures = [float(cell) for cell in first.values() if re.fullmatch(r"-?[\d.]+(e-?\d+)?", cell)]
     assert pytest.approx(value) in figures
     paragraphs = minrisk("solve", path, form="text").out.split("\n\n")
-    assert any(paragraph.startswith(decision) for paragraph in paragraphs[:2])
+    assert any(
+        paragraph.startswith((f"Choose {decision}", f"Run {decision}"))
+        for paragraph in paragraphs[:2]
+    )
 
 
 def test_every_sweep_passes_through_the_decision(path, minrisk):

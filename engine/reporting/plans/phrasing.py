@@ -1,12 +1,12 @@
 """The moves and plans of any tree, in words. A kind adds what only it has."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from engine.core.findings import InputError
-from engine.core.tables import Row, Table
+from engine.core.tables import Row
 from engine.core.wording import listed, number, unit_of
 from engine.model.problem import Option
 from engine.reporting.phrasing import Phrasing, phrasing_of
@@ -219,8 +219,8 @@ class TreePhrasing(Phrasing):
     def further_path_cells(self, end: int) -> Row:
         return ()
 
-    def worth_knowing(self) -> list[Table]:
-        """Returns tables on what it is worth to find out more before choosing."""
+    def worth_knowing(self) -> Sequence[Block]:
+        """Returns what it is worth to find out more before choosing."""
         return []
 
     def further_working(self) -> list[Block]:

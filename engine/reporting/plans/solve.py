@@ -1,6 +1,7 @@
 """The part of the full answer that every tree has: the ranking, the strategy and the frontier."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from engine.analysis.solution import solved
@@ -32,7 +33,7 @@ def report(
     for name in priced:
         problem.option_named(name)
     found, moves = answer(phrasing), problem.first_moves() or []
-    blocks: list[Block] = [*found.remarks, ranking(problem), *own_blocks]
+    blocks: list[Block] = [*found.remarks, *_shown_and_exported(phrasing), *own_blocks]
     notes, regrets = list(found.notes), problem.regrets
     data: dict[str, Any] = as_json(problem, solved(problem)) | {
         "expected": problem.expected(problem.decision),
@@ -57,8 +58,19 @@ def options_report(problem: TreeProblem) -> Report:
     return Report([ranking(problem)])
 
 
-def ranking(problem: TreeProblem) -> Table:
-    """Returns every first move, best first."""
+def _shown_and_exported(phrasing: TreePhrasing) -> list[Table]:
+    """The command's CSV has the figures of its JSON, so there a net cost stays a net cost."""
+    shown = ranking(phrasing.problem)
+    if not phrasing.problem.has_effects:
+        return [shown]
+    columns = [*map(phrasing.in_own_sign, shown.columns)]
+    exported = replace(ranking(phrasing.problem, float), columns=columns, shown=False)
+    return [exported, replace(shown, key="")]
+
+
+def ranking(problem: TreeProblem, signed: Callable[[float], float] | None = None) -> Table:
+    """Returns every first move, best first. Values are as shown, unless `signed` otherwise."""
+    signed = signed or problem.shown
     phrasing, order = tree_phrasing_of(problem), problem.ranked(len(problem.options()))
     rows: list[Row] = []
     rank, is_averse, remarks = 1, problem.tolerance is not None, phrasing.ranking_remarks()
@@ -67,9 +79,9 @@ def ranking(problem: TreeProblem) -> Table:
         if place and problem.margin(move, order[place - 1]):
             rank = place + 1
         regret = without_noise(regrets[move])
-        figures = [problem.shown(problem.value(move)), regret]
+        figures = [signed(problem.value(move)), regret]
         if is_averse:
-            figures += [problem.shown(problem.expected(move)), problem.risk_premium(move)]
+            figures += [signed(problem.expected(move)), problem.risk_premium(move)]
         rows.append(
             (rank, problem.name(move), *figures, remarks.get(move, "") if regret else "best")
         )

@@ -15,7 +15,6 @@ class Side:
     noun: str
     sign: int
     verb: str
-    extreme: str
     better: str
     worse: str
 
@@ -33,8 +32,8 @@ class Side:
         return problem | {"objective": self.noun, "matrix": self.of(problem["matrix"])}
 
 
-COSTS = Side("cost", 1, "cost", "least", "less", "more")
-PAYOFFS = Side("payoff", -1, "pay", "highest", "more", "less")
+COSTS = Side("cost", 1, "cost", "less", "more")
+PAYOFFS = Side("payoff", -1, "pay", "more", "less")
 
 # Sail costs 49, Reef 35.75, Stay 47.5 and Drift 63. Knowing the weather, it would be 11.75.
 VOYAGE = {

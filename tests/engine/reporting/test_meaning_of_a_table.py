@@ -1,6 +1,7 @@
 """The answer, ranking, working, plan, downside and trade-off, against figures worked by hand."""
 
 import math
+import re
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from tests.engine.reporting.reading import (
 )
 
 BEST_FIRST = ["Reef", "Stay", "Sail", "Drift"]
+FORECASTS = ["Say calm", "Say wind", "Say storm", "Pass"]
 # Net of 20 for each year: Knife −10, Herbs 9, Rest −24, Drops −40 and Pills −10.
 CURES = {
     "truths": ["Mild", "Grave"],
@@ -33,13 +35,36 @@ def certainty_equivalent(action, tolerance):
     return tolerance * math.log(VOYAGE["probabilities"] @ np.exp(costs / tolerance))
 
 
-def test_the_answer_gives_the_best_its_lead_and_what_the_likeliest_truth_would_lose(side, text):
+def test_the_answer_is_an_instruction_with_its_value_and_its_lead(side, text):
     said = text("solve", side.put(VOYAGE))
-    assert said.says(f"Reef has the {side.extreme} expected {side.noun}, {{}}.", side.of(35.75))
-    assert said.says(f"That is {{}} {side.better} than Stay, the next best", 11.75)
-    assert said.says("Calm is the most probable")
-    assert said.says(f"acting on it (Sail) would {side.verb} {{}} {side.worse}.", 13.25)
+    support = f"Expected {side.noun}: {{}}, which is {{}} {side.better} than Stay, the next best."
+    assert said.says(f"Choose Reef. {support}", side.of(35.75), 11.75)
+    assert "most probable" not in said
     assert said.says("before choosing would be worth {} (EVPI)", 24)
+
+
+def test_where_actions_predict_truths_it_says_what_the_likeliest_would_lose(side, text):
+    said = text("solve", side.put(VOYAGE, actions=FORECASTS))
+    assert said.says("Calm is the most probable")
+    assert said.says(f"acting on it (Say calm) would {side.verb} {{}} {side.worse}.", 13.25)
+
+
+def test_a_table_with_one_truth_never_speaks_of_truths(side, text, memo):
+    sure = side.put(VOYAGE, truths=["Calm"], probabilities=[1], matrix=[[7, 20, 45, 10]])
+    why = memo(sure, "why")
+    assert why.text.says("Sail comes to {}; Drift comes to {}.", *side.of([7, 10]))
+    chart = why.chart("Expected")
+    for said in (text("solve", sure), why.text, chart.title + chart.caption):
+        assert not {"truth", "EVPI", "Calm"} & {*re.findall(r"\w+", said)}
+
+
+def test_numbered_actions_are_plotted_against_their_numbers(side, memo):
+    orders = side.put(VOYAGE, actions=["Order 30", "Order 10", "Order 20", "Order 5"])
+    chart = memo(orders, "why").chart("of each action")
+    assert wording(chart)[1:] == ("Order", f"Expected {side.noun}")
+    assert chart.lines[0].xs.tolist() == [5, 10, 20, 30]
+    assert chart.lines[0].ys.tolist() == near(side.of([63, 35.75, 47.5, 49]))
+    assert [(point.label, point.x) for point in chart.points] == [("Order 10", 10)]
 
 
 def test_the_ranking_runs_from_best_to_worst(side, table):
@@ -56,7 +81,7 @@ def test_the_ranking_runs_from_best_to_worst(side, table):
 
 def test_tied_actions_share_a_rank_and_the_headline(side, text, table):
     tied = side.put(CLINIC, matrix=[[100, 50, 10], [0, 8, 18]])
-    tie = f"Watch and Treat tie for the {side.extreme} expected {side.noun}, {{}}."
+    tie = f"Choose Watch or Treat: they tie. Expected {side.noun}: {{}}."
     assert text("solve", tied).says(tie, side.of(16.4))
     assert table("ranking", "solve", tied).has({"Rank": [1, 1, 3], "Note": ["best", "best", ""]})
 
@@ -93,7 +118,7 @@ def test_under_a_tolerance_the_premium_is_what_the_risk_takes_away(side, text, t
             "Risk premium": premiums,
         }
     )
-    (edge,) = text("solve", averse).figures("with a tolerance above about {} it would be Reef.")
+    (edge,) = text("solve", averse).figures("With a risk tolerance above about {}, choose Reef.")
     assert certainty_equivalent("Reef", edge) == near(certainty_equivalent("Stay", edge), 5e-3)
     assert memo(averse, "why").text.says("Its risk premium is {} against {}.", *premiums[:2])
     reef = memo(averse, "downside").table("The risk of each").row("Reef")
@@ -139,9 +164,9 @@ def test_the_workings_bars_stack_each_truths_part(side, memo):
 def test_a_test_that_pays_is_told_with_its_plan_worth_and_price(side, memo, text):
     problem = side.put(CLINIC, tests=[scan(2)])
     said = text("solve", problem)
-    assert said.says(f"Scan has the {side.extreme} expected {side.noun}, {{}}.", side.of(11.8))
-    assert said.says("Then Treat if Dark, Wait if Clear.")
-    plan = memo(problem, "plan", "tests")
+    instruction = "Run Scan first; then Treat if Dark, Wait if Clear."
+    assert said.says(f"{instruction} Expected {side.noun}: {{}},", side.of(11.8))
+    plan = memo(problem, "plan", "tests", "paths")
     assert plan.text.says("is worth up to {} and costs {}, a net gain of {}.", 6.6, 2, 4.6)
     assert plan.table("What the test is").has(
         {"Worth up to": [6.6], "Price": [2], "Net gain": [4.6]}
@@ -200,7 +225,7 @@ def test_the_tree_marks_the_best_plan_and_prices_each_branch(side, memo):
         ]
     )
     dark, clear = root.children[0].children
-    assert (dark.detail, clear.detail) == ("38% → Ill 47.4%", "62% → Ill 3.23%")
+    assert (dark.detail, clear.detail) == ("38% → Ill 47.4%", "62% → Ill 3.2%")
     assert branches(dark)[:2] == near(
         [["Treat", side.of(2 + 7.8 / 0.38), True], ["Watch", side.of(2 + 10.6 / 0.38), False]]
     )
@@ -259,7 +284,7 @@ def test_each_other_rule_is_named_with_what_it_judges_by(side, memo):
 
 def test_the_trade_off_keeps_costs_and_effects_apart(side, memo):
     trade_off = memo(side.put(CURES, effects=YEARS), "trade-off", "worth")
-    told = "At {} for each unit of years, Drops is best. Below {} it would be Rest. Above {} it "
+    told = "At {} per year, Drops is best. Below {} it would be Rest. Above {} it "
     assert trade_off.text.says(told + "would be Knife.", 20, 13.6, 50)
     steps = trade_off.table("ICER")
     assert steps.has(
@@ -267,7 +292,7 @@ def test_the_trade_off_keeps_costs_and_effects_apart(side, memo):
             "Option": ["Rest", "Herbs", "Pills", "Drops", "Knife"],
             side.noun.capitalize(): side.of([6, 25, 30, 40, 90]),
             "Years": [1.5, 0.8, 2, 4, 5],
-            "Per extra unit": ["", "", "", 13.6, 50],
+            "Per extra year": ["", "", "", 13.6, 50],
             "Extra cost": ["", "", "", 34, 50],
             "Extra years": ["", "", "", 2.5, 1],
             "Verdict": [
@@ -306,11 +331,47 @@ def test_the_plane_has_effects_across_and_the_worth_as_a_slope(side, memo):
 def test_the_answer_with_a_second_outcome_gives_both(side, text, minrisk):
     problem = side.put(CURES, effects=YEARS)
     said = text("solve", problem)
-    assert said.says(f"expected net {side.noun}, {{}}.", side.of(-40))
-    both = f"Its expected {side.noun} is {{}}, with {{}} years valued at {{}} each."
-    assert said.says(both, side.of(40), 4, 20)
+    best = "Choose Drops. It is the best value at {} per year."
+    assert said.says(f"{best} It costs {{}} for each extra year over Rest.", 20, 13.6)
+    assert said.says("Expected net benefit: {}, which is {} more than Rest", side.pick(40, 140), 16)
+    assert said.says(f"On average it {side.verb}s {{}} and gives {{}} years.", side.of(40), 4)
+    assert "net cost" not in said
+    cheapest = text("solve", side.put(CURES, effects=YEARS | {"worth": 10}))
+    assert cheapest.says("The next step up costs {} for each extra year: Drops.", 13.6)
     drops = {"cost": side.of(40), "effect": 4, "status": "efficient", "icer": 13.6}
     assert minrisk("solve", problem).json["frontier"]["Drops"] == near(drops)
+
+
+def test_with_a_second_outcome_every_view_shows_net_benefit(side, memo, table, plot):
+    problem = side.put(CURES, effects=YEARS)
+    benefits = {"Drops": 40, "Rest": 24, "Knife": 10, "Pills": 10, "Herbs": -9}
+    benefits = {name: own + side.pick(0, 100) for name, own in benefits.items()}
+    assert (
+        memo(problem, "options")
+        .table("Ranking")
+        .has({"Expected net benefit": [*benefits.values()]})
+    )
+    assert labels(memo(problem, "why").chart("Expected net benefit")) == near(benefits)
+    downside = memo(problem, "downside", "criteria")
+    assert downside.text.says("At worst, Drops comes to {}", side.pick(-50, 50))
+    assert downside.table("The risk of each").row("Rest")["Expected"] == benefits["Rest"]
+    assert downside.table("other rules").row("Optimistic")["Score"] == side.pick(70, 170)
+    swept = plot("sweep", problem, "--vary", "p:Mild")
+    assert swept.y_label == "Expected net benefit"
+    assert np.interp(0.75, line(swept, "Rest").xs, line(swept, "Rest").ys) == near(benefits["Rest"])
+    exported = table("ranking", "solve", problem)
+    assert exported[f"Expected net {side.noun}"][0] == side.of(-40)
+
+
+def test_a_plan_on_the_frontier_is_named_for_its_tests(side, memo, minrisk):
+    # Each year is one of 100 in the clinic's costs, so the best plan at 100 is the one told below.
+    sure = {"name": "Biopsy", "results": ["Yes", "No"], "likelihoods": [[1, 0], [0, 1]], "cost": 6}
+    years = {"name": "years", "matrix": [[-1, -0.5, -0.1], [0, -0.08, -0.3]], "worth": 100}
+    problem = side.put(CLINIC, matrix=[[0] * 3] * 2, tests=[scan(0.5), sure], effects=years)
+    steps = memo(problem, "trade-off").table("ICER")
+    assert steps.marked == {("Scan, then Biopsy", "Option")}
+    assert steps.row("Scan, then Biopsy")[side.noun.capitalize()] == near(side.of(0.5 + 0.38 * 6))
+    assert not any("then" in key for key in minrisk("solve", problem).json["frontier"])
 
 
 def test_the_charts_of_a_table_are_called_what_they_show(side, memo):
@@ -354,15 +415,19 @@ def test_certainty_equivalents_are_given_beside_the_means_only_under_a_tolerance
 
 
 def test_no_truth_is_called_most_probable_when_two_are(side, text):
-    assert "most probable" not in text("solve", side.put(VOYAGE, probabilities=[0.4, 0.4, 0.2]))
+    assert "most probable" not in text(
+        "solve", side.put(VOYAGE, actions=FORECASTS, probabilities=[0.4, 0.4, 0.2])
+    )
 
 
 def test_a_plan_of_two_steps_is_told_in_order(side, text):
     # A sure test saves 600 / 38 after Dark and 180 / 62 after Clear, so at 6 it pays only once.
     sure = {"name": "Biopsy", "results": ["Yes", "No"], "likelihoods": [[1, 0], [0, 1]], "cost": 6}
     said = text("solve", side.put(CLINIC, tests=[scan(0.5), sure]))
-    assert said.says("Then Biopsy if Dark (then Treat if Yes, Wait if No), Wait if Clear.")
-    assert said.says(f"expected {side.noun}, {{}}.", side.of(0.5 + 0.38 * 6 + 1.8 + 2))
+    assert said.says(
+        "Run Scan first; then Biopsy if Dark (then Treat if Yes, Wait if No), Wait if Clear."
+    )
+    assert said.says(f"Expected {side.noun}: {{}},", side.of(0.5 + 0.38 * 6 + 1.8 + 2))
 
 
 def test_the_least_weighty_of_many_truths_are_drawn_as_one_part(side, memo):
@@ -377,7 +442,8 @@ def test_the_least_weighty_of_many_truths_are_drawn_as_one_part(side, memo):
 
 def test_the_next_choice_of_the_less_averse_is_told_from_the_best_on_average(side, text):
     problem = side.put(CLINIC, matrix=[[100, 50, 30], [0, 15, 30]], risk_tolerance=5)
-    assert text("solve", problem).says("it would be Watch, and on average Wait is best.")
+    assert text("solve", problem).says("Wait is best on average, but riskier.")
+    assert text("solve", problem).says(", choose Watch.")
 
 
 def test_at_a_steps_own_price_its_two_ends_tie(side, memo):

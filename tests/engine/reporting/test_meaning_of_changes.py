@@ -28,9 +28,7 @@ def with_range(side, truth, action, low, high, **changes):
 
 def test_a_sweep_tells_the_winners_from_low_to_high(side, text, table):
     sweep = "sweep", side.put(CLINIC), "--vary", "p:Ill"
-    told = (
-        "rises, the best choice is Wait up to {} (4/29), then Watch up to {} (11/31), then Treat."
-    )
+    told = "rises, the best choice is Wait up to {}, then Watch up to {}, then Treat."
     assert text(*sweep).says(told, LOWER, UPPER)
     assert table("segments", *sweep).has(
         {"P(Ill): from": [0, LOWER, UPPER], "To": [LOWER, UPPER, 1]}
@@ -41,6 +39,15 @@ def test_a_sweep_tells_the_winners_from_low_to_high(side, text, table):
     assert found == near(["Treat", *side.of([50, 29, 20])])
     steady = text(*sweep, "--from", 0.15, "--to", 0.3)
     assert steady.says("Watch stays best for every value of P(Ill) from {} to {}.", 0.15, 0.3)
+
+
+def test_a_stretch_without_an_answer_is_not_told_as_a_choice(side, text):
+    # The cost is no number below 0.2, and passes 68, where Wait takes over, at 0.2 + 0.68².
+    problem = side.put(CLINIC, variables=[{"name": "x", "value": 0.45}])
+    problem["matrix"][0][1] = side.pick("=", "=100 - ") + "100 * sqrt(x - 0.2)"
+    said = text("sweep", problem, "--vary", "x", "--from", 0, "--to", 1)
+    assert said.startswith("Watch is best while x is below about 0.6624; above that, Wait.")
+    assert said.says("There is no answer from {} to {}, where the inputs are invalid.", 0, 0.2)
 
 
 def test_raising_a_cost_loses_an_action_and_raising_a_payoff_wins_it(side, text, minrisk):
@@ -78,7 +85,7 @@ def test_a_change_of_plan_is_told_from_the_old_move_to_the_new(side, text):
     # After Clear the odds of Ill are 2/15 of what they were, and Watch beats Wait from 4/25.
     problem = side.put(CLINIC, tests=[scan(0)])
     said = text("sweep", problem, "--vary", "p:Ill", "--with-test", "--from", 0.3, "--to", 0.7)
-    assert said.says("Above {} (6/11), the move after Clear changes from Wait to Watch.", 6 / 11)
+    assert said.says("Above {}, the move after Clear changes from Wait to Watch.", 6 / 11)
 
 
 def test_tipping_says_which_way_the_input_must_move(side, text, table):
@@ -243,7 +250,7 @@ def test_the_draws_and_the_plane_keep_costs_and_effects_apart(side, memo, table)
     amounts = 0.2 * drawn + 0.8 * side.of(8)
     assert np.allclose(draws[f"Watch: expected {side.noun}"], amounts)
     assert np.allclose(draws["Watch: expected effect"], 1.2)
-    assert np.allclose(draws[f"Watch: expected net {side.noun}"], amounts - side.sign * 3.6)
+    assert np.allclose(draws["Watch: expected net benefit"], 3.6 - side.sign * amounts)
     section = memo(problem, "uncertainty")
     plane = section.chart("and years against Watch")
     assert (plane.x_label, plane.y_label) == ("Extra years", f"Extra {side.noun}")

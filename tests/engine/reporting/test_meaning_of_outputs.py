@@ -41,7 +41,7 @@ def test_the_best_outputs_are_ranked_with_their_regrets_and_chances(text, table)
         }
     )
     said = text("solve", PETS)
-    assert said.says("has the least expected Hamming loss, {}. That is {} less than", 0.75, 0.1)
+    assert said.says("Expected Hamming loss: {}, which is {} less than", 0.75, 0.1)
     assert table("marginals", "solve", PETS).has({"P(0)": [0.55, 0.7], "P(1)": [0.45, 0.3]})
 
 

@@ -67,9 +67,9 @@ def test_the_answer_tells_the_later_choices():
 
 
 def test_where_something_is_seen_first_the_plan_is_the_answer():
-    assert sentences(*STALL) == ["Stay home if Rain, Open if Sun. The expected payoff is 303."]
+    assert sentences(*STALL) == ["Choose Stay home if Rain, Open if Sun. Expected payoff: 303."]
     assert sentences(*STALL, *HELP)[0].startswith(
-        "Stay home if Rain, Open if Sun (then Hire if Crowd: Yes, Cope if Crowd: No)."
+        "Choose Stay home if Rain, Open if Sun (then Hire if Crowd: Yes, Cope if Crowd: No)."
     )
 
 
@@ -88,7 +88,7 @@ def test_a_plan_of_many_situations_is_told_by_its_chances():
 
 
 def test_without_a_choice_the_answer_is_the_value():
-    assert sentences(*NO_CHOICE) == ["There is nothing to choose. The expected payoff is 5.5."]
+    assert sentences(*NO_CHOICE) == ["There is nothing to choose. Expected payoff: 5.5."]
 
 
 def test_a_sweep_tells_apart_plans_that_differ_only_later():

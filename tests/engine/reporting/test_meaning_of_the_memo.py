@@ -3,15 +3,53 @@
 import openpyxl
 
 import engine
-from tests.engine.reporting.reading import CLINIC, COSTS, VOYAGE, Text, near, scan
+from tests.engine.reporting.reading import CLINIC, COSTS, VOYAGE, Section, Text, near, scan
 
 
 def test_the_memo_leads_with_the_answer_and_its_margin(side, memo):
     said = memo(side.put(VOYAGE, unit="days"), "recommendation").text
-    headline = f"Reef has the {side.extreme} expected {side.noun}, {side.of(35.75)} days."
+    headline = f"Choose Reef. Expected {side.noun}: {side.of(35.75)} days,"
     assert said.startswith(headline)
-    assert said.says(f"That is {{}} days {side.better} than Stay", 11.75)
+    assert said.says(f"which is {{}} days {side.better} than Stay", 11.75)
     assert memo(side.put(VOYAGE), "options").table("Ranking").marked == {(1, "Action")}
+
+
+def one_page(drawn, problem, **choices):
+    """Returns the memo, and its sections by key."""
+    memo = drawn("report", problem | {"memo": choices}, "-o", "memo.html", "--one-page")
+    return memo, {section.key: Section(section.blocks) for section in memo.sections}
+
+
+def pictures(memo):
+    blocks = [block for section in memo.sections for block in section.blocks]
+    return [block.title for block in blocks if hasattr(block, "x_label")]
+
+
+def test_one_page_has_the_options_one_picture_what_would_change_and_the_inputs(side, drawn):
+    memo, parts = one_page(drawn, side.put(CLINIC, tests=[scan(2)]))
+    assert memo.recommendation.instruction == "Run Scan first; then Treat if Dark, Wait if Clear."
+    assert parts["options"].table("Ranking").has({"Action": ["Scan", "Watch", "Wait", "Treat"]})
+    assert pictures(memo) == ["The plan"]
+    assert parts["tipping"].text.says("The decision hangs most on")
+    assert parts["inputs"].table("of each action").has({"Watch": side.of([50, 8])})
+    assert parts["inputs"].table("each result").has({"Dark": [0.9, 0.25]})
+
+
+def test_one_page_has_the_icers_of_a_second_outcome(side, drawn):
+    years = {"name": "years", "matrix": [[0, 2, 5], [1, 1, 2]], "worth": 3}
+    _, parts = one_page(drawn, side.put(CLINIC, effects=years))
+    assert parts["options"].table("ICER").row("Treat")["Per extra year"] == near(9.6 / 1.4)
+    assert parts["tipping"].text.says("Above {} it would be Treat.", 9.6 / 1.4)
+
+
+def test_one_page_follows_the_ticks_and_names_inputs_that_are_too_large(drawn):
+    memo, parts = one_page(drawn, COSTS.put(CLINIC), added=["what-if/p:Ill"], left_out=["inputs"])
+    assert pictures(memo) == ["The best action as P(Ill) varies"]
+    assert "inputs" not in parts
+    wide = COSTS.put(CLINIC, actions=[*"abcdefghijkl"], matrix=[[*range(12)]] * 2)
+    assert one_page(drawn, wide)[1]["inputs"].text.says(
+        "in the full memo: “The cost of each action"
+    )
 
 
 def test_the_inputs_stand_under_their_own_names(side, memo):
@@ -35,7 +73,7 @@ def test_the_workbook_has_the_answer_and_every_outcome(side, text, tmp_path):
     text("report", side.put(VOYAGE), "-o", "tables.xlsx")
     first, *sheets = [[*sheet.values] for sheet in openpyxl.load_workbook(tmp_path / "tables.xlsx")]
     summary = Text("\n".join(str(cell) for row in first for cell in row))
-    assert summary.says(f"Reef has the {side.extreme} expected {side.noun}, {{}}.", side.of(35.75))
+    assert summary.says(f"Choose Reef. Expected {side.noun}: {{}},", side.of(35.75))
     headings = ("Action", "Truth", "Probability", "Outcome")
     (outcomes,) = [rows[rows.index(headings) + 1 :] for rows in sheets if headings in rows]
     assert [list(row) for row in outcomes] == near(

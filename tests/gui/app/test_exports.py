@@ -40,9 +40,7 @@ def test_results_copy_as_cells_and_as_text(user):
     assert "@" in data.html()
     user.press("Ctrl+Shift+C")
     assert (
-        QApplication.clipboard()
-        .text()
-        .startswith("00 (none) has the least expected Hamming loss, 0.7.")
+        QApplication.clipboard().text().startswith("Choose 00 (none). Expected Hamming loss: 0.7,")
     )
 
 

@@ -43,7 +43,7 @@ def test_ticks_choose_sections_and_charts(user, tmp_path):
 
 def test_choices_are_one_undo_step_and_are_saved_for_the_command(user, tmp_path):
     (page,) = saved_memo(user, tmp_path / "memo.pdf", "The downside", one_page=True)
-    assert "Predict B has the least expected cost, 1.1." in page
+    assert "Choose Predict B. Expected cost: 1.1," in page
     user.press("Ctrl+Z")
     assert (user.document.memo, user.session.is_modified) == (MemoChoices(), False)
     user.menu("Redo")
@@ -68,4 +68,4 @@ def test_the_preview_goes_to_what_was_ticked_and_cancel_keeps_nothing(user):
 def test_a_what_if_is_applied_or_left_out_first(user, tmp_path, answer, decision):
     user.drag(user.panel.chart, 0.9)
     user.answers.append(answer)
-    assert f"Recommendation {decision} has" in saved_memo(user, tmp_path / "memo.pdf")[0]
+    assert f"Recommendation Choose {decision}." in saved_memo(user, tmp_path / "memo.pdf")[0]

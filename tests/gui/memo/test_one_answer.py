@@ -33,7 +33,7 @@ def as_in_a_sheet(text, stored):
 def test_every_export_has_the_windows_decision_and_figures(user, path, tmp_path):
     user.open(problem_file.load(path))
     answer = user.session.outcome.answer
-    decision = f"{answer.subject} {answer.claim}"
+    decision = answer.instruction
     assert squeezed(decision) in squeezed(html.unescape(re.sub("<.*?>", "", user.headline)))
 
     pdf = PdfReader(export(user, "Ctrl+Shift+E", tmp_path / "memo.pdf"))
@@ -48,7 +48,7 @@ def test_every_export_has_the_windows_decision_and_figures(user, path, tmp_path)
     first_sheet = squeezed("".join(row[0] or "" for row in summary))
     for text in (printed, web_page, first_sheet):
         assert "couldnotbeworkedout" not in text
-        for sentence in (decision, answer.margin, *answer.remarks):
+        for sentence in (decision, answer.support, *answer.remarks):
             assert squeezed(sentence) in text
 
     # The export starts at the table in view, which for a sequence is not that of the options.
@@ -65,7 +65,7 @@ def test_every_export_has_the_windows_decision_and_figures(user, path, tmp_path)
     assert figures
     if not user.document.cases:
         problem = user.session.outcome.problem
-        assert pytest.approx(problem.value(problem.decision)) in figures
+        assert pytest.approx(problem.shown(problem.value(problem.decision))) in figures
     for figure in figures:
         assert displayed(figure) in printed
         assert displayed(figure) in web_page

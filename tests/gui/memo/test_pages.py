@@ -8,15 +8,17 @@ from dataclasses import replace
 import pytest
 from pypdf import PdfReader
 
+from engine.core.findings import Finding
 from engine.core.tables import Table
+from engine.reporting.answer import Answer
 from engine.reporting.formats import printed
-from engine.reporting.memo.contents import Memo, Recommendation, Section
+from engine.reporting.memo.contents import Memo, Section
 from gui.memo import memo_file
 from gui.memo.pages import Pages
 from tests.gui.charts import gallery
 
 pytestmark = pytest.mark.usefixtures("qapp")
-EMPTY = Memo("Launch", datetime.date(2025, 3, 7), Recommendation("Wait has the highest payoff."))
+EMPTY = Memo("Launch", Answer("Choose ", "Wait", "."), date=datetime.date(2025, 3, 7))
 
 
 def memo_with(*blocks):
@@ -36,9 +38,7 @@ def pages_of(memo):
 
 
 def test_it_opens_with_the_title_date_and_recommendation():
-    assert pages_of(EMPTY) == [
-        "Launch Decision memo · 7 March 2025 Recommendation Wait has the highest payoff."
-    ]
+    assert pages_of(EMPTY) == ["Launch Decision memo · 7 March 2025 Recommendation Choose Wait."]
 
 
 def test_a_wide_table_keeps_every_number_and_breaks_no_word():
@@ -86,18 +86,21 @@ def test_the_users_text_is_never_markup_in_any_script():
     assert "<b>Bold" not in page
 
 
-def test_one_page_keeps_what_fits_and_says_what_it_leaves_out():
-    blocks = [kind(gallery.SHORT) for kind in gallery.KINDS]
-    memo = memo_with(table(["Name"], [[f"Row{n}"] for n in range(50)]), *blocks)
-    (page,) = pages_of(replace(memo, is_one_page=True))
-    assert "Only the first 6 of 50 rows are shown." in page
-    assert "$730,000" in page
-    assert "To fit one page, this leaves out" in page
+def test_one_page_sets_narrow_tables_side_by_side():
+    narrow = [table([name], [[f"Row{n}"] for n in range(30)]) for name in ("Left", "Right")]
+    assert len(pages_of(memo_with(*narrow))) == 2
+    pages = Pages(replace(memo_with(*narrow), is_one_page=True))
+    places = {}
+    (page,) = PdfReader(io.BytesIO(memo_file.contents(pages, ".pdf"))).pages
+    page.extract_text(visitor_text=lambda text, at, *_: places.setdefault(text.strip(), at[4:]))
+    assert places["Left"][0] < places["Right"][0]
+    assert places["Left"][1] == pytest.approx(places["Right"][1])
 
 
-def test_one_page_holds_however_much_is_written():
-    essay = "Words and more words.\n" * 300
-    recommendation = Recommendation(essay, [essay] * 9, [essay] * 9)
-    memo = replace(EMPTY, title=essay, background=essay, recommendation=recommendation)
-    (page,) = pages_of(replace(memo, is_one_page=True))
-    assert page.endswith("this has only the start of the recommendation.")
+def test_one_page_keeps_every_warning_however_many():
+    notes = [Finding("miscalibrated", f"Group {n} looks miscalibrated.") for n in range(60)]
+    memo = memo_with(gallery.stacked_bars(gallery.SHORT))
+    found = memo.recommendation.noting(notes)
+    (page,) = pages_of(replace(memo, recommendation=found, is_one_page=True))
+    assert all(note.message in page for note in notes)
+    assert "A diamond is the total." in page
