@@ -51,10 +51,10 @@ class AnswerBar(QFrame):
         self.detail = Label(wraps=True)
         self.warning = Label(tone="warning", wraps=True)
         self.more = Label(tone="muted", wraps=True)
-        self._show_more = button(
+        self.more_button = button(
             "More", "Show more about this answer, and what it assumes.", self.refresh
         )
-        self._show_more.setCheckable(True)
+        self.more_button.setCheckable(True)
         self._create = button(
             "Create variables", "Add a variable for each unknown name.", inputs.create_unknown_names
         )
@@ -73,7 +73,7 @@ class AnswerBar(QFrame):
         words = column(self.headline, self.detail, self.warning, self.more, None)
         words.setSpacing(2)
         buttons = row(
-            self._create, self._normalise, self._show, self._apply, self._reset, self._show_more
+            self._create, self._normalise, self._show, self._apply, self._reset, self.more_button
         )
         layout = row(words, column(buttons, None), margin=6)
         layout.setStretch(0, 1)
@@ -101,9 +101,9 @@ class AnswerBar(QFrame):
             headline = _coloured(premise, theme.current().accent) + headline
         self.headline.setText(headline)
         self.detail.say(shortened(detail, _LONGEST_SENTENCE))
-        self._show_more.setVisible(bool(more))
+        self.more_button.setVisible(bool(more))
         _list_in(self.warning, warnings)
-        _list_in(self.more, more if self._show_more.isChecked() else [])
+        _list_in(self.more, more if self.more_button.isChecked() else [])
         self._create.setVisible(bool(session.unknown_names))
         self._normalise.setVisible(any(error.code == "sum" for error in errors))
         has_marks = bool(errors[0].cells if errors else session.study and session.study.marks)

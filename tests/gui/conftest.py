@@ -51,6 +51,17 @@ class User:
         return self.window.answer_bar.headline.text()
 
     @property
+    def support(self):
+        return self.window.answer_bar.detail.text()
+
+    def read_more(self):
+        """Returns what the answer bar adds when More is clicked."""
+        bar = self.window.answer_bar
+        if not bar.more.isVisible():
+            self.click(bar.more_button)
+        return bar.more.text()
+
+    @property
     def best(self):
         problem = self.session.outcome and self.session.outcome.problem
         return problem and [problem.name(winner) for winner in problem.winners()]

@@ -45,7 +45,7 @@ def test_a_stretch_without_an_answer_is_not_told_as_a_choice(side, text):
     # The cost is no number below 0.2, and passes 68, where Wait takes over, at 0.2 + 0.68².
     problem = side.put(CLINIC, variables=[{"name": "x", "value": 0.45}])
     problem["matrix"][0][1] = side.pick("=", "=100 - ") + "100 * sqrt(x - 0.2)"
-    said = text("sweep", problem, "--vary", "x", "--from", 0, "--to", 1)
+    said = text("sweep", problem, "--vary", "var:x", "--from", 0, "--to", 1)
     assert said.startswith("Watch is best while x is below about 0.6624; above that, Wait.")
     assert said.says("There is no answer from {} to {}, where the inputs are invalid.", 0, 0.2)
 

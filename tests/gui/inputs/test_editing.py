@@ -57,7 +57,7 @@ def test_typing_follows_the_locale(user, monkeypatch):
     user.type("0,35\n")
     assert user.document.matrix[0][1] == "0.35"
     assert user.window.inputs.view("matrix").source.look(0, 1).text == "0,35"
-    assert "0,775" in user.headline
+    assert "0,775" in user.support
 
 
 def test_an_action_can_be_switched_off_by_mouse_or_key(user):

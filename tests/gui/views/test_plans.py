@@ -40,13 +40,13 @@ def test_a_screen_then_a_biopsy(user):
         user.menu("Add a test")
         user.type(test)
     assert_like_example(user, "71")
-    assert "Then Biopsy if Positive" in user.window.answer_bar.detail.text()
+    assert "first; then Biopsy if Positive" in user.headline
     user.tab("plan")
     best = user.panel.body.charts[0].chart.tree.children[0]
     assert (best.branch, best.value, best.is_best) == ("Screen", "$1,377", True)
 
     fill(user, "most tests", ["1"])
-    assert "go on to" not in user.window.answer_bar.detail.text()
+    assert "then Biopsy" not in user.headline
 
 
 def test_a_pilot_with_pasted_likelihoods_a_delay_and_an_action_that_it_opens(user):
@@ -82,7 +82,7 @@ def test_a_risk_averse_launch(user):
     user.menu("Add a risk tolerance")
     user.type("2M\n")
     assert_like_example(user, "73")
-    assert "above about $5,140,000 it would be National" in user.window.answer_bar.detail.text()
+    assert "above about $5.14M, choose National" in user.read_more()
     user.press("Ctrl+Z", "Ctrl+Z")
     assert user.best == ["National launch"]
 

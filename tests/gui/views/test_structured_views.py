@@ -50,4 +50,4 @@ def test_a_tick_in_the_last_column_keeps_a_symbol_from_the_end(user):
     assert user.best == ["BB"]
     user.click_cell("forbidden", 2, 3)
     assert user.best == ["BE"]
-    assert "Never B at the end" in user.window.answer_bar.detail.text()
+    assert "Never B at the end" in user.read_more()

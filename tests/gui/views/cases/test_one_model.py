@@ -17,7 +17,7 @@ from tests.engine.cases.examples import (
 
 def test_a_what_if_flips_cases_which_can_be_exported(user, pets, tmp_path):
     assert (user.document.truths, user.document.cases.truth) == (("cat", "dog"), "y")
-    assert "miscalibrated" in user.window.answer_bar.detail.text()
+    assert "miscalibrated" in user.window.answer_bar.warning.text()
     user.click_cell("matrix", 1, 0)
     user.panel.slider.explorer.value.setFocus()
     user.press("Ctrl+A")
@@ -98,7 +98,7 @@ def test_a_single_case_takes_the_files_mean_probabilities(user, tmp_path):
     assert "what-if" not in user.window.tabs.keys
     user.menu("Show the views of a single case")
     assert ">cat<" in user.headline
-    assert "0.225" in user.headline
+    assert "0.225" in user.support
     (tmp_path / "c.csv").unlink()
     user.press("F5")
     assert "No answer" in user.headline
