@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         sweep,
     )
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 __all__ = [
     "Decision",
     "Decisions",

@@ -197,7 +197,11 @@ def spreads_of(model: Model, is_valid: bool) -> Spreads:
     block = run.next_block(count)
     by_cell = {variable.cell: block.values.variables[variable.name] for variable in model.variables}
     for values in block.values.fields.values():
-        by_cell |= {cell: own for cell, own in values.varying.items() if model.formula_in(cell) and values.compiled.has_one_value(cell)}
+        by_cell |= {
+            cell: own
+            for cell, own in values.varying.items()
+            if model.formula_in(cell) and values.compiled.has_one_value(cell)
+        }
     spreads = {}
     for cell, own in by_cell.items():
         if own.ndim and len(finite := own[np.isfinite(own)]) and finite.min() < finite.max():

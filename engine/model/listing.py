@@ -33,7 +33,7 @@ def value_in(study: Study, cell: Cell) -> Value:
     if numbers.is_estimate(typed):
         return Typed(typed)
     if study.uses_columns(cell):
-        return "per case"
+        return Typed(typed.removeprefix("="))
     value = study.value_at(cell)
     if value is None:
         return Typed(typed)
@@ -66,6 +66,7 @@ def _formulas(study: Study, shared: dict[str, Row]) -> Table:
         for cell in dict.fromkeys([*variables, *study.model.formulas])
         if (cell.test is not None or cell.field not in shared)
         and document.text(cell).startswith("=")
+        and not (cell.field != "variables" and study.uses_columns(cell))
     ]
 
     def row(at: int) -> Row:

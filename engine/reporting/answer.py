@@ -92,14 +92,14 @@ def answer(phrasing: Phrasing) -> Answer:
     elif solution.runner_up is None:
         support = f"{value}."
     elif solution.is_too_close_to_call:
-        runner_up = phrasing.as_alternative(solution.runner_up)
+        runner_up = phrasing.as_runner_up(solution.runner_up)
         support = f"{value}. Between it and {runner_up} it is too close to call."
         error = measure.amount(solution.error, 1)
         message = f"The average over the uncertain inputs is good to about {error}."
         notes = [Finding("too_close_to_call", message), *notes]
     else:
         lead = measure.roughly(solution.margin) if solution.margin else "slightly"
-        runner_up = phrasing.as_alternative(solution.runner_up)
+        runner_up = phrasing.as_runner_up(solution.runner_up)
         support = f"{value}, which is {lead} {measure.better} than {runner_up}, the next best."
         if value_for_money := phrasing.value_for_money():
             support, remarks = value_for_money, [support, *remarks]

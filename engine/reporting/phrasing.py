@@ -61,6 +61,10 @@ class Phrasing(ABC):
         """Returns the label, or for a long output how it differs from the decision."""
         return self.label(option)
 
+    def as_runner_up(self, option: Any) -> str:
+        """Returns the option as it follows "less than" in the answer."""
+        return self.as_alternative(option)
+
     def short_name(self, option: Any) -> str:
         """Returns the name, or for a very long output how it differs from the decision."""
         return self.problem.name(option)

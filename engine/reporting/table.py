@@ -22,7 +22,7 @@ from engine.trees.plans import Branch, Move, Plan
 
 _INDEPENDENCE = Finding(
     "results_independent",
-    "The results of tests are taken as independent, once it is given what is true.",
+    "The tests are taken to err independently of each other.",
 )
 
 
@@ -61,6 +61,11 @@ class TablePhrasing(TreePhrasing):
             return "Run ", name, ending if name.endswith("first") else f" first{ending}"
         return opening, name, ", without testing first." if self.problem.tests else ending
 
+    def as_runner_up(self, option: Move | Plan) -> str:
+        name = self.label(option)
+        is_told = self.problem.is_final(option) or name.endswith("first")
+        return name if is_told else f"starting with {name}"
+
     def plan_name(self, option: Move | Plan) -> str:
         """A plan is known by the tests that it may take, such as "Screen, then Biopsy"."""
         problem, tree = self.problem, self.problem.tree
@@ -88,6 +93,12 @@ class TablePhrasing(TreePhrasing):
         if test.worth <= 0 and problem.regrets[test.move]:
             return f"No result of {name} would improve the decision, so it is worth nothing."
         terms = f"is worth up to {amount(test.worth)} and costs {amount(test.price)}"
+        if test.gain > 0 and problem.tree.most_tests > 1:
+            # At a higher price it would be taken on fewer paths, so the gain is not the difference.
+            return (
+                f"{name} costs {amount(test.price)}, and some best plan would take it at any price "
+                f"up to {amount(test.worth)}. Having it gains {amount(test.gain)}."
+            )
         if test.gain > 0:
             return f"{name} {terms}, a net gain of {amount(test.gain)}."
         outcome = "does not pay" if problem.regrets[test.move] else "just breaks even"

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.kinds.table.states import states_of
+from engine.kinds.table.tree import _nodes_of
 from engine.model.fields import parsed_block
 from tests import samples
 from tests.benchmarks.measuring import Figure, side_by_side
@@ -62,6 +63,7 @@ def _solver(tests):
     def value():
         parsed_block.cache_clear()
         states_of.cache_clear()
+        _nodes_of.cache_clear()
         problem = samples.study_of(document).valid
         return problem.value(problem.best())
 

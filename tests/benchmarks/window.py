@@ -175,6 +175,13 @@ def with_one_variable_everywhere():
     return problem | {"matrix": matrix, "variables": [{"name": "x", "value": 1}]}
 
 
+def with_ten_ranges_in_a_curve():
+    problem, names = problems.table(20, 20), [f"x{at}" for at in range(10)]
+    for at, name in enumerate(names):
+        problem["matrix"][at][at] = f"=max({name}, {names[at - 1]}) ^ 2"
+    return problem | {"variables": [{"name": name, "value": "2 to 9"} for name in names]}
+
+
 def harder_edits():
     """Each is timed in turn with a plain edit, in a second window."""
     with Bench() as plain, Bench() as bench:
@@ -191,6 +198,9 @@ def harder_edits():
         job = "Edit with six tests, to the repainted answer"
         yield figure(job, lambda: bench.edit_until_answered("matrix", 0, 1), most=2)
         yield figure("The same, to the repainted plot", lambda: bench.edit("matrix", 0, 1))
+        bench.open(samples.document(with_ten_ranges_in_a_curve()))
+        job = "Edit with ten ranges in curved formulas, to the repainted answer"
+        yield figure(job, lambda: bench.edit_until_answered("matrix", 0, 1), most=2)
         bench.open(samples.document(problems.table(20, 20)))
         bench.window.tabs.reveal("map")
         point = Cell("probabilities", 0), Cell("probabilities", 1)

@@ -68,7 +68,7 @@ def test_a_scenario_of_the_same_inputs_has_the_same_answer(path, minrisk, tmp_pa
 @pytest.mark.parametrize("flags", [[], ["--with-test"], ["--without-test"]])
 def test_the_tests_are_in_unless_left_out_on_purpose(flags, minrisk):
     (path,) = (path for path in samples.EXAMPLES if path.name.startswith("23"))
-    best = ["Drill" if flags == ["--without-test"] else "Test first"]
+    best = ["Drill" if flags == ["--without-test"] else "Seismic test"]
     assert minrisk("solve", path, *flags).json["best"] == best
     (scenario,) = minrisk("scenarios", path, *flags).json["scenarios"].values()
     assert scenario["best"] == best
@@ -79,7 +79,7 @@ def test_the_tests_are_in_unless_left_out_on_purpose(flags, minrisk):
     assert dry["above"] == pytest.approx(here["to"])
     regions = minrisk("map", path, "--x", "p:Dry", "--y", "p:Wet", *flags).json["regions"]
     assert regions[best[0]] > 0
-    assert ("Test first" in regions) == (flags != ["--without-test"])
+    assert ("Seismic test" in regions) == (flags != ["--without-test"])
 
 
 def test_exported_inputs_give_the_same_answer(path, minrisk):

@@ -94,11 +94,7 @@ def _inputs(topics: Mapping[str, Topic], choices: MemoChoices) -> Iterator[MemoB
     """Yields each table whole or not at all, since a part of one would mislead."""
     room, left_out = _ROWS_OF_INPUTS, []
     for table in _ticked(topics, ["inputs"], choices):
-        if (
-            isinstance(table, Table)
-            and len(table.rows) + 2 <= room
-            and not table.columns[_COLUMNS:]
-        ):
+        if isinstance(table, Table) and _fits(table, room):
             room -= len(table.rows) + 2
             yield printed(table, len(table.rows), _COLUMNS, _LONGEST_CELL)
         else:

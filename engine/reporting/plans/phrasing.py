@@ -184,9 +184,16 @@ class TreePhrasing(Phrasing):
             return f"On average it comes to {expected}."
         if changed := problem.changed_choice():
             above = amount(float(f"{changed.tolerance:.3g}"))
+            bold = self.label(changed.best_on_average)
+            # Its later moves may be bolder than those of the plan that the ranking shows.
+            on_average = tree_phrasing_of(problem.risk_neutral())
+            rest = on_average.what_follows(changed.best_on_average)
+            if rest and problem.opens_with_choice:
+                mean = problem.shown(on_average.problem.value(changed.best_on_average))
+                bold += f" (then {rest}), at {amount(mean)},"
             return (
-                f"{self.label(changed.best_on_average)} is best on average, but riskier. With a "
-                f"risk tolerance above about {above}, choose {self.label(changed.gives_way_to)}."
+                f"{bold} is best on average, but riskier. With a risk tolerance above about "
+                f"{above}, choose {self.label(changed.gives_way_to)}."
             )
         own, neutral = problem.plan(problem.decision), problem.risk_neutral()
         if neutral.gap(own, problem.decision).is_worse:

@@ -30,8 +30,8 @@ def test_inputs_rank_by_how_far_into_their_ranges_the_switch_lies():
     assert ranked(report) == [
         ("parts", "50% into range"),
         ("labour", "outside its range"),
-        ("Cost of Buy if Sure", "−16.7%"),
-        ("Cost of Build if Sure", "+20%"),
+        ("Cost of Buy", "−16.7%"),
+        ("Cost of Build", "+20%"),
     ]
     parts, labour = report.charts[0].bars
     assert [(band.name, band.start, band.end) for band in parts.parts] == [
@@ -44,10 +44,10 @@ def test_inputs_rank_by_how_far_into_their_ranges_the_switch_lies():
 def test_without_ranges_a_change_counts_against_the_input_s_own_size():
     variables = [{"name": "parts", "value": 10}, {"name": "labour", "value": 90}]
     assert ranked(report_on(BUILD_OR_BUY | {"variables": variables})) == [
-        ("Cost of Buy if Sure", "−16.7%"),
+        ("Cost of Buy", "−16.7%"),
         ("labour", "+22.2%"),
         ("parts", "+200%"),
-        ("Cost of Build if Sure", "+20%"),
+        ("Cost of Build", "+20%"),
     ]
 
 

@@ -39,8 +39,8 @@ def test_format_1_always_opens_whole(name, best, expected):
     assert saved.keys() == released.keys()
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.rglob("format-2-*.json")), ids=lambda p: p.stem)
-def test_format_2_loses_nothing_when_saved_again(path):
+@pytest.mark.parametrize("path", sorted(FIXTURES.rglob("format-[23]-*.json")), ids=lambda p: p.stem)
+def test_later_formats_lose_nothing_when_saved_again(path):
     saved = problem_file.dumps(problem_file.to_json(problem_file.load(path), path.parent))
     assert json.loads(saved) == json.loads(path.read_bytes()) | {"format": 3}
 
@@ -84,3 +84,26 @@ def test_format_2_sequences():
     # B I costs 0.9 and is right. B costs 0.7 and is wrong.
     found = engine.evaluate(*files)["bayes"]
     assert (found["expected"], found["realised"]) == pytest.approx((0.8, 0.5))
+
+
+@pytest.mark.parametrize(
+    ("name", "actions"),
+    [
+        ("ranks", {"Mild": 1.1, "Moderate": 0.7, "Severe": 2.3}),
+        ("draws", {"Usual": 250, "Patch": 200}),
+        # O B would cost 0.7, but it ends on B.
+        ("end-rules", {"OO": 1, "OE": 1.2, "BO": 1.5, "EO": 1.6, "BE": 1.7}),
+        ("steps", {"Skip": 60, "Buy": 0.2975 * 572 - 0.1625 * 238 - 0.54 * 28}),
+    ],
+)
+def test_format_3_problems(name, actions):
+    assert engine.report(FIXTURES / f"format-3-{name}.json")["actions"] == pytest.approx(actions)
+
+
+def test_format_3_cases():
+    days = FIXTURES / "cases" / "days.csv"
+    # Three cases want a review, each day has one place, and Tuesday's fraud looks safe.
+    daily = engine.evaluate(FIXTURES / "cases" / "format-3-daily-limit.json", days)
+    assert (daily["bayes"]["realised_total"], daily["baseline"]["realised_total"]) == (110, 205)
+    unlimited = engine.evaluate(FIXTURES / "cases" / "format-3-predicted-class.json", days)
+    assert unlimited["bayes"]["realised_total"] == 115

@@ -449,3 +449,12 @@ def test_the_next_choice_of_the_less_averse_is_told_from_the_best_on_average(sid
 def test_at_a_steps_own_price_its_two_ends_tie(side, memo):
     problem = side.put(CURES, effects=YEARS | {"worth": 50})
     assert memo(problem, "trade-off").text.says("Knife and Drops tie.")
+
+
+def test_the_riskier_plan_is_named_by_what_it_does(side, text):
+    scan = {"name": "Scan", "results": ["Bad", "Good"], "likelihoods": [[0.9, 0.1], [0.1, 0.9]]}
+    problem = {"truths": ["Ill", "Well"], "probabilities": [0.5, 0.5], "actions": ["Wait", "Treat"]}
+    averse = side.put(problem, matrix=[[100, 30], [0, 30]], risk_tolerance=5)
+    said = text("solve", averse | {"tests": [scan | {"cost": 1}]})
+    mean = side.of(1 + 0.5 * 30 + 0.05 * 100)
+    assert said.says(f"Scan (then Treat if Bad, Wait if Good), at {mean:g}, is best on average")

@@ -166,7 +166,8 @@ def test_next_months_memo_names_its_model_and_needs_no_truths(side, memo, tmp_pa
     link = {"path": "new.csv", "pattern": "a_{}", "capacity": {"Treat": 1}, "capacity_per": "day"}
     problem = side.put(CLINIC, cases=link | {"rivals": [{"path": "new.csv", "pattern": "b_{}"}]})
     said = memo(problem, "recommendation").text
-    assert f"under a: give each case the choice of {side.extreme} expected {side.noun}" in said
+    best = side.pick("least expected cost", "highest expected payoff")
+    assert f"under a: give each case the choice of {best}" in said
     assert "keeping Treat for the cases of each day that gain most" in said
 
 

@@ -83,7 +83,7 @@ def test_a_plan_of_many_situations_is_told_by_its_chances():
     bet = choice("Go", "Bet, Pass", amounts=["=C0+C1+C2+C3+C4+C5+C6+C7 - 4.5", 0])
     # Five heads or more come up in 93 of the 256 ways.
     assert sentences(*coins, bet)[0].startswith(
-        "Pass (63.7%) or Bet (36.3%), according to what is seen."
+        "Choose Pass (63.7%) or Bet (36.3%), according to what is seen."
     )
 
 

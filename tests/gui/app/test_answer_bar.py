@@ -36,6 +36,7 @@ def test_a_long_answer_is_never_clipped_and_its_assumptions_are_a_click_away(use
     name = "Order the long survey of every customer in the northern region " * 3
     test = {"results": ["Yes", "No"], "likelihoods": [[0.9, 0.1], [0.2, 0.8]], "cost": 1}
     problem = {
+        "kind": "table",
         "truths": ["Ill", "Well"],
         "actions": [f"Wait {name}".strip(), f"Treat {name}".strip()],
         "matrix": [[100, 0], [0, 100]],

@@ -61,7 +61,7 @@ def test_every_tab_shows_a_result_fits_and_explains_its_controls(user, name):
         shown = [panel for panel in user.window.findChildren(Panel) if panel.isVisible()]
         (panel,) = shown
         # A view that was asked for may first need to be told what to compare.
-        is_on_request = not user.window.tabs.current_view.applies(user.document)
+        is_on_request = bool(user.window.tabs.current_view.request_text)
         invitation = panel.veil.text() if is_on_request else ""
         assert panel.report or invitation.startswith(("Add ", "Choose ")), (key, panel.veil.text())
         assert (user.window.width(), user.window.height()) == (1366, 730), key

@@ -26,7 +26,7 @@ def test_charts_go_out_on_white_whatever_the_theme(user, tmp_path):
     words = " ".join(ElementTree.parse(tmp_path / "c.svg").getroot().itertext())
     assert all(
         part in words
-        for part in ("Expected cost (days)", "Test first", "0.004615", "Well takes the rest")
+        for part in ("Expected cost (days)", "Blood test", "0.004615", "Well takes the rest")
     )
     assert user.panel.chart.grab().toImage().pixelColor(3, 3).name() == theme.DARK.base
 

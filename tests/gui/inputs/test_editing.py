@@ -155,7 +155,7 @@ def test_typing_goes_on_in_a_new_test(user):
 def test_the_details_dialog_takes_typing_at_once(user):
     user.in_dialog(lambda _: user.type("My title\t$\n"))
     user.menu("Describe")
-    assert (user.document.title, "$1.10" in user.headline) == ("My title", True)
+    assert (user.document.title, "$1.10" in user.support) == ("My title", True)
 
 
 def choose(user, section, label):

@@ -54,6 +54,8 @@ def test_every_export_has_the_windows_decision_and_figures(user, path, tmp_path)
     # The export starts at the table in view, which for a sequence is not that of the options.
     if "compare" in user.window.tabs.keys:
         user.tab("compare")
+    elif user.window.tabs.current_view.key == "plan":
+        user.tab("what-if")
     with export(user, "Ctrl+E", tmp_path / "table.csv").open(encoding="utf-8-sig") as file:
         header, *rows = csv.reader(file)
     sheet = next(sheet for sheet in sheets if list(sheet[0]) == header)

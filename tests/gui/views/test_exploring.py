@@ -51,7 +51,7 @@ def test_hover_zoom_and_the_log_axis(user):
     assert chart.frame.ends == pytest.approx((0.15, 0.85))
     user.open("22")
     assert chart.frame.is_log
-    assert [band.name for band in chart.chart.bands] == ["Wait", "Test first", "Treat"]
+    assert [band.name for band in chart.chart.bands] == ["Wait", "Blood test", "Treat"]
     user.drag(chart, 0.002)
     assert user.best == ["Wait"]
 

@@ -9,6 +9,8 @@ import pytest
 import engine
 from engine.analysis.sweep import sweep
 from engine.core.findings import Cell
+from engine.reporting.answer import answer
+from engine.reporting.phrasing import phrasing_of
 from engine.reporting.plans import downside, plan, trade_off, working
 from tests import plan_oracle, samples
 
@@ -74,7 +76,8 @@ def test_the_best_plan_and_its_downside(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_each_options_chance_of_doing_worse_than_a_level(seed):
     problem = random_problem(seed)
-    level, sign = problem["matrix"][0][1], sign_of(problem)
+    # With a second outcome the view speaks of net benefit, of which more is better.
+    level, sign = problem["matrix"][0][1], -1 if "effects" in problem else sign_of(problem)
     table = downside.report(samples.study(problem).valid, level).tables[0]
     options = plan_oracle.best_after_each_move(problem)
     assert [row[0] for row in table.rows] == list(options)
@@ -88,14 +91,18 @@ def test_each_options_chance_of_doing_worse_than_a_level(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_the_paths_the_tree_and_the_bars_add_up_to_the_answer(seed):
     problem = samples.study(random_problem(seed, averse=False)).valid
+
+    def shown(move):
+        return problem.shown(problem.value(move))
+
     report = plan.report(problem)
     paths, root = report.tables[0].rows, report.charts[0].tree
     best_test = min(
         problem.first_moves()[::-1], key=lambda m: (problem.is_final(m), problem.risks[m])
     )
     assert sum(row[1] for row in paths) == approx(1)
-    assert sum(row[1] * row[3] for row in paths) == approx(problem.value(best_test), abs=1e-9)
-    assert root.value == problem.measure.amount(problem.value(problem.decision))
+    assert sum(row[1] * row[3] for row in paths) == approx(shown(best_test), abs=1e-9)
+    assert root.value == problem.measure.amount(shown(problem.decision))
     assert [child.branch for child in root.children if child.is_best] == [
         problem.name(problem.decision)
     ]
@@ -103,7 +110,7 @@ def test_the_paths_the_tree_and_the_bars_add_up_to_the_answer(seed):
         total = sum(
             part.end - part.start if part.end > 0 else part.start - part.end for part in bar.parts
         )
-        assert total == approx(problem.value(problem.option_named(bar.name)), abs=1e-9)
+        assert total == approx(shown(problem.option_named(bar.name)), abs=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -195,7 +202,7 @@ def example(prefix):
 def test_the_trade_off_in_words():
     report = trade_off.report(example("74"))
     assert report.headline == (
-        "At $50,000 for each unit of QALYs, Drug A is best. Below $11,739 it would be Usual care. "
+        "At $50,000 per QALY, Drug A is best. Below $11,739 it would be Usual care. "
         "Above $57,733 it would be Surgery."
     )
     verdicts = {row[0]: row[4] for row in report.tables[0].rows}
@@ -204,8 +211,8 @@ def test_the_trade_off_in_words():
 
 
 def test_a_small_plan_is_told_in_full():
-    assert plan.report(example("71")).headline == (
-        "Begin with Screen; then Biopsy if Positive (then Treat if Positive, Wait if Negative), "
+    assert answer(phrasing_of(example("71"))).instruction == (
+        "Run Screen first; then Biopsy if Positive (then Treat if Positive, Wait if Negative), "
         "Wait if Negative."
     )
 
