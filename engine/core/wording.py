@@ -160,14 +160,14 @@ class Measure:
         return f"{number(value, digits)} {self.unit}".rstrip()
 
     def roughly(self, value: float) -> str:
-        """Returns an amount for a sentence: exact if that is short, and else in three digits."""
+        """Returns an amount for a sentence: as a table has it if that is short, or in three digits."""
         size, is_money = abs(value), bool(self.unit) and self.unit[-1] in _PREFIX_UNITS
         in_three = float(f"{value * (1 + 1e-12):.3g}")
         if is_money and 1e6 <= abs(in_three) < 1e12:
             scale, letter = (1e6, "M") if abs(in_three) < 1e9 else (1e9, "B")
             return self.amount(in_three / scale, 3) + letter
         is_short = float(f"{value:.{4 if size < 10_000 else 5}g}") == float(f"{value:.10g}")
-        if is_short or (is_money and 1 <= size < 100):
+        if is_short or 1 <= size < 100:
             return self.amount(value)
         return self.amount(value if size < 10_000 else in_three, 3)
 

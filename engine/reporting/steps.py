@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.core.tables import Computed, Row, Table
+from engine.core.tables import Row, Table
 from engine.kinds.steps.foresight import Foresight
 from engine.kinds.steps.paths import NONE
 from engine.kinds.steps.problem import StepsProblem
@@ -38,17 +38,15 @@ class StepsPhrasing(TreePhrasing):
         subjects = [(problem.document.steps[at].name, [at]) for at in problem.events]
         if len(subjects) > 1:
             subjects.append(("All of them (EVPI)", problem.events))
-
-        def row(at: int) -> Row:
-            name, events = subjects[at]
-            found = problem.foresight(events)
-            return name, found.worth, self._why_no_figure(found)
-
         if not subjects or not problem.has_a_choice:
             return []
+        rows: list[Row] = []
+        for name, events in subjects:
+            found = problem.foresight(events)
+            rows.append((name, found.worth, self._why_no_figure(found)))
         title = "What it is worth to see each event before the first choice"
         columns = ("Event", problem.measure.heading("Worth up to"), "Note")
-        return [Table("foresight", title, columns, Computed(len(subjects), row))]
+        return [Table("foresight", title, columns, rows)]
 
     def _why_no_figure(self, found: Foresight) -> str:
         steps = self.problem.document.steps

@@ -28,6 +28,7 @@ _INDEPENDENCE = Finding(
 
 class TablePhrasing(TreePhrasing):
     problem: TableProblem
+    choices_heading = "Then choose"
 
     def __init__(self, problem: TableProblem) -> None:
         super().__init__(problem)

@@ -27,8 +27,8 @@ _BY_RANGE = (
     "that the best choice changes, the higher the input ranks."
 )
 _BY_SIZE = (
-    "Ranked by the change needed as a share of the input's present value; for a probability, of "
-    "the smaller of p and 1 − p."
+    "A diamond marks each input's present value. The smaller the change needed, as a share of that "
+    "value, the higher the input ranks."
 )
 
 

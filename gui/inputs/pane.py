@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise, product
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QStyle, QWidget
 
 from engine.core.findings import Cell
 from engine.core.numbers import shortened
@@ -72,6 +72,8 @@ class Inputs(Page):
         self._is_turned = False
         self._shown_study: Study | None = None
         self._details.clicked.connect(self.edit_details)
+        self.verticalScrollBar().rangeChanged.connect(self._keep_room_for_the_scroll_bar)
+        self._keep_room_for_the_scroll_bar()
         session.document_changed.connect(self._show_document)
         session.outcome_changed.connect(self._show_outcome)
         session.replaced.connect(self._start_afresh)
@@ -100,6 +102,12 @@ class Inputs(Page):
         scroll_bar = self.verticalScrollBar().sizeHint().width()
         return max(tables + sum(_SIDE_MARGINS), controls) + scroll_bar
 
+    def _keep_room_for_the_scroll_bar(self) -> None:
+        """Or the buttons at the right would move when a click makes the page longer."""
+        bar = self.verticalScrollBar()
+        floats = self.style().styleHint(QStyle.StyleHint.SH_ScrollBar_Transient)
+        self.setViewportMargins(0, 0, 0 if floats or bar.maximum() else bar.sizeHint().width(), 0)
+
     def run(self, command: Command) -> None:
         """If the command adds a section or a table, typing goes on there."""
         boxes_before, views_before = list(self.sections.values()), self.views()
@@ -107,6 +115,9 @@ class Inputs(Page):
             return
         if command.opens:
             self.show_cell({command.opens})
+            for view in self.views():
+                if view.hasFocus():
+                    self.show_whole(view)
             return
         new_boxes = [box for box in self.sections.values() if box not in boxes_before]
         new_views = [view for view in self.views() if view not in views_before]

@@ -15,7 +15,7 @@ from engine.core.wording import DISPLAY, as_shown, number
 from engine.document import editing
 from engine.document.document import Document
 from engine.document.sheet import Sheet, sheets_in
-from engine.files.importers.numbers import NumberStyle
+from engine.files.importers.numbers import NumberStyle, currency_in
 from engine.kinds.registry import sections_of
 from engine.model.checks import FINDINGS_KEPT
 from engine.model.fields import parse_cell
@@ -146,6 +146,8 @@ class SheetLooks:
         look = Look(is_number=True, is_invalid=is_invalid)
         if text == numbers.REMAINDER:
             value = self._value_text(cell)
+            if study and value and self._stands_among_percentages(cell):
+                value = f"{number(100 * (study.value_at(cell) or 0.0), 6)}%"
             look.text = f"rest: {value}" if value else "the rest"
             look.is_muted = True
         elif text.startswith("="):
@@ -163,6 +165,13 @@ class SheetLooks:
             look.spread = spread.heights.tolist()
             look.text = number(study.value_at(cell) or 0.0)
         return look
+
+    def _stands_among_percentages(self, cell: Cell) -> bool:
+        texts = self._document.contents(cell.whole)
+        if cell.row is None:
+            return False
+        first: str = (texts if cell.column is None else texts[cell.row])[0]
+        return first.endswith("%")
 
     def _is_waiting_for_a_variable(self, cell: Cell) -> bool:
         """Whether a formula has no value only because a name that it uses has none yet."""
@@ -233,10 +242,16 @@ _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _SHOWN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _EDITABLE = _SHOWN | Qt.ItemFlag.ItemIsEditable
+_WORDS_FOR_THE_REMAINDER = ("rest", "the rest", "otherwise")
 
 
 def _as_stored(typed: str, is_numeric: bool) -> str:
-    return NumberStyle(DISPLAY.decimal).text(typed.strip()) if is_numeric else typed.strip()
+    typed = typed.strip()
+    if not is_numeric:
+        return typed
+    if typed.lower() in _WORDS_FOR_THE_REMAINDER:
+        return numbers.REMAINDER
+    return NumberStyle(DISPLAY.decimal).text(typed)
 
 
 class SheetModel(GridModel):
@@ -389,7 +404,17 @@ class SheetModel(GridModel):
         text = str(value)
         if role != _Role.EditRole or text.strip() == self.text(index.row(), index.column()):
             return False
-        return self.write("Edit a cell", (index.row(), index.column()), [[text]], _as_stored)
+        corner = index.row(), index.column()
+        cell = self.cell(*corner)
+
+        def typed_in(document: Document) -> Document:
+            # A currency is not kept in the cell, so the first one typed becomes the unit.
+            edited = editing.written(document, self._sheet_in, corner, [[text]], _as_stored)
+            if cell and edited.is_numeric(cell) and not edited.unit:
+                return replace(edited, unit=currency_in(text.strip()))
+            return edited
+
+        return self.session.edit("Edit a cell", typed_in)
 
     def write(
         self,

@@ -98,6 +98,11 @@ def rough_value(cell: Raw) -> float | None:
     return numbers.parse(text) if text and numbers.is_number(text) else None
 
 
+def currency_in(cell: str) -> str:
+    """Returns the currency of a number such as "$1,200", or nothing."""
+    return _written(cell).currency if _is_one_number(cell) else ""
+
+
 @dataclass(frozen=True)
 class NumberStyle:
     decimal: str

@@ -72,12 +72,12 @@ def with_another_event(table: TableDocument) -> StepsDocument:
     document = to_steps(table)
     last = len(document.steps)
     even = {Cell("chances", 0, 0, last): "50%"}
-    return edits.insert_step(document, last, "chance").edited(even)
+    return edits.insert_step(document, at=last, step_type="chance").edited(even)
 
 
 def with_later_decision(table: TableDocument) -> StepsDocument:
     document = to_steps(table)
-    return edits.insert_step(document, len(document.steps), "choice")
+    return edits.insert_step(document, at=len(document.steps), step_type="choice")
 
 
 def losses(table: TableDocument, keeps_tests: bool) -> list[str]:

@@ -9,6 +9,7 @@ from engine.core.numbers import REMAINDER
 from engine.document.axes import fresh_names
 from engine.document.document import Column
 from engine.kinds.steps.document import (
+    GRIDS,
     Situation,
     StepsDocument,
     StepType,
@@ -16,6 +17,7 @@ from engine.kinds.steps.document import (
     holds,
     options_axis,
     situation_of,
+    steps_named_in,
 )
 
 _STEMS = {"choice": "Choice", "chance": "Event", "hidden": "Event", "amount": "Amount"}
@@ -40,11 +42,14 @@ def unused_name(wanted: str, taken: Collection[str]) -> str:
     return wanted if wanted not in taken else next(fresh_names(f"{wanted} ", taken, start=2))
 
 
-def insert_step(document: StepsDocument, at: int, step_type: StepType) -> StepsDocument:
+def insert_step(
+    document: StepsDocument, only_if: Sequence[Situation] = (), *, at: int, step_type: StepType
+) -> StepsDocument:
     """Returns the problem with a new step before this place."""
     limits.require_at_most(len(document.steps) + 1, limits.STEPS, "steps")
     taken = [*(step.name for step in document.steps), *(row[0] for row in document.variables)]
     step = new_step(unused_name(_STEMS[step_type], taken), step_type)
+    step = replace(step, only_if=tuple(only_if))
     return replace(document, steps=(*document.steps[:at], step, *document.steps[at:]))
 
 
@@ -85,7 +90,29 @@ def change_type(document: StepsDocument, at: int, step_type: StepType) -> StepsD
 def set_condition(document: StepsDocument, only_if: Sequence[Situation], at: int) -> StepsDocument:
     """Returns the problem with a step that happens only there, or always if nowhere is given."""
     step = replace(document.steps[at], only_if=tuple(only_if))
-    return document.with_step(at, step).with_rows_completed()
+    document = document.with_step(at, step).with_rows_completed()
+    for later in range(at, len(document.steps)):
+        for field in filter(document.steps[later].is_split, GRIDS):
+            document = _without_idle_rows(document, later, field)
+    return document
+
+
+def _without_idle_rows(document: StepsDocument, at: int, field: str) -> StepsDocument:
+    """Drops the rows whose situations cannot occur, unless something has been typed in them."""
+    step = document.steps[at]
+    names = steps_named_in(step.situations(field))
+    if not set(names) <= set(document.options_before(at)):
+        return document
+    ways = document.possible_options(at, names)
+    untouched = {"", REMAINDER} if field == "chances" else {"", "0"}
+    kept = [
+        (row, situation)
+        for row, situation in zip(step.grid(field), step.situations(field), strict=True)
+        if not set(row) <= untouched or any(holds(situation, way) for way in ways)
+    ]
+    if not kept:
+        return document
+    return document.with_step(at, step.with_grid(field, *zip(*kept, strict=True)))
 
 
 def set_row_condition(
@@ -113,6 +140,11 @@ def depend_on(
         return document.with_step(at, step.with_grid(field, step.grid(field)[:1]))
     grid = tuple(_row_agreeing_with(way, names, step, field) for way in ways)
     return document.with_step(at, step.with_grid(field, grid, tuple(map(situation_of, ways))))
+
+
+def depend_wholly_on(document: StepsDocument, at: int, name: str) -> StepsDocument:
+    """Returns the problem with both the chances and the amounts split by one earlier step."""
+    return depend_on(depend_on(document, at, "chances", [name]), at, "amounts", [name])
 
 
 def _row_agreeing_with(

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from engine.core.findings import Cell, Finding, error
+from engine.core.wording import plural
 from engine.kinds.steps.document import (
     GRIDS,
     NOT_ON_OFFER,
@@ -96,7 +97,24 @@ def outline_of(document: StepsDocument, formulas: StepFormulas, checks: Checks) 
     outline = tuple(map(reader.read_step, range(len(document.steps))))
     for fault in reader.faults:
         checks.add(fault)
-    return None if reader.faults else outline
+    if reader.faults:
+        return None
+    _note_idle_events(document, outline, checks)
+    return outline
+
+
+def _note_idle_events(document: StepsDocument, outline: Outline, checks: Checks) -> None:
+    """An event that changes nothing is most likely one whose amounts are yet to be typed."""
+    named = {at for step in outline for at in steps_in(step.only_if)}
+    named |= {at for step in outline for field in GRIDS for at in step.steps_read_by(field)}
+    for at, step in enumerate(document.steps):
+        texts = {text for row in (*step.amounts, *step.effects) for text in row}
+        if step.is_uncertain and step.width > 1 and at not in named and texts <= {"0"}:
+            message = (
+                f"{step.name} changes nothing so far: its outcomes have no "
+                f"{plural(document.objective)}, and no step depends on it."
+            )
+            checks.add(Finding("idle_event", message))
 
 
 def _check_names(document: StepsDocument, checks: Checks) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.core.findings import Cell
 from engine.core.tables import Value
-from engine.core.wording import Measure, capitalised, plural
+from engine.core.wording import Measure, capitalised, listed, plural
 from engine.document.document import Column
 from engine.document.sheet import (
     ADD_TOLERANCE,
@@ -69,7 +69,7 @@ class ConditionQuestion(Question):
 
 def commands(document: StepsDocument) -> list[Command]:
     """Returns what the Add menu offers for this problem."""
-    offered = _additions(len(document.steps), "Add {}")
+    offered = _additions(document, len(document.steps), "Add {}")
     if document.risk_tolerance is None:
         offered.append(ADD_TOLERANCE)
     if not document.has_effects:
@@ -77,13 +77,24 @@ def commands(document: StepsDocument) -> list[Command]:
     return offered
 
 
-def _additions(at: int, label: str) -> list[Command]:
+def _additions(document: StepsDocument, at: int, label: str) -> list[Command]:
+    # Asked at once, since a forgotten condition gives a wrong answer and no error.
+    question = None
+    if earlier := document.options_before(at):
+        question = ConditionQuestion(
+            "When does the new step happen?",
+            "It happens only if",
+            "With nothing ticked, it happens whatever came before",
+            earlier,
+            (),
+        )
     return [
         Command(
             label.format(noun),
             tip,
             partial(edits.insert_step, at=at, step_type=step_type),
             adds=True,
+            question=question,
             opens=Cell("name", test=at),
         )
         for step_type, (noun, tip) in _NEW_STEPS.items()
@@ -94,11 +105,11 @@ def sections(document: StepsDocument) -> list[Section]:
     """Returns the problem's editable parts, in the order in which they are shown."""
     measure = Measure(document.objective, document.unit)
     tip = "What happens, in order. MinRisk draws the decision tree."
-    found = [
-        Section("Steps, whose amounts add up", tip, [], objective_choice(measure), key="steps")
-    ]
+    signs = "receive (+) or pay (−)" if document.objective == "payoff" else "pay"
+    sentence = f"Beside each option, type what you {signs} at that step."
+    found = [Section("Steps", tip, [], objective_choice(measure), key="steps", sentence=sentence)]
     found += [_step_section(document, at) for at in range(len(document.steps))]
-    additions = _additions(len(document.steps), "Add {}")
+    additions = _additions(document, len(document.steps), "Add {}")
     found.append(Section("Then", "Add the next step.", [], commands=additions, key="next step"))
     if document.has_effects:
         found.append(effects_section(measure, edits.remove_effects))
@@ -120,10 +131,6 @@ def _step_section(document: StepsDocument, at: int) -> Section:
     if has_earlier or split:
         tip = "Give this step other numbers for each option of an earlier step."
         menus.insert(0, Menu("Depends on", tip, partial(_dependence_entries, document, at)))
-    # Said outright, since a forgotten condition gives a wrong answer and no error.
-    sentence = "always happens" if has_earlier else ""
-    if step.only_if:
-        sentence = f"only if {condition_in_words(step.only_if)}"
     return Section(
         str(at + 1),
         f"Step {at + 1}",
@@ -133,11 +140,22 @@ def _step_section(document: StepsDocument, at: int) -> Section:
         key=f"step {at}",
         menus=menus,
         name=Cell("name", test=at),
-        sentence=sentence,
+        sentence=_when_it_happens(document, at, is_split=bool(split)),
         heading_cells=[
             Cell(field, test=at) for field in ("name", "only_if", *(f"{f}_if" for f in split))
         ],
     )
+
+
+def _when_it_happens(document: StepsDocument, at: int, is_split: bool) -> str:
+    if only_if := document.steps[at].only_if:
+        return f"only if {condition_in_words(only_if)}"
+    options = next(iter(document.options_before(at).values()), None)
+    if options is None:
+        return ""
+    if is_split:
+        return "always happens"
+    return f"the same after {listed(options)}; to change that, use Only if or Depends on"
 
 
 def _only_if_command(document: StepsDocument, at: int) -> Command:
@@ -162,7 +180,7 @@ def _step_entries(document: StepsDocument, at: int) -> list[Command | str | None
             entries.append(
                 Command(f"Move {direction}", "Its conditions go with it.", move, opens=name)
             )
-    entries += [None, *_additions(at, "Insert {} above"), None]
+    entries += [None, *_additions(document, at, "Insert {} above"), None]
     if step.options:
         tip = f"In a formula, {name_in_formulas(step.name)} is the value of the option taken."
         toggle = partial(edits.toggle_values, at=at)
@@ -174,6 +192,16 @@ def _step_entries(document: StepsDocument, at: int) -> list[Command | str | None
 def _dependence_entries(document: StepsDocument, at: int) -> list[Command | str | None]:
     step, entries = document.steps[at], list[Command | str | None]()
     earlier = document.options_before(at)
+    if step.is_uncertain and earlier and not any(map(step.is_split, ("chances", "amounts"))):
+        name = [*earlier][-1]
+        entries.append(
+            Command(
+                f"Chances and {plural(document.objective)} depend on {name}",
+                f"A row of each for each option of {name}.",
+                partial(edits.depend_wholly_on, at=at, name=name),
+                opens=Cell("chances", 0, 0, at),
+            )
+        )
     for field, heading in _grids_of(document, at).items():
         present = steps_named_in(step.situations(field))
         nouns = heading if field == "effects" else plural(heading)
@@ -208,7 +236,9 @@ def _hint(document: StepsDocument, at: int, field: str) -> str:
     hint = f"A {document.objective} adds to those of the other steps"
     if document.objective == "payoff":
         hint += ", so type a cost as a negative number"
-    return hint + ("; n/a bars an option." if document.steps[at].type == "choice" else ".")
+    if document.steps[at].type == "choice":
+        return f"{hint}. Type n/a where an option is not on offer."
+    return f"{hint}."
 
 
 def _heading(document: StepsDocument, at: int, field: str) -> str:

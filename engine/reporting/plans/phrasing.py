@@ -7,13 +7,13 @@ import numpy as np
 
 from engine.core.findings import InputError
 from engine.core.tables import Row
-from engine.core.wording import listed, number, unit_of
+from engine.core.wording import counted, listed, number, unit_of
 from engine.model.problem import Option
 from engine.reporting.phrasing import Phrasing, phrasing_of
 from engine.reporting.report import Block
 from engine.trees.frontier import Placed, frontier, recommended_option
 from engine.trees.outcomes import Verdict, outcomes_of, verdicts_by_extremes
-from engine.trees.plans import Branch, Move, Plan, divergence
+from engine.trees.plans import Branch, Move, Paths, Plan, divergence
 from engine.trees.problem import TreeProblem
 from engine.trees.wording import change_from, moves_after
 
@@ -24,6 +24,8 @@ class TreePhrasing(Phrasing):
     problem: TreeProblem
     # Heads a column of what `outcome_named` gives.
     outcome_heading = "What happens"
+    # Heads a column of what `choices_on` gives.
+    choices_heading = "Your choices"
 
     def __init__(self, problem: TreeProblem) -> None:
         self.problem = problem
@@ -167,7 +169,9 @@ class TreePhrasing(Phrasing):
 
     def why_this_plan(self) -> str:
         """Returns the sentence over the tree."""
-        return "".join(self.instruction(self.problem.decision))
+        problem = self.problem
+        paths = Paths(problem.tree, problem.rollback, problem.plan(problem.decision))
+        return f"The best plan is in bold. It can unfold in {counted(paths.count, 'way')}."
 
     def _both_outcomes(self) -> str:
         problem, measure = self.problem, self.problem.measure

@@ -37,7 +37,7 @@ def paths_table(phrasing: TreePhrasing) -> Table:
         figures = problem.shown(problem.value_at(end)), *phrasing.further_path_cells(end)
         return " → ".join(seen), chance, choices, *figures
 
-    columns = ["Results", "Chance", "Then choose", criterion_heading(phrasing)]
+    columns = ["Results", "Chance", phrasing.choices_heading, criterion_heading(phrasing)]
     rows = Computed(min(paths.count, limits.PLAN_PATHS), row)
     is_shallow = sum(layer.type == "chance" for layer in problem.tree.layers) <= 1
     headings = [*columns, *phrasing.further_path_columns()]

@@ -32,11 +32,11 @@ def test_shares_that_are_shown_together_sum_to_a_hundred():
         ("$", 721.7612, "$722"),
         ("$", 14.8123, "$14.81"),
         ("days", 35.75, "35.75 days"),
-        ("", 10 / 3, "3.33"),
+        ("", 10 / 3, "3.333"),
         ("", 2_855_123, "2,860,000"),
     ],
 )
-def test_an_amount_in_a_sentence_is_exact_or_has_three_digits(unit, value, text):
+def test_an_amount_in_a_sentence_is_exact_or_has_few_digits(unit, value, text):
     assert wording.Measure("cost", unit).roughly(value) == text
 
 

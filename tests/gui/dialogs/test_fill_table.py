@@ -15,7 +15,7 @@ def test_a_stock_problem_is_built_from_a_blank_table(user):
     user.in_dialog(fill)
     user.menu("Fill the table")
     assert "Order 5" in user.headline
-    assert "Expected payoff: 14.8," in user.support
+    assert "Expected payoff: 14.81," in user.support
     user.press("Ctrl+Z")
     assert "Order" not in user.headline
 

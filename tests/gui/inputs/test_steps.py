@@ -43,7 +43,7 @@ def choose(user, number, label, words):
     user.settle()
 
 
-def only_if(user, number, *clauses):
+def ticking(user, clauses):
     def pick(dialog):
         for at, (earlier, option) in enumerate(clauses):
             if at:
@@ -53,11 +53,16 @@ def only_if(user, number, *clauses):
             user.click(line.boxes[option], QPoint(6, line.boxes[option].height() // 2))
         user.click(dialog.ok)
 
-    user.in_dialog(pick)
+    return pick
+
+
+def only_if(user, number, *clauses):
+    user.in_dialog(ticking(user, clauses))
     user.click(step(user, number).buttons["Only if…"])
 
 
-def add(user, words):
+def add(user, words, *clauses):
+    user.in_dialog(ticking(user, clauses))
     user.click(user.window.inputs.sections["next step"].buttons[words])
 
 
@@ -74,17 +79,33 @@ def test_a_bid_with_three_levels(user):
     assert [bids.index(row, 2).data() for row in range(3)] == ["64", "101", "60"]
 
 
+def test_a_bid_that_may_be_declined_asks_only_for_what_can_happen(user):
+    user.new("One thing")
+    user.type("Bid\nHigh\t-$10\nNo bid\n")
+    name(user, 2, "Result\nWin\nLose\n")
+    assert step(user, 2).sentence.text().startswith("the same after High and No bid;")
+    choose(user, 2, "Depends on", "Chances and payoffs depend on Bid")
+    user.type("20%\n")
+    only_if(user, 2, ("Bid", "High"))
+    assert "Result changes nothing so far" in user.window.answer_bar.warning.text()
+    assert user.window.inputs.view("amounts of step 2").sheet.rows == 1
+    user.click_cell("amounts of step 2", 0, 1)
+    user.type("300\n")
+    assert user.support.startswith("Expected payoff: $50,")
+    assert not user.window.answer_bar.warning.isVisible()
+
+
 def test_a_court_case(user):
     user.new("One thing")
     user.type("Offer\nTake 2\t2\nAsk 5\n")
     name(user, 2, "Reply\nPays\t17%\t5\nRefuses\t50%\nOffers 3\t#\t0\n")
     only_if(user, 2, ("Offer", "Ask 5"))
-    add(user, "Add a choice")
+    add(user, "Add a choice", ("Reply", "Offers 3"))
     user.type("Answer\nTake 3\t3\nFight\n")
-    only_if(user, 3, ("Reply", "Offers 3"))
-    add(user, "Add an uncertain event")
-    user.type("Court\nHigh\t20%\t10.3\nMiddle\t50%\t5\nNothing\t#\t0\n")
-    only_if(user, 4, ("Reply", "Refuses"), ("Answer", "Fight"))
+    add(user, "Add an uncertain event", ("Reply", "Refuses"), ("Answer", "Fight"))
+    user.type("Court\nHigh\t20%\t10.3\nMiddle\t50%\t5\nNothing\tthe rest\t0\n")
+    assert user.window.inputs.view("step 4").source.index(2, 1).data() == "rest: 30%"
+    assert user.support.startswith("Expected payoff: 4.635,")
     assert step(user, 4).sentence.text() == "only if Reply is Refuses, or Answer is Fight"
     assert value(user) == pytest.approx(0.17 * 5 + 0.83 * (0.2 * 10.3 + 0.5 * 5))
 

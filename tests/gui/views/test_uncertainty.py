@@ -110,7 +110,7 @@ def test_low_and_high_become_ranges(user):
 def test_the_answer_is_the_best_on_average_and_not_at_the_means(user):
     user.open(samples.document(CURVED))
     assert "Sure" in user.headline
-    assert "3.33 less than Risky" in detail(user)
+    assert "3.333 less than Risky" in detail(user)
 
 
 def test_a_what_if_changes_the_chance(user):
