@@ -160,7 +160,7 @@ class Measure:
         return f"{number(value, digits)} {self.unit}".rstrip()
 
     def roughly(self, value: float) -> str:
-        """Returns an amount for a sentence: as a table has it if that is short, or in three digits."""
+        """Returns an amount for a sentence: as a table has it if short, or else in three digits."""
         size, is_money = abs(value), bool(self.unit) and self.unit[-1] in _PREFIX_UNITS
         in_three = float(f"{value * (1 + 1e-12):.3g}")
         if is_money and 1e6 <= abs(in_three) < 1e12:
