@@ -7,7 +7,7 @@ from engine.cases import column_means
 from engine.cases.evaluation import in_memory
 from engine.cases.evaluation.model_comparison import cost_sweep
 from engine.cases.policy import case_files, predictions
-from engine.cli import case_flags, model_flags
+from engine.cli import case_flags
 from engine.document.document import Document
 from engine.kinds.registry import study_of
 from engine.reporting.cases import model_ranking
@@ -17,9 +17,9 @@ from engine.reporting.report import Report
 def run(document: Document, options: Namespace) -> Report:
     models = case_files.open_models(
         document,
-        model_flags.models_of(options.cases, options),
+        case_flags.models_of(options.cases, options),
         case_flags.options_of(document, options),
-        model_flags.model_scores(options),
+        case_flags.model_scores(options),
     )
     if models[0].link.capacity:
         # Every step shares out the places anew, which would read the file each time.

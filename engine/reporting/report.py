@@ -19,8 +19,8 @@ class Report:
     notes: Sequence[Finding] = ()
     # The sentence that answers the view's question. It stands before the blocks.
     headline: str = ""
-    # The part of the headline that says what would change the answer, if it says more than that.
-    hinge: str | None = None
+    # What the one-page memo takes of the headline, if not all of it.
+    gist: str | None = None
 
     @property
     def shown(self) -> list[Block]:

@@ -85,7 +85,7 @@ class TablePhrasing(TreePhrasing):
         if not problem.tests:
             return [*self._against_most_probable(), *super().remarks()]
         is_left_out = problem.is_final(problem.decision)
-        return [self.why_this_plan(), *super().remarks()] if is_left_out else super().remarks()
+        return [*super().remarks(), self.why_this_plan()] if is_left_out else super().remarks()
 
     def why_this_plan(self) -> str:
         problem, amount = self.problem, self.measure.roughly
@@ -103,6 +103,8 @@ class TablePhrasing(TreePhrasing):
         if test.gain > 0:
             return f"{name} {terms}, a net gain of {amount(test.gain)}."
         outcome = "does not pay" if problem.regrets[test.move] else "just breaks even"
+        if problem.tolerance is not None:
+            return f"Allowing for risk, {name} {outcome}: what it tells {terms}."
         return f"{name} {outcome}: it {terms}."
 
     def _best_test(self) -> Move:

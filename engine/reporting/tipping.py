@@ -91,10 +91,14 @@ class _TippingView:
         nearest = next((at for at in others if self._nearer_switch(at)), None)
         if ranged:
             is_sampled = any(self._found.cells[at] in self._points.sampled for at in ranking.ranges)
-            changes = "was found to change" if is_sampled else "changes"
-            return f"No single input {changes} the decision within its range." + (
-                "" if nearest is None else f" Of the others, it hangs most on {self._told(nearest)}"
-            )
+            holds = "No change was found" if is_sampled else "The decision holds"
+            over = "each input's range, taken one at a time"
+            if ranged == 1:
+                over = f"the range of {self._input(first).phrase}"
+            if nearest is None:
+                return f"{holds} over {over}."
+            told = self._told(nearest)
+            return f"{holds} over {over}. Of the other inputs, the answer hangs most on {told}"
         if nearest is None:
             found = "was found to" if self._points.sampled else "can"
             return f"No single input {found} change the decision."

@@ -16,6 +16,11 @@ from engine.trees.problem import TOLERANCE, WORTH, TreeProblem
 
 # A worth's usual range takes in the switches up to this many times its value.
 _WORTH_REACH = 10
+_WHAT_A_TOLERANCE_IS = (
+    "The risk tolerance is about the largest stake at which you would take an even chance of "
+    "winning it or losing half of it. An option's certainty equivalent is the sure amount that you "
+    "would swap for it."
+)
 
 SETTINGS = {
     WORTH.field: NumericField(
@@ -57,7 +62,8 @@ def setting_input(problem: TreeProblem, cell: Cell, label: str, spread: float) -
     )
 
 
-def settings_table(study: Study, cells: Mapping[str, Cell]) -> Table:
+def settings_listed(study: Study, cells: Mapping[str, Cell]) -> list[Table | str]:
     """Returns the settings that are in use for a reader, given each one's heading."""
     rows = [(heading, value_in(study, cell)) for heading, cell in cells.items()]
-    return Table("settings", "How options are judged", ("Setting", "Value"), rows)
+    table = Table("settings", "How options are judged", ("Setting", "Value"), rows)
+    return [table, _WHAT_A_TOLERANCE_IS] if TOLERANCE in cells.values() else [table]

@@ -2,15 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QSizeF, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
+from engine.core.findings import InputError
 from engine.core.numbers import shortened
 from engine.core.tables import Table
+from engine.model.study import Study
 from engine.reporting.chart import Chart
 from engine.reporting.report import Block, Report
+from engine.reporting.views import View, report_named
 from gui.charts.bars import BarFigure
 from gui.charts.chart_view import ChartView
 from gui.prompts import discard
@@ -18,7 +23,7 @@ from gui.ruler import Ruler
 from gui.session.session import Session
 from gui.tables.grid import Page, TableSlot
 from gui.tables.result_table import ResultTable
-from gui.views.panel import Panel
+from gui.views.panel import Panel, Work
 from gui.widgets import Headline, Label, column, row
 
 _LONGEST_PARAGRAPH = 1500
@@ -205,3 +210,39 @@ class ReportPanel(Panel):
     def present(self, report: Report) -> None:
         self.body.show_blocks(report.shown)
         self._mark_current_cell()
+
+
+class ProblemPanel(ReportPanel):
+    """A view that reports on the problem as it stands, with any what-if applied."""
+
+    def __init__(
+        self, session: Session, *controls: QWidget | str | None, is_draggable: bool = False
+    ) -> None:
+        super().__init__(session, *controls, is_draggable=is_draggable)
+        session.outcome_changed.connect(self._follow_outcome)
+
+    def work_on(self, problem: Any) -> Work:
+        """What to compute for this problem. It runs on a worker, so it must read no widget."""
+        raise NotImplementedError
+
+    def work(self, study: Study) -> Work | None:
+        if self.session.refusals:
+            raise InputError(*self.session.refusals)
+        outcome = self.session.outcome
+        if outcome is None or outcome.problem is None:
+            return None
+        return self.work_on(outcome.problem)
+
+    def _follow_outcome(self) -> None:
+        self.invalidate(is_drag=bool(self.session.what_if) and self.report is not None)
+
+
+class CataloguedPanel(ProblemPanel):
+    """Any view that only shows the report that the catalogue names."""
+
+    def __init__(self, session: Session, view: View) -> None:
+        super().__init__(session)
+        self._report_on = report_named(view.report)
+
+    def work_on(self, problem: Any) -> Work:
+        return partial(self._report_on, problem)

@@ -11,7 +11,7 @@ from engine.reporting.views import VIEWS, View, views_of
 from gui.charts.chart_view import ChartView
 from gui.session.session import Session
 from gui.views.panel import Panel, Request
-from gui.views.problem_panel import CataloguedPanel
+from gui.views.report_view import CataloguedPanel
 from gui.views.what_if import WhatIfPanel
 from gui.widgets import column, described, tooltip
 
@@ -26,14 +26,14 @@ _PANELS = {
     "threshold": "cases.policy_views:ThresholdPanel",
     "calibration": "cases.model_views:CalibrationPanel",
     "what-if": "what_if:WhatIfPanel",
-    "trade-off": "trade_off:TradeOffPanel",
-    "uncertainty": "uncertainty:UncertaintyPanel",
-    "tipping": "tipping:TippingPointsPanel",
+    "trade-off": "decision_views:TradeOffPanel",
+    "uncertainty": "decision_views:UncertaintyPanel",
+    "tipping": "decision_views:TippingPointsPanel",
     "map": "decision_map:MapPanel",
-    "output-working": "output_working:OutputWorkingPanel",
-    "scores": "scores:ScoresPanel",
-    "downside": "downside:DownsidePanel",
-    "scenarios": "scenarios:ScenariosPanel",
+    "output-working": "output_views:OutputWorkingPanel",
+    "scores": "output_views:ScoresPanel",
+    "downside": "decision_views:DownsidePanel",
+    "scenarios": "decision_views:ScenariosPanel",
 }
 
 

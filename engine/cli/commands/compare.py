@@ -10,7 +10,7 @@ from engine.cases.policy import case_files, predictions
 from engine.cases.policy.decider import Decider
 from engine.cases.policy.deciders import decider_for
 from engine.cases.policy.predictions import Predictions
-from engine.cli import case_flags, model_flags
+from engine.cli import case_flags
 from engine.core.findings import InputError
 from engine.document.document import Document
 from engine.reporting.cases import model_ranking
@@ -27,15 +27,15 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="fit each on half the cases, and judge on the rest",
     )
-    model_flags.add_save(parser, "these models, and the best in use")
+    case_flags.add_save(parser, "these models, and the best in use")
 
 
 def run(document: Document, options: Namespace) -> Report:
     models = case_files.open_models(
         document,
-        model_flags.models_of(options.cases, options),
+        case_flags.models_of(options.cases, options),
         case_flags.options_of(document, options),
-        model_flags.model_scores(options),
+        case_flags.model_scores(options),
     )
     if len(models) < 2:
         raise InputError(
@@ -49,7 +49,7 @@ def run(document: Document, options: Namespace) -> Report:
     report = model_ranking.report_models(comparison)
     if options.save:
         ranked = [models[model.index].link.models[0] for model in comparison.ranking]
-        saved = model_flags.save(document, link.with_models(*ranked), options.save)
+        saved = case_flags.save(document, link.with_models(*ranked), options.save)
         report = replace(report, blocks=[*report.blocks, saved])
     return replace(report, notes=[*report.notes, *case_files.notes_of(models)])
 

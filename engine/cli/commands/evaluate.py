@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.cases.evaluation.assessment import assess
-from engine.cli import case_flags, model_flags
+from engine.cli import case_flags
 from engine.document.document import Document
 from engine.reporting.cases import overview
 from engine.reporting.report import Report
@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="also fit temperature and bias on half the rows, and test on the rest",
     )
-    model_flags.add_save(parser, "these settings, and any recalibration")
+    case_flags.add_save(parser, "these settings, and any recalibration")
 
 
 def run(document: Document, options: Namespace) -> Report:
@@ -30,5 +30,5 @@ def run(document: Document, options: Namespace) -> Report:
     report = overview.assessment_report(found)
     if not options.save:
         return report
-    saved = model_flags.save(document, found.link_with_fit, options.save)
+    saved = case_flags.save(document, found.link_with_fit, options.save)
     return replace(report, blocks=[*report.blocks, saved])

@@ -6,7 +6,7 @@ from engine.core.wording import Measure, capitalised
 from engine.kinds.steps.document import GRIDS, StepsDocument, condition_in_words, situation_in_words
 from engine.model.listing import Listing, value_in
 from engine.model.study import Study
-from engine.trees.settings import SETTINGS, settings_table
+from engine.trees.settings import SETTINGS, settings_listed
 
 _WHO_DECIDES = {
     "choice": "you choose",
@@ -27,7 +27,7 @@ def listing(study: Study) -> Listing:
         for field, record in SETTINGS.items()
         if Cell(field) in study.model.fields
     }
-    return Listing([*tables, settings_table(study, settings)] if settings else tables)
+    return Listing([*tables, *settings_listed(study, settings)] if settings else tables)
 
 
 def _step(study: Study, document: StepsDocument, at: int) -> Table:

@@ -9,7 +9,7 @@ from engine.kinds.table.document import TableDocument
 from engine.kinds.table.fields import FIELDS, OF_A_TEST
 from engine.model.listing import NAMES_LISTED, Listing, value_in
 from engine.model.study import Study
-from engine.trees.settings import settings_table
+from engine.trees.settings import settings_listed
 
 
 def listing(study: Study) -> Listing:
@@ -35,7 +35,7 @@ def _blocks(study: Study, document: TableDocument) -> Iterator[Table | str]:
         yield f"Switched off, and so not considered: {off}."
     yield from grids
     if settings := {_heading(document, own): own for own in in_use(axes=0)}:
-        yield settings_table(study, settings)
+        yield from settings_listed(study, settings)
     if document.tests:
         yield _tests(study, document)
     for at, test in enumerate(document.tests):

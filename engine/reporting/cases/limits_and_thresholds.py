@@ -24,7 +24,7 @@ from engine.core.ties import without_noise
 from engine.core.wording import listed, number
 from engine.reporting.cases.phrases import Amounts, model_colour, money, per_case
 from engine.reporting.chart import Band, Category, Chart, Line, Mark
-from engine.reporting.report import Report
+from engine.reporting.report import Block, Report
 
 _LIMITS_DRAWN, _ROWS_LISTED = 400, 5
 
@@ -178,7 +178,8 @@ def report_thresholds(found: Thresholds) -> Report:
     if found.has_own_costs:
         sentences = [
             f"Each case has its own costs, and so its own thresholds; that comes to {cost} a case.",
-            f"The best fixed threshold{plural} in hindsight, {hindsight}, would come to {best}.",
+            f"Going by P({found.positive}) alone, with the best threshold{plural} in hindsight "
+            f"({hindsight}), would come to {best}.",
         ]
     elif difference(found.realised, found.hindsight_cost):
         sentences = [
@@ -189,10 +190,8 @@ def report_thresholds(found: Thresholds) -> Report:
         sentences = [f"{rule(found)}: that comes to {cost} a case, and hindsight does no better."]
     if found.is_limited:
         sentences.append("Only thresholds that keep the limit are tried.")
-    return Report(
-        [_thresholds_chart(found), _borders(found), _every_point(found)],
-        headline=" ".join(sentences),
-    )
+    blocks: list[Block] = [_thresholds_chart(found), _borders(found), _every_point(found)]
+    return Report(blocks, headline=" ".join(sentences))
 
 
 def _border_name(found: Thresholds, curve: BorderCurve) -> str:

@@ -10,6 +10,7 @@ from engine.cases.evaluation.policy_cost import Costs, CountSurprise, Evaluation
 from engine.core.findings import Finding, Remedy
 from engine.core.numbers import shortened
 from engine.core.tables import Row, Table
+from engine.core.ties import without_noise
 from engine.core.wording import capitalised, counted, number, share
 from engine.reporting.answer import Answer
 from engine.reporting.cases import breakdown, limits_and_thresholds
@@ -98,6 +99,10 @@ def _plainer_ways(evaluation: Evaluation) -> list[_Way]:
     return ways
 
 
+def _all_ways(evaluation: Evaluation) -> list[_Way]:
+    return [_Way("Recommended", "", evaluation.costs), *_plainer_ways(evaluation)]
+
+
 def _rival(evaluation: Evaluation) -> _Way | None:
     """Returns what was done; or else the best of the plainer ways, which flatters least."""
     ways = _plainer_ways(evaluation)
@@ -145,18 +150,25 @@ def _count_surprise(evaluation: Evaluation, surprise: CountSurprise) -> str:
 def report(evaluation: Evaluation) -> Report:
     """Returns the whole summary, which opens with the answer."""
     found, rest = answer(evaluation), details(evaluation)
-    blocks = [found.support, *found.remarks, *rest.shown]
+    blocks: list[Block] = [found.support, *found.remarks]
+    for block in rest.shown:
+        if isinstance(block, Table) and block.key == "policies":
+            # The command's CSV has the means, as its JSON does.
+            means = _ways_table(evaluation, _all_ways(evaluation), in_total=False)
+            blocks += [replace(means, shown=False), replace(block, key="")]
+        else:
+            blocks.append(block)
     return Report(blocks, _data(evaluation), rest.notes, found.instruction)
 
 
 def details(evaluation: Evaluation) -> Report:
     """Returns what follows the answer: where the money goes, the pictures and the numbers."""
-    ways = [_Way("Recommended", "", evaluation.costs), *_plainer_ways(evaluation)]
+    ways = _all_ways(evaluation)
     blocks: list[Block] = [
         breakdown.breakdown_chart(evaluation),
         *_scope(evaluation),
         _ways_chart(evaluation, ways),
-        _ways_table(evaluation, ways),
+        _ways_table(evaluation, ways, in_total=True),
         *_accuracy_blocks(evaluation, ways),
         breakdown.workload_table(evaluation),
     ]
@@ -196,26 +208,26 @@ def _ways_chart(evaluation: Evaluation, ways: Sequence[_Way]) -> Chart:
     return Chart.of_bars(title, amounts.heading(which), bars, " ".join(captions))
 
 
-def _ways_table(evaluation: Evaluation, ways: Sequence[_Way]) -> Table:
-    measure = evaluation.policy.decider.measure
-    rows: list[Row] = [
-        (
-            name,
-            signed(measure, costs.expected),
-            signed(measure, costs.realised),
-            costs.saving.value if costs.saving else None,
-            *ends(costs.saving),
-        )
-        for name, _, costs in ways
-    ]
-    columns = ("Decisions", "Expected", "Realised", "Worse by", "At least (95%)", "At most (95%)")
-    width = 2 if evaluation.costs.realised is None else len(columns)
-    shown, headings = [[*row[:width]] for row in rows], [*columns[:width]]
-    if evaluation.policy.decider.is_risk_averse:
-        headings.insert(1, "Certainty equivalent")
-        for row, way in zip(shown, ways, strict=True):
-            row.insert(1, signed(measure, way.costs.certainty_equivalent))
-    return Table("policies", per_case(measure), headings, shown, {(0, 0)})
+def _ways_table(evaluation: Evaluation, ways: Sequence[_Way], in_total: bool) -> Table:
+    decider = evaluation.policy.decider
+    measure, amounts = decider.measure, Amounts(decider, evaluation.weight)
+    factor, rows = amounts.factor if in_total else 1.0, list[Row]()
+    for name, _, costs in ways:
+        figures = [signed(measure, costs.certainty_equivalent)] if decider.is_risk_averse else []
+        figures.append(signed(measure, costs.expected))
+        if evaluation.costs.realised is not None:
+            saving = costs.saving.value if costs.saving else None
+            figures += [signed(measure, costs.realised), saving, *ends(costs.saving)]
+        rows.append((name, *(own and without_noise(own * factor) for own in figures)))
+    columns = ["Decisions", "Expected"]
+    if decider.is_risk_averse:
+        columns.insert(1, "Certainty equivalent")
+    if evaluation.costs.realised is not None:
+        columns += ["Realised", "Worse by", "At least (95%)", "At most (95%)"]
+    title = per_case(measure)
+    if in_total and not decider.criterion:
+        title = amounts.heading("Total")
+    return Table("policies", title, columns, rows, {(0, 0)})
 
 
 def _accuracy_figures(evaluation: Evaluation, accuracy: Accuracy | None) -> dict[str, Any]:

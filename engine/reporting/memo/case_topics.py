@@ -9,6 +9,7 @@ from engine.cases.evaluation.model_comparison import cost_sweep, is_cost
 from engine.cases.evaluation.policy_cost import Evaluation
 from engine.cases.evaluation.thresholds import policy_bands
 from engine.core.findings import Cell
+from engine.core.wording import capitalised
 from engine.document.document import Trait
 from engine.model.evaluation import Changes
 from engine.model.inputs import Input
@@ -21,21 +22,23 @@ from engine.reporting.report import Report
 
 
 def answer(study: Study, evaluation: Evaluation, held: HeldCases) -> Answer:
-    """Returns what the answer bar says of the file, with the rule that gives those decisions."""
+    """Returns what the answer bar says of the file, led by the rule that gives those decisions."""
     found = summary.answer(evaluation, held.in_use.notes)
-    remarks = [*found.remarks, *_rule(study, evaluation, held)]
-    return replace(
-        found, remarks=remarks, notes=[*found.notes, *overview.group_warnings(study, held)]
-    )
+    found = replace(found, notes=[*found.notes, *overview.group_warnings(study, held)])
+    rule = _rule(study, evaluation, held)
+    if not rule:
+        return found
+    remarks = [found.support, *found.remarks]
+    return Answer("", rule, ".", found.instruction, remarks, found.notes)
 
 
-def _rule(study: Study, evaluation: Evaluation, held: HeldCases) -> Iterator[str]:
+def _rule(study: Study, evaluation: Evaluation, held: HeldCases) -> str:
     policy, positive = evaluation.policy, held.in_use.positive
     decider, cutoff, measure = policy.decider, policy.cutoff, policy.decider.measure
     if decider.labels or held.in_use.link.sequence:
-        return
+        return ""
     if bands := policy_bands(policy, positive, bool(study.model.column_names)):
-        rule = bands_in_words(decider.actions, bands, f"P({positive})")
+        rule = "choose " + bands_in_words(decider.actions, bands, f"P({positive})")
     else:
         criterion = "certainty equivalent" if decider.is_risk_averse else f"expected {measure.noun}"
         rule = (
@@ -45,7 +48,7 @@ def _rule(study: Study, evaluation: Evaluation, held: HeldCases) -> Iterator[str
     if cutoff and cutoff.left_out and not bands:
         among = f" of each {cutoff.per}" if cutoff.per else ""
         rule += f", keeping {decider.actions[cutoff.action]} for the cases{among} that gain most"
-    yield f"The rule{f', under {link.model_name}' if link.rivals else ''}: {rule}."
+    return f"Under {link.model_name}, {rule}" if link.rivals else capitalised(rule)
 
 
 def summary_report(study: Study, held: HeldCases, changes: Changes) -> Report:

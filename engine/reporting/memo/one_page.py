@@ -1,6 +1,7 @@
 """The one-page memo: the options, one picture, what would change the answer, and the inputs."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from engine.core.findings import InputError
 from engine.core.numbers import shortened
@@ -44,13 +45,18 @@ def one_page_memo(contents: Contents, choices: MemoChoices) -> Memo:
     pictures = _ticked(topics, [*asked_for, *_PICTURES], choices)
     picture = next((block for block in pictures if isinstance(block, Chart)), None)
     blocks: list[MemoBlock] = [*_options(topics, choices)]
+    if picture and asked_for == ["downside"]:
+        # Its marker is for dragging, and no sentence here speaks of it.
+        picture = replace(picture, now=())
     if picture:
         blocks.append(with_first_bars(picture, _OPTIONS_LISTED))
-    reports = filter(None, (_report(topics, key) for key in _CHANGES))
-    changes = [own.headline if own.hinge is None else own.hinge for own in reports]
+    # A net benefit has no natural zero, so its worst case would tell a reader nothing.
+    if Trait.SECOND_OUTCOME not in contents.traits:
+        blocks += _gists(topics, ["downside"])
+    changes = WHAT_WOULD_CHANGE if Trait.CASES not in contents.traits else "How it compares"
     sections = [
         Section("options", "The options", "", blocks),
-        Section("tipping", WHAT_WOULD_CHANGE, "", [*filter(None, changes)]),
+        Section("tipping", changes, "", _gists(topics, _CHANGES)),
         Section("inputs", "The inputs", "", [*_inputs(topics, choices)]),
     ]
     return Memo(
@@ -67,6 +73,11 @@ def _report(topics: Mapping[str, Topic], key: str) -> Report | None:
         return topics[key].report if key in topics else None
     except InputError:
         return None
+
+
+def _gists(topics: Mapping[str, Topic], keys: Sequence[str]) -> list[str]:
+    reports = filter(None, (_report(topics, key) for key in keys))
+    return [*filter(None, (own.headline if own.gist is None else own.gist for own in reports))]
 
 
 def _ticked(

@@ -38,7 +38,20 @@ def report(problem: TreeProblem, level: float | None = None, typed_optimism: str
         _every_outcome(problem, outcomes),
     ]
     headline = _headline(problem, outcomes(problem.decision), level)
-    return Report(blocks, headline=headline)
+    return Report(blocks, headline=headline, gist=_worst_case(problem, outcomes(problem.decision)))
+
+
+def _worst_case(problem: TreeProblem, outcomes: Outcomes) -> str:
+    """Returns how badly the recommendation can end and how likely that is, if it has a risk."""
+    name, measure = tree_phrasing_of(problem).label(problem.decision), problem.shown_measure
+    if outcomes.best == outcomes.worst:
+        return ""
+    if math.isinf(outcomes.worst):
+        return f"There is no limit to how badly {name} can do."
+    worst = f"At worst, {name} comes to {measure.roughly(measure.sign * outcomes.worst)}"
+    # The very end of a range has no chance of its own.
+    chance = float(outcomes.chances[outcomes.net_costs == outcomes.worst].sum())
+    return f"{worst}, with a chance of {share(chance)}." if chance else f"{worst}."
 
 
 def _usual_level(problem: TreeProblem, outcomes: Outcomes) -> float:

@@ -63,11 +63,11 @@ class TreePhrasing(Phrasing):
             return ""
         names, own = self.plan_names(), recommended_option(problem)
         amount, unit = problem.measure.amount, unit_of(problem.layout.effect_name)
-        best = f"It is the best value at {amount(problem.objective.worth)} per {unit}"
+        best = f"It is the best value if one {unit} is worth {amount(problem.objective.worth)}"
         for step in steps:
             if step.icer is not None and step.option == own:
                 price = f"{amount(step.icer)} for each extra {unit}"
-                return f"{best}. It costs {price} over {names[step.against[0]]}."
+                return f"{best}: it costs {price} over {names[step.against[0]]}."
         for step in steps:
             if step.icer is not None and step.against == (own,):
                 price = f"{amount(step.icer)} for each extra {unit}"
@@ -195,15 +195,30 @@ class TreePhrasing(Phrasing):
             if rest and problem.opens_with_choice:
                 mean = problem.shown(on_average.problem.value(changed.best_on_average))
                 bold += f" (then {rest}), at {amount(mean)},"
+            worst_cases = self._worst_cases(on_average.problem, changed.best_on_average)
             return (
-                f"{bold} is best on average, but riskier. With a risk tolerance above about "
-                f"{above}, choose {self.label(changed.gives_way_to)}."
+                f"{bold} is best on average, but riskier{worst_cases}. With a risk tolerance above "
+                f"about {above}, choose {self.label(changed.gives_way_to)}."
             )
         own, neutral = problem.plan(problem.decision), problem.risk_neutral()
         if neutral.gap(own, problem.decision).is_worse:
             change = self.change_of_plan(neutral.plan(problem.decision), own)
             return f"Because of risk aversion, {change}."
         return f"It is best on average too, at {expected}, so risk aversion changes nothing."
+
+    def _worst_cases(self, on_average: TreeProblem, bold: Move | Plan) -> str:
+        """Returns a clause on how badly each can end, if that shows which is riskier."""
+        problem, measure = self.problem, self.measure
+        try:
+            theirs = outcomes_of(on_average, bold).worst
+            ours = outcomes_of(problem, problem.decision).worst
+        except InputError:
+            return ""
+        if not ours < theirs < np.inf:
+            return ""
+        theirs_told, ours_told = (measure.roughly(measure.sign * own) for own in (theirs, ours))
+        own = self.as_alternative(problem.decision)
+        return f": at worst it comes to {theirs_told}, against {ours_told} for {own}"
 
     def verdicts(self, optimism: float) -> dict[str, Verdict]:
         """Returns what each rule that needs no probabilities would choose among the first moves."""

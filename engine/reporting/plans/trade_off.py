@@ -196,8 +196,10 @@ def _plane(problem: TreeProblem, options: Sequence[Placed], names: Names) -> Cha
 
 
 def _caption(problem: TreeProblem) -> str:
+    corner, unit = "Lower" if problem.measure.sign > 0 else "Upper", problem.layout.effect_name
     sentences = [
-        "The bold line is the frontier; hollow points are out. The thin line's slope is the worth."
+        f"{corner} right is better. The bold line joins the options worth having, and the thin "
+        f"one slopes by what one {unit_of(unit)} is worth."
     ]
     if problem.has_later_choices:
         sentences.append("A plan with later choices is shown if it is best at some worth.")

@@ -1,4 +1,4 @@
-"""Simulated figures, with only the digits that their sampling error supports."""
+"""Each option's simulated figures, with only the digits that their sampling error supports."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,8 @@ import numpy as np
 from engine.analysis.uncertainty.simulation import Simulation
 from engine.core.arrays import Floats
 from engine.core.ties import without_noise
-from engine.core.wording import Measure, number
+from engine.core.wording import Measure, apportioned, number
+from engine.reporting.phrasing import phrasing_of
 
 # The 5th and 95th percentiles, each between two neighbours that show how steep the tail is.
 _LEVELS = (0.04, 0.05, 0.06, 0.94, 0.95, 0.96)
@@ -80,3 +81,59 @@ def error_of_worth(simulation: Simulation) -> float:
     kept = simulation.kept.first(_DRAWS_FOR_ERRORS)
     regrets = kept.risks[simulation.best[0]] - simulation.valuation.least(kept)[0]
     return float(regrets.std()) / math.sqrt(simulation.kept.risks.shape[1])
+
+
+@dataclass(frozen=True)
+class Standing:
+    # Its place among the simulation's options.
+    place: int
+    name: str
+    label: str
+    colour: int
+    is_best: bool
+    chance: float
+    # The chance as a whole number, such that all the options' come to 100.
+    percent: int
+    # Of its expected cost or payoff, over the draws.
+    spread: Summary
+    # Of how much worse than the best on average it does, in the same draw.
+    shortfall: Summary
+    # What it is judged by: its mean, or under a risk tolerance its certainty equivalent.
+    value: Estimate
+
+    @property
+    def how_often(self) -> str:
+        return chance(self.chance, self.percent)
+
+
+def standings(simulation: Simulation) -> list[Standing]:
+    """Returns the options in their listed order, which holds still as the figures sharpen."""
+    problem, kept = simulation.problem, simulation.kept
+    phrasing, sign, best = phrasing_of(problem), problem.shown_measure.sign, simulation.best
+    options, found = simulation.valuation.options, []
+    colours = phrasing.colours(options)
+    percents = apportioned(simulation.chances.tolist(), 100)
+    for at, option in enumerate(options):
+        mean = problem.shown(problem.expected(option))
+        spread = summary(sign * kept.expected_costs[at], mean)
+        gap = problem.margin(option, options[best[0]])
+        standing = Standing(
+            place=at,
+            name=problem.name(option),
+            label=phrasing.short_name(option),
+            colour=colours[option],
+            is_best=at in best,
+            chance=float(simulation.chances[at]),
+            percent=percents[at],
+            spread=spread,
+            shortfall=summary(kept.risks[at] - kept.risks[best[0]], gap),
+            value=Estimate(problem.shown(problem.value(option)), 0.0),
+        )
+        found.append(standing)
+    return found
+
+
+def leading(standings: list[Standing], most: int) -> list[Standing]:
+    """Returns those worth drawing, still in listed order: the best, then the likeliest."""
+    ranked = sorted(standings, key=lambda s: (not s.is_best, -s.chance, s.shortfall.mean.value))
+    return sorted(ranked[:most], key=lambda standing: standing.place)

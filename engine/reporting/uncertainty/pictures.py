@@ -10,7 +10,7 @@ from engine.analysis.uncertainty.simulation import Simulation
 from engine.core.wording import counted
 from engine.reporting.chart import Band, Bar, Category, Chart, Mark, Shade, range_around
 from engine.reporting.uncertainty import figures
-from engine.reporting.uncertainty.standings import Standing, leading
+from engine.reporting.uncertainty.figures import Standing, leading
 
 _OPTIONS_DRAWN, INPUTS_DRAWN, _RIVALS_DRAWN = 8, 8, 3
 _BINS = 50

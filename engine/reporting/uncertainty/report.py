@@ -16,8 +16,10 @@ from engine.reporting.answer import criterion_heading
 from engine.reporting.phrasing import phrasing_of
 from engine.reporting.report import Block, Report
 from engine.reporting.uncertainty import figures, pictures, second_outcome
-from engine.reporting.uncertainty.standings import Standing, standings
+from engine.reporting.uncertainty.figures import Standing, standings
 
+# In percent of the draws.
+_FAIRLY_SURE = 60
 _NOTHING_UNCERTAIN = Finding(
     "nothing_uncertain",
     "No input is uncertain, so there is nothing to say how sure the decision is. "
@@ -44,7 +46,9 @@ def how_sure(study: Study, changes: Changes | None = None, absorber: int | None 
     decision = simulation.best[0]
     percent = apportioned(simulation.chances.tolist(), 100)[decision]
     how_often = _of_the_possibilities(simulation.chances[decision], percent)
-    return f"{_names(simulation, [decision])} is best in {how_often}."
+    is_doubtful = len(simulation.best) == 1 and percent < _FAIRLY_SURE
+    doubt = "That is far from sure: " if is_doubtful else ""
+    return f"{doubt}{_names(simulation, [decision])} is best in {how_often}."
 
 
 def _of_the_possibilities(share: float, percent: int) -> str:

@@ -9,7 +9,7 @@ from engine.model.inputs import default_range
 from engine.reporting.chart import Chart, Cloud, Line, Point, range_around
 from engine.reporting.phrasing import phrasing_of
 from engine.reporting.report import Block
-from engine.reporting.uncertainty.standings import Standing, leading
+from engine.reporting.uncertainty.figures import Standing, leading
 from engine.trees.problem import WORTH, TreeProblem
 
 _OPTIONS_DRAWN = 6

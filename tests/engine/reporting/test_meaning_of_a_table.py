@@ -331,8 +331,8 @@ def test_the_plane_has_effects_across_and_the_worth_as_a_slope(side, memo):
 def test_the_answer_with_a_second_outcome_gives_both(side, text, minrisk):
     problem = side.put(CURES, effects=YEARS)
     said = text("solve", problem)
-    best = "Choose Drops. It is the best value at {} per year."
-    assert said.says(f"{best} It costs {{}} for each extra year over Rest.", 20, 13.6)
+    best = "Choose Drops. It is the best value if one year is worth {}:"
+    assert said.says(f"{best} it costs {{}} for each extra year over Rest.", 20, 13.6)
     assert said.says("Expected net benefit: {}, which is {} more than Rest", side.pick(40, 140), 16)
     assert said.says(f"On average it {side.verb}s {{}} and gives {{}} years.", side.of(40), 4)
     assert "net cost" not in said
@@ -442,7 +442,8 @@ def test_the_least_weighty_of_many_truths_are_drawn_as_one_part(side, memo):
 
 def test_the_next_choice_of_the_less_averse_is_told_from_the_best_on_average(side, text):
     problem = side.put(CLINIC, matrix=[[100, 50, 30], [0, 15, 30]], risk_tolerance=5)
-    assert text("solve", problem).says("Wait is best on average, but riskier.")
+    riskier = "Wait is best on average, but riskier: at worst it comes to {}, against {} for Treat."
+    assert text("solve", problem).says(riskier, side.of(100), side.of(30))
     assert text("solve", problem).says(", choose Watch.")
 
 

@@ -167,7 +167,7 @@ def test_next_months_memo_names_its_model_and_needs_no_truths(side, memo, tmp_pa
     problem = side.put(CLINIC, cases=link | {"rivals": [{"path": "new.csv", "pattern": "b_{}"}]})
     said = memo(problem, "recommendation").text
     best = side.pick("least expected cost", "highest expected payoff")
-    assert f"under a: give each case the choice of {best}" in said
+    assert f"Under a, give each case the choice of {best}" in said
     assert "keeping Treat for the cases of each day that gain most" in said
 
 
@@ -390,10 +390,13 @@ def test_the_pictures_of_a_file_are_called_what_they_show(side, memo):
 def test_an_interval_on_a_bar_is_the_tables_gap_added_to_the_best(side, memo):
     rivals = [{"path": "shy.csv", "truth": "truth", "name": "shy"}]
     problem = linked(side, name="keen", rivals=rivals)
-    for key, title, name in [("summary", "plainer", "Always Watch"), ("models", "model", "shy")]:
+    for key, title, name, heading, cases in [
+        ("summary", "plainer", "Always Watch", "over all the cases", 100),
+        ("models", "model", "shy", "per case", 1),
+    ]:
         section = memo(problem, key)
-        row = section.table("per case").row(name)
-        ends = side.of([13.48 + row["At least (95%)"], 13.48 + row["At most (95%)"]])
+        row = section.table(heading).row(name)
+        ends = side.of([13.48 + row[end] / cases for end in ("At least (95%)", "At most (95%)")])
         bars = section.chart(title).bars
         assert list(next(bar.interval for bar in bars if bar.name == name)) == near(
             sorted(100 * end for end in ends), 3e-4
@@ -445,9 +448,7 @@ def test_costs_that_differ_by_case_are_set_against_one_fixed_threshold(side, mem
     problem["matrix"] = [[lost, side.of(10)], side.of([0, 10])]
     section = memo(problem, "threshold")
     assert section.text.says("its own thresholds; that comes to {} a case.", side.of(8.5))
-    threshold, best = section.text.figures(
-        "best fixed threshold in hindsight, {}, would come to {}"
-    )
+    threshold, best = section.text.figures("the best threshold in hindsight ({}), would come to {}")
     assert 0.1 < threshold <= 0.2
     assert best == near(side.of(7.5))
     (mark,) = section.chart("against the threshold").marks

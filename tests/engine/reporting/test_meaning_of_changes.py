@@ -134,7 +134,7 @@ def test_tipping_says_whether_a_range_reaches_the_switch(side, text, table, plot
     assert bar.label == f"tips at {side.of(68)}"
     assert table("tipping", "tipping", wide)["Change needed"][0] == f"{100 * edge:.3g}% into range"
     narrow = with_range(side, 0, 1, 45, 55)
-    assert text("tipping", narrow).says("No single input changes the decision within its range.")
+    assert text("tipping", narrow).says("The decision holds over the range of the cost of Watch")
     assert table("tipping", "tipping", narrow)["Change needed"][0] == "outside its range"
     assert plot("tipping", narrow).bars[0].label == "holds throughout"
 
@@ -290,7 +290,7 @@ def test_the_bold_line_of_a_sweep_keeps_within_its_band(side, plot):
 def test_beside_a_safe_range_the_nearest_other_input_is_told(side, text):
     problem = with_range(side, 0, 2, 9, 11, probabilities=[0.14, 0.86])
     said = text("tipping", problem)
-    assert said.says("within its range. Of the others, it hangs most on")
+    assert said.says("Treat if Ill. Of the other inputs, the answer hangs most on")
     assert said.says(f"if it {side.pick('falls', 'rises')} from 100 past")
 
 
