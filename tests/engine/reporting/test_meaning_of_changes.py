@@ -134,7 +134,9 @@ def test_tipping_says_whether_a_range_reaches_the_switch(side, text, table, plot
     assert bar.label == f"tips at {side.of(68)}"
     assert table("tipping", "tipping", wide)["Change needed"][0] == f"{100 * edge:.3g}% into range"
     narrow = with_range(side, 0, 1, 45, 55)
-    assert text("tipping", narrow).says("The decision holds over the range of the cost of Watch")
+    assert text("tipping", narrow).says(
+        f"The decision holds over the range of the {side.noun} of Watch"
+    )
     assert table("tipping", "tipping", narrow)["Change needed"][0] == "outside its range"
     assert plot("tipping", narrow).bars[0].label == "holds throughout"
 

@@ -35,6 +35,13 @@ def test_one_page_has_the_options_one_picture_what_would_change_and_the_inputs(s
     assert parts["inputs"].table("each result").has({"Dark": [0.9, 0.25]})
 
 
+def test_one_page_tells_the_worst_case_and_its_chance(side, drawn):
+    _, parts = one_page(drawn, side.put(CLINIC))
+    assert parts["options"].text.says(
+        "At worst, Watch comes to {}, with a chance of 20%.", side.of(50)
+    )
+
+
 def test_one_page_has_the_icers_of_a_second_outcome(side, drawn):
     years = {"name": "years", "matrix": [[0, 2, 5], [1, 1, 2]], "worth": 3}
     _, parts = one_page(drawn, side.put(CLINIC, effects=years))
