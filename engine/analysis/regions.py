@@ -1,8 +1,9 @@
 """The best first move over two inputs: exact polygons where theory allows, else traced borders."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -87,6 +88,8 @@ def _exact_shapes(problem_at: Callable[[Floats], Problem], domain: Floats) -> Sh
 
 Range = tuple[float, float]
 _FIRST_COLUMNS = 32
+# Some of those are traced ahead for a first look, which is about this share of the work.
+_ROUGH_COLUMNS, _ROUGH_SHARE = 8, 0.1
 _HALVINGS = 5
 # A border that departs from a straight line by less than this share of the map counts as straight.
 _BEND = 5e-4
@@ -101,9 +104,12 @@ class _Column:
     edges: Floats
 
 
-def _traced_shapes(study: Study, x: Cell, y: Cell, x_range: Range, y_range: Range) -> Shapes:
-    """Returns each decision's polygons on the unit square."""
+def _traced_shapes(
+    study: Study, x: Cell, y: Cell, x_range: Range, y_range: Range
+) -> Iterator[Shapes]:
+    """Yields each decision's polygons on the unit square, roughly and then finely."""
 
+    @cache
     def column(share: float) -> _Column:
         held = {x: x_range[0] + share * (x_range[1] - x_range[0])}
         with unreported():
@@ -122,12 +128,17 @@ def _traced_shapes(study: Study, x: Cell, y: Cell, x_range: Range, y_range: Rang
             return [middle]
         return [*between(left, middle, halvings - 1), middle, *between(middle, right, halvings - 1)]
 
+    rough = []
+    for step in range(_ROUGH_COLUMNS + 1):
+        checkpoint(_ROUGH_SHARE * step / _ROUGH_COLUMNS)
+        rough.append(column(step / _ROUGH_COLUMNS))
+    yield _joined(rough)
     columns = [column(0.0)]
     for step in range(1, _FIRST_COLUMNS + 1):
-        checkpoint(step / _FIRST_COLUMNS)
+        checkpoint(_ROUGH_SHARE + (1 - _ROUGH_SHARE) * step / _FIRST_COLUMNS)
         following = column(step / _FIRST_COLUMNS)
         columns += [*between(columns[-1], following, _HALVINGS), following]
-    return _joined(columns)
+    yield _joined(columns)
 
 
 def _is_straight(left: _Column, middle: _Column, right: _Column) -> bool:
@@ -170,8 +181,18 @@ def shared_total(study: Study, x: Input, y: Input) -> float | None:
     return 1.0 if 1 in (x.high, y.high) else x.high + y.value
 
 
-def regions(study: Study, x: Input, y: Input, x_range: Range, y_range: Range) -> Regions:
-    """Returns the polygons in which each first move is the decision, and its share of the area."""
+def regions(
+    study: Study,
+    x: Input,
+    y: Input,
+    x_range: Range,
+    y_range: Range,
+    on_interim: Callable[[Regions], None] | None = None,
+) -> Regions:
+    """Returns the polygons in which each first move is the decision, and its share of the area.
+
+    A tracing first passes `on_interim` a rough map.
+    """
     low, high = np.array([x_range, y_range]).T
     domain, total = UNIT_SQUARE, shared_total(study, x, y)
     if total is not None:
@@ -194,7 +215,15 @@ def regions(study: Study, x: Input, y: Input, x_range: Range, y_range: Range) ->
             shapes = _exact_shapes(problem_at, domain)
     is_exact = shapes is not None and not study.is_averaged_by_draws([x.cell, y.cell])
     if shapes is None:
-        shapes = _traced(study, x, y, x_range, y_range)
+        tracing = _traced(study, x, y, x_range, y_range)
+        rough = next(tracing)
+        if on_interim and rough.keys() - {None}:
+            on_interim(_in_own_units(rough, low, high, is_exact=False))
+        shapes = next(tracing)
+    return _in_own_units(shapes, low, high, is_exact)
+
+
+def _in_own_units(shapes: Shapes, low: Floats, high: Floats, is_exact: bool) -> Regions:
     areas = {move: sum(map(area, found)) for move, found in shapes.items() if move is not None}
     if not (valid_area := sum(areas.values())):
         raise InputError("The problem is invalid everywhere in these ranges.")
@@ -214,12 +243,13 @@ def _is_too_steep(corners: list[Problem]) -> bool:
     return max(scales, default=0) - min(scales, default=0) > _STEEPEST_UTILITY
 
 
-def _traced(study: Study, x: Input, y: Input, x_range: Range, y_range: Range) -> Shapes:
+def _traced(study: Study, x: Input, y: Input, x_range: Range, y_range: Range) -> Iterator[Shapes]:
     is_x_linear, is_y_linear = (
         study.is_linear({i.cell: r}) for i, r in ((x, x_range), (y, y_range))
     )
     if is_x_linear and (x.is_rare or not is_y_linear):
         # Sweeping along a linear input is quick, and exact even for a very narrow region.
-        turned = _traced_shapes(study, y.cell, x.cell, y_range, x_range)
-        return {move: [polygon[:, ::-1] for polygon in found] for move, found in turned.items()}
-    return _traced_shapes(study, x.cell, y.cell, x_range, y_range)
+        for turned in _traced_shapes(study, y.cell, x.cell, y_range, x_range):
+            yield {move: [polygon[:, ::-1] for polygon in own] for move, own in turned.items()}
+    else:
+        yield from _traced_shapes(study, x.cell, y.cell, x_range, y_range)

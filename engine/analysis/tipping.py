@@ -1,7 +1,7 @@
 """How far each input can move, alone, before the decision changes, and which it hangs on most."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -21,7 +21,7 @@ from engine.analysis.sweep import curved_segments, path_along
 from engine.core import limits
 from engine.core.arrays import Flags, Floats, Integers
 from engine.core.findings import Cell, InputError
-from engine.core.progress import checkpoint, unreported
+from engine.core.progress import checkpoint, is_interim_due, unreported
 from engine.core.tables import Computed
 from engine.model.inputs import Input, Tipping
 from engine.model.problem import Option, Problem
@@ -58,15 +58,22 @@ class TippingPoints:
     sampled: dict[Cell, tuple[bool, bool]]
 
 
-def tipping_points(study: Study) -> TippingPoints:
-    """Returns the nearest change of the recommendation on each side of every input."""
+def tipping_points(
+    study: Study, on_interim: Callable[[TippingPoints], None] | None = None
+) -> TippingPoints:
+    """Returns the nearest change of the recommendation on each side of every input.
+
+    A long search passes `on_interim` those of the inputs that it has done.
+    """
     require_an_input(study)
     closed = study.inputs.tipping_in_closed_form()
     cells = list(study.input_cells(skipping=closed.fields if closed else ()))
     limits.require_at_most(len(cells), limits.TIPPING_SWEEPS, "inputs that each need a sweep")
-    inputs, sides = [], dict[Cell, tuple[Side, Side]]()
+    inputs, sides = list[Input](), dict[Cell, tuple[Side, Side]]()
     for done, cell in enumerate(cells):
         checkpoint(done / len(cells))
+        if on_interim and inputs and is_interim_due():
+            on_interim(_gathered(study, closed, inputs, sides))
         if subject := study.input_at(cell):
             inputs.append(subject)
             first, *others = study.model.distribution_of(cell)[:3]
@@ -75,6 +82,15 @@ def tipping_points(study: Study) -> TippingPoints:
             else:
                 with unreported():
                     sides[cell] = _both_sides(study, subject)
+    return _gathered(study, closed, inputs, sides)
+
+
+def _gathered(
+    study: Study,
+    closed: Tipping | None,
+    inputs: Sequence[Input],
+    sides: Mapping[Cell, tuple[Side, Side]],
+) -> TippingPoints:
     below, above = ([own[side] for own in sides.values()] for side in (0, 1))
     costs = [subject.value for subject in inputs if subject.role == "cost"]
     spread = float(np.ptp([0.0, *costs])) or 1.0

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.analysis.regions import Range, regions, shared_total
+from engine.analysis.regions import Range, Regions, regions, shared_total
 from engine.analysis.sweep import checked_range
 from engine.core.arrays import Floats
 from engine.core.findings import InputError
+from engine.core.progress import show_interim
 from engine.core.tables import Row, Table
-from engine.core.wording import listed, shares
+from engine.core.wording import apportioned, listed, number
 from engine.model.inputs import Input, Rest
 from engine.model.study import Study
 from engine.reporting.chart import Area, Chart, Mark
@@ -40,7 +41,23 @@ def report(
         x, y = replace(x, high=total), replace(y, high=total)
     x_range = checked_range(x, *x_range or (None, None))
     y_range = checked_range(y, *y_range or (None, None))
-    found = regions(study, x, y, x_range, y_range)
+    ranges = x_range, y_range
+
+    def show_rough(found: Regions) -> None:
+        rough = _report(study, (x, y), ranges, rules, found)
+        show_interim(replace(rough, headline="A rough map, while the borders are traced…"))
+
+    return _report(study, (x, y), ranges, rules, regions(study, x, y, *ranges, show_rough))
+
+
+def _report(
+    study: Study,
+    axes: tuple[Input, Input],
+    ranges: tuple[Range, Range],
+    rules: list[str],
+    found: Regions,
+) -> Report:
+    (x, y), (x_range, y_range) = axes, ranges
     problem, phrasing = study.valid, phrasing_of(study.valid)
     by_size = sorted(found.shares, key=lambda action: -found.shares[action])
     colours = phrasing.colours(by_size)
@@ -89,7 +106,11 @@ def report(
 
 def _headline(largest_first: list[tuple[str, float]]) -> str:
     names, sizes = zip(*largest_first, strict=True)
-    (name, own), *others = zip(names, shares(sizes), strict=True)
+    tenths = apportioned(sizes, 1000)
+    texts = [f"{number(count / 10)}%" if count else "under 0.1%" for count in tenths]
+    if tenths[0] == 1000:
+        texts[0] = "nearly all"
+    (name, own), *others = zip(names, texts, strict=True)
     if not others:
         return f"{name} is best everywhere on this map."
     rest = listed([f"{other} on {size}" for other, size in others], most=5)

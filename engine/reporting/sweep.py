@@ -16,7 +16,7 @@ from engine.reporting.report import Report
 _SERIES_STEPS = 100
 _LINES_NAMED = 10
 _SEGMENTS_TOLD = 5
-_PLAN_CHANGES_TOLD = 2
+_PLAN_CHANGES_TOLD, _PLAN_CHANGES_MARKED = 2, 4
 _TIES_NAMED = 4
 
 
@@ -140,11 +140,16 @@ def _told(phrasing: Phrasing, change: PlanChange) -> str:
     return phrasing.change_of_plan(change.before, change.after)
 
 
-def _nearest_plan_changes(sweep: Sweep, phrasing: Phrasing) -> str:
+def _nearest(sweep: Sweep, most: int) -> list[PlanChange]:
+    """Returns the changes of plan that are nearest to the present value, from the lowest."""
     by_distance = sorted(sweep.plan_changes, key=lambda c: abs(c.at - sweep.input.value))
-    nearest = sorted(by_distance[:_PLAN_CHANGES_TOLD], key=lambda change: change.at)
+    return sorted(by_distance[:most], key=lambda change: change.at)
+
+
+def _nearest_plan_changes(sweep: Sweep, phrasing: Phrasing) -> str:
+    nearest = _nearest(sweep, _PLAN_CHANGES_TOLD)
     sentences = [f"Above {_point(sweep, c.at)}, {_told(phrasing, c)}." for c in nearest]
-    if untold := len(by_distance) - len(nearest):
+    if untold := len(sweep.plan_changes) - len(nearest):
         sentences.append(f"The plan changes at {counted(untold, 'further value')} too.")
     return " ".join(sentences)
 
@@ -184,7 +189,8 @@ def chart(sweep: Sweep, phrasing: Phrasing, curves: Curves) -> Chart:
     digits = digits_to_tell_apart(sweep.switch_points)
     about = "" if sweep.exact else "≈ "
     marks = [Mark(about + number(x, digits), x) for x in sweep.switch_points]
-    marks += [Mark("plan changes", change.at, is_minor=True) for change in sweep.plan_changes]
+    marked = _nearest(sweep, _PLAN_CHANGES_MARKED)
+    marks += [Mark("plan changes", change.at, is_minor=True) for change in marked]
     return Chart(
         f"The best {phrasing.option_noun} as {sweep.input.phrase} varies",
         sweep.input.label,

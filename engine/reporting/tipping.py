@@ -5,13 +5,15 @@ from typing import Any
 
 from engine.analysis.envelopes import FOR_A_PICTURE, Segment
 from engine.analysis.sweep import envelope
-from engine.analysis.tipping import TippingPoints, fragility
+from engine.analysis.tipping import TippingPoints, fragility, tipping_points
 from engine.core.findings import Cell
 from engine.core.numbers import shortened
+from engine.core.progress import show_interim
 from engine.core.tables import Computed, Row, Table, Value
 from engine.core.ties import without_noise
-from engine.core.wording import number, share
+from engine.core.wording import counted, number, share
 from engine.model.inputs import Input
+from engine.model.study import Study
 from engine.reporting.chart import Band, Bar, Chart
 from engine.reporting.phrasing import phrasing_of
 from engine.reporting.report import Block, Report
@@ -39,6 +41,16 @@ def report(points: TippingPoints) -> Report:
     if view.drawn:
         blocks.insert(0, view.tornado())
     return Report(blocks, {"inputs": view.as_json}, headline=view.headline())
+
+
+def report_as_found(study: Study) -> Report:
+    """Returns the report. Until then, a long search shows the rows that it has."""
+
+    def show(points: TippingPoints) -> None:
+        done = counted(len(points.decisions.cells), "input")
+        show_interim(Report([_TippingView(points).table()], headline=f"Searching… {done} so far."))
+
+    return report(tipping_points(study, show))
 
 
 class _TippingView:

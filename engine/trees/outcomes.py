@@ -73,6 +73,12 @@ class Outcomes:
         is_worse = self.net_costs - net_cost > ties.rounding_bound(2 * self.sizes, 8)
         return ties.without_noise(float(self.chances[is_worse].sum()))
 
+    @property
+    def chance_of_worst(self) -> float:
+        """It is 0 at the very end of a range, which has no chance of its own."""
+        is_worst = self.worst - self.net_costs <= ties.rounding_bound(2 * self.sizes, 8)
+        return float(self.chances[is_worst].sum())
+
     def mean_of_worst(self, share: float) -> float:
         """Returns the mean net cost of the worst share (CVaR), splitting the border outcome."""
         costs, chances = self.worst_first

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from engine.core import progress
 from engine.core.findings import InputError
 from engine.core.progress import Cancelled, Job, checkpoint, running
 from gui import prompts
@@ -34,20 +35,25 @@ class _Request:
     future: Future[Any] | None = None
     # The processor time that the work took, which other busy programs do not add to.
     seconds: float = 0.0
+    # The latest interim result, until it is shown.
+    interim: Any = None
 
     def perform(self) -> Any:
-        self.job.on_progress = self._note_progress
+        self.job.on_progress, self.job.on_interim = self._note_progress, self._note_interim
         start = time.thread_time()
         try:
             with running(self.job):
                 checkpoint()
                 return self.work()
         finally:
-            self.job.on_progress = None
+            self.job.on_progress = self.job.on_interim = None
             self.seconds = time.thread_time() - start
 
     def _note_progress(self, share_done: float) -> None:
         self.share_done = share_done
+
+    def _note_interim(self, result: object) -> None:
+        self.interim = result
 
 
 class Lane:
@@ -62,6 +68,7 @@ class Lane:
         self._waiting: list[_Request] = []
         # Whether its latest result took too long for the next to be worth waiting for.
         self.is_slow = False
+        self.show_interim: Callable[[Any], Any] = lambda result: None
 
     def run(
         self,
@@ -148,6 +155,15 @@ class Lane:
             )
             raise fault
 
+    def poll_for_an_interim(self) -> None:
+        """Quick work shows none, so that the view does not flash."""
+        request = self.current
+        if request is None or request.interim is None:
+            return
+        if time.monotonic() - request.started >= progress.INTERIM_SECONDS:
+            interim, request.interim = request.interim, None
+            self.show_interim(interim)
+
     def drop(self) -> None:
         """Stop the work under way, and deliver nothing."""
         if self.current:
@@ -196,6 +212,7 @@ class Runner(QObject):
         self._timer.start()
         for lane in list(self.lanes):
             lane.poll()
+            lane.poll_for_an_interim()
         self.progressed.emit(self._share_done())
         if self.is_idle:
             self._timer.stop()

@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit
 
-from engine.analysis.tipping import tipping_points
 from engine.analysis.uncertainty.simulation import QUICK_LOOK, simulated
 from engine.cases.column_means import study_at_means
 from engine.core.findings import Cell, InputError
@@ -36,7 +35,7 @@ class TippingPointsPanel(ReportPanel):
         self.body.chart_clicked.connect(lambda _, bar: self._plot(round(bar)))
 
     def work(self, study: Study) -> Work | None:
-        return lambda: tipping.report(tipping_points(study))
+        return partial(tipping.report_as_found, study)
 
     def _plot(self, row: int) -> None:
         if self.report:

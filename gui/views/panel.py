@@ -92,6 +92,7 @@ class Panel(QWidget):
         # Tells whether the result under the veil is of the problem that is open.
         self._origin_shown: Origin | None = None
         self._lane = session.runner.lane()
+        self._lane.show_interim = self._show_interim
         self._is_stale = True
         self._has_controls = bool(controls)
         self._controls = QWidget()
@@ -153,6 +154,12 @@ class Panel(QWidget):
             raise InputError(study.document.first_steps or _AFTER_CORRECTING)
         # Its unknown names may be columns of a file of cases that is still loading.
         return None
+
+    def _show_interim(self, report: Report) -> None:
+        """It is no result yet, so nothing can export it."""
+        self.report, self._origin_shown = None, self.session.origin
+        self.veil.lift()
+        self.present(report)
 
     def _deliver(self, report: Report) -> None:
         self.report, self._origin_shown = report, self.session.origin

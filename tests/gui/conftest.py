@@ -238,4 +238,5 @@ def edited(user):
 def coarse_maps(monkeypatch):
     """For tests that never read a map's borders, since a curved one takes many seconds to trace."""
     monkeypatch.setattr(regions, "_FIRST_COLUMNS", 3)
+    monkeypatch.setattr(regions, "_ROUGH_COLUMNS", 3)
     monkeypatch.setattr(regions, "_HALVINGS", 1)

@@ -49,8 +49,7 @@ def _worst_case(problem: TreeProblem, outcomes: Outcomes) -> str:
     if math.isinf(outcomes.worst):
         return f"There is no limit to how badly {name} can do."
     worst = f"At worst, {name} comes to {measure.roughly(measure.sign * outcomes.worst)}"
-    # The very end of a range has no chance of its own.
-    chance = float(outcomes.chances[outcomes.net_costs == outcomes.worst].sum())
+    chance = outcomes.chance_of_worst
     return f"{worst}, with a chance of {share(chance)}." if chance else f"{worst}."
 
 
@@ -137,13 +136,11 @@ def _extremes(problem: TreeProblem, outcomes: OutcomesOf) -> Table:
         own = outcomes(move)
         is_worst = own.extremes[1] == own.worst
         outcome, end = np.argwhere(is_worst)[0].tolist()
-        # The very end of a range has no chance of its own.
-        chance = float(own.chances[own.net_costs == own.worst].sum()) or None
         return (
             problem.shown(problem.expected(move)),
             without_noise(sign * own.worst),
             tree_phrasing_of(problem).outcome_named(int(own.ends[end]), outcome),
-            chance,
+            own.chance_of_worst or None,
             without_noise(sign * own.best),
             own.standard_deviation,
         )

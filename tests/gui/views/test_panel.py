@@ -5,8 +5,11 @@ from functools import partial
 
 import pytest
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
 
+from engine.core import progress
 from engine.core.findings import Cell
+from engine.reporting import maps, tipping
 from gui.views import what_if
 from tests import samples
 
@@ -64,3 +67,44 @@ def test_keys_do_nothing_in_a_stale_chart_and_work_again_once_it_is_current(user
     user.settle()
     user.press("Right")
     assert list(user.session.what_if) == [user.session.subject]
+
+
+@pytest.fixture
+def stops_at_the_first_interim(user, monkeypatch):
+    """Work goes on once the event is set."""
+    released = threading.Event()
+
+    def show_and_wait(result):
+        progress.show_interim(result)
+        released.wait()
+
+    monkeypatch.setattr(progress, "INTERIM_SECONDS", 0)
+    for module in (maps, tipping):
+        monkeypatch.setattr(module, "show_interim", show_and_wait)
+    yield released
+    released.set()
+
+
+@pytest.mark.parametrize(
+    ("view", "so_far", "in_the_end"),
+    [
+        ("tipping", "Searching… 1 input so far.", "The decision hangs most on"),
+        ("map", "A rough map", "is best on"),
+    ],
+)
+def test_long_work_shows_what_it_has_but_exports_only_the_whole(
+    user, stops_at_the_first_interim, view, so_far, in_the_end
+):
+    def says(words):
+        return any(
+            words in own.text() for own in user.panel.findChildren(QLabel) if own.isVisible()
+        )
+
+    user.open("22" if view == "map" else "73")
+    user.is_patient = False
+    user.tab(view)
+    user.qtbot.waitUntil(lambda: says(so_far))
+    assert (user.panel.veil.isVisible(), user.window.tabs.shown_report) == (False, None)
+    stops_at_the_first_interim.set()
+    user.qtbot.waitUntil(lambda: says(in_the_end), timeout=60_000)
+    assert user.window.tabs.shown_report
