@@ -1,4 +1,4 @@
-"""Runs the benchmarks named, or all of them, and prints the tables in docs/speed.md.
+"""Runs the benchmarks named, or all of them. docs/speed.md takes its figures from their output.
 
 Each module here lists its own in `BENCHMARKS`.
 """

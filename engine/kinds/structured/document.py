@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from engine.core import limits
 from engine.core.findings import Cell
@@ -119,7 +119,31 @@ class Rule:
         )
 
 
-LOSSES = {"hamming": "Hamming loss", "exact": "exact-match loss", "f1": "F1 loss", "costs": "cost"}
+class LossWords(NamedTuple):
+    # As it follows "expected", and as the user chooses it.
+    noun: str
+    choice: str
+    # What its decoder aims at: in a table, and as it follows "aiming at".
+    goal: str
+    aim: str
+    # Over a column of its risks.
+    heading: str
+
+
+LOSSES = {
+    "hamming": LossWords(
+        "Hamming loss", "Mistakes (Hamming)", "Fewest mistakes", "the fewest mistakes", "Mistakes"
+    ),
+    "exact": LossWords(
+        "exact-match loss",
+        "Exact match",
+        "Exactly right (joint MAP)",
+        "being exactly right",
+        "Chance of any mistake",
+    ),
+    "f1": LossWords("F1 loss", "Overlap (F1)", "Best overlap (F1)", "the best overlap", "1 − F1"),
+    "costs": LossWords("cost", "Costs", "Least cost", "the least cost", "Cost"),
+}
 # These are sums over positions, so the marginals are all that they need.
 ADDITIVE_LOSSES = ("hamming", "costs")
 CHAIN_FIELDS = ("start", "transitions", "evidence")

@@ -11,7 +11,7 @@ from engine.core.tables import Computed, Value
 from engine.document.sheet import Choice, Command, Edits, Results, Section, Sheet
 from engine.kinds.structured import edits, tags
 from engine.kinds.structured.distributions import Joint
-from engine.kinds.structured.document import FN, FP, TN, TP, Rule, StructuredDocument
+from engine.kinds.structured.document import FN, FP, LOSSES, TN, TP, Rule, StructuredDocument
 from engine.kinds.structured.losses import threshold
 from engine.kinds.structured.problem import StructuredProblem
 
@@ -158,12 +158,6 @@ def _products_of_marginals(problem: StructuredProblem) -> Results:
     return Results([Computed(len(joint.outputs), product)])
 
 
-_LOSS_LABELS = {
-    "hamming": "Mistakes (Hamming)",
-    "exact": "Exact match",
-    "f1": "Overlap (F1)",
-    "costs": "Costs",
-}
 _LOSS_TIP = (
     "How a wrong output is charged: 1 for each mistake in it, 1 unless all of it is right, by how "
     "little it overlaps the true labels, or by costs of your own."
@@ -189,10 +183,10 @@ _REMOVE_COSTS = Command(
 
 def loss_section(document: StructuredDocument) -> Section:
     options = [
-        Command(label, "", partial(edits.with_loss, loss=loss))
-        for loss, label in _LOSS_LABELS.items()
+        Command(words.choice, "", partial(edits.with_loss, loss=loss))
+        for loss, words in LOSSES.items()
     ]
-    choice = Choice(_LOSS_TIP, options, list(_LOSS_LABELS).index(document.loss))
+    choice = Choice(_LOSS_TIP, options, list(LOSSES).index(document.loss))
     sheets, commands = [], []
     if document.is_multilabel and (document.costs or document.loss == "hamming"):
         sheets.append(_label_costs(document))

@@ -130,12 +130,10 @@ class TableTree(Tree):
         for at in self._with_extras:
             extra = self._table(values, Cell("extra", test=at))[:, actions]
             amounts = amounts + taken[:, at, None] * extra
-        amounts = amounts + self._sign * self._of_tests(values, "price", taken)
-        effects = None
+        prices, effects = self._paid(values, taken)
         if self.document.effects:
-            effects = self._table(values, EFFECTS)[:, actions]
-            effects = effects + self._of_tests(values, "effect", taken)
-        return Lotteries(self.joint_chances(values, states), amounts, effects)
+            effects = self._table(values, EFFECTS)[:, actions] + effects
+        return Lotteries(self.joint_chances(values, states), amounts + prices, effects)
 
     def joint_chances(self, values: Values, states: Integers) -> Floats:
         """Returns, by truth, state and set, the chance of that truth and any one path there."""
@@ -150,7 +148,7 @@ class TableTree(Tree):
     def value_ends(self, values: Values, objective: Objective, bounds: Floats | None) -> Valued:
         """States share the table of costs, so no array need have every truth of every end."""
         chances, beliefs = self._beliefs(values)
-        paid = self._paid(values)
+        paid = self._paid(values, self.states.taken)
         if objective.tolerance is None:
             risks = objective.net_costs(*self._means(values, beliefs, np.asarray))
         else:
@@ -200,9 +198,8 @@ class TableTree(Tree):
         each = [values.per_set(Cell(field, test=at)) for at in self._tests]
         return taken @ np.array(np.broadcast_arrays(*each))
 
-    def _paid(self, values: Values) -> tuple[Any, Any]:
-        """By state and set: what the tests on the way add to the amount, and to the effect."""
-        taken = self.states.taken
+    def _paid(self, values: Values, taken: Integers) -> tuple[Any, Any]:
+        """By row of `taken` and set: what the tests add to the amount, and to the effect."""
         effects = self._of_tests(values, "effect", taken) if self.document.effects else None
         return self._sign * self._of_tests(values, "price", taken), effects
 

@@ -20,13 +20,13 @@ from engine.kinds.structured.decoder_comparison import (
 )
 from engine.kinds.structured.decoders.search import Output, symbols_of
 from engine.kinds.structured.decoders.space import neighbours
+from engine.kinds.structured.document import LOSSES
 from engine.kinds.structured.problem import StructuredProblem
 from engine.reporting.answer import criterion_heading
 from engine.reporting.chart import Bar, Chart, Line, Mark
 from engine.reporting.report import Block, Report
 from engine.reporting.structured import output_names
 from engine.reporting.structured.output_names import (
-    AIMS,
     OutputNames,
     decoder_name,
     goal_name,
@@ -34,12 +34,6 @@ from engine.reporting.structured.output_names import (
 
 # Compare: would another goal choose another output, and what would that cost?
 
-_RISK_HEADINGS = {
-    "hamming": "Mistakes",
-    "exact": "Chance of any mistake",
-    "costs": "Cost",
-    "f1": "1 − F1",
-}
 # The goal's and the output's.
 _COLUMNS_BEFORE_RISKS = 2
 _LONGEST_ON_A_BAR = 24
@@ -72,7 +66,7 @@ def _compare_headline(problem: StructuredProblem, comparison: Comparison) -> str
             f"{_every_goal(comparison.refused)} leads to the same output, {names.label(decision)}."
         )
     dearest = max((entry.output for entry in others), key=lambda y: problem.margin(y, decision))
-    aims = listed([AIMS[entry.loss] for entry in others if entry.output == dearest], "or")
+    aims = listed([LOSSES[entry.loss].aim for entry in others if entry.output == dearest], "or")
     lead = f"aiming at {aims} gives {names.as_alternative(dearest)}"
     if problem.gap(dearest, decision).is_tie:
         return f"The goal only breaks a tie: {lead}, with the same {names.criterion}."
@@ -124,7 +118,7 @@ def compare_table(problem: StructuredProblem, comparison: Comparison) -> Table:
         for column, loss in enumerate(losses, _COLUMNS_BEFORE_RISKS)
         for row in comparison.least.get(loss, ())
     }
-    headings = _RISK_HEADINGS
+    headings = {name: words.heading for name, words in LOSSES.items()}
     if unit := problem.document.unit:
         headings = headings | {"costs": f"Cost ({unit})"}
     columns = ("Goal", "Output", *(headings[loss] for loss in losses), "Needs")

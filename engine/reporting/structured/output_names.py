@@ -22,21 +22,12 @@ from engine.model.problem import Option
 from engine.reporting.answer import criterion_heading
 from engine.reporting.phrasing import Phrasing
 
-# As they follow "aiming at".
-AIMS = {
-    "hamming": "the fewest mistakes",
-    "exact": "being exactly right",
-    "costs": "the least cost",
-    "f1": "the best overlap",
-}
-
 
 def goal_name(problem: StructuredProblem, loss: str) -> str:
     """Returns the goal, with the decoder's usual name where it has one."""
-    if loss == "exact":
-        return "Exactly right (Viterbi)" if problem.document.start else "Exactly right (joint MAP)"
-    names = {"hamming": "Fewest mistakes", "costs": "Least cost", "f1": "Best overlap (F1)"}
-    return names[loss]
+    if loss == "exact" and problem.document.start:
+        return "Exactly right (Viterbi)"
+    return LOSSES[loss].goal
 
 
 def decoder_name(problem: StructuredProblem, decoded: Decoded) -> str:
@@ -68,7 +59,7 @@ class OutputNames(Phrasing):
 
     @property
     def criterion(self) -> str:
-        return f"expected {LOSSES[self.problem.loss_name]}"
+        return f"expected {LOSSES[self.problem.loss_name].noun}"
 
     def colours(self, options: Iterable[Output]) -> dict[Option, int]:
         """Outputs are too many for a colour each, so only the best few keep theirs."""

@@ -337,7 +337,7 @@ class LabelsDecider(Decider):
         self._rules = LabelRules(problem.space)
         self.measure = problem.measure
         if problem.loss_name != "costs":
-            self.criterion = LOSSES[problem.loss_name]
+            self.criterion = LOSSES[problem.loss_name].noun
         self.truths = self.actions = problem.alphabet.symbols
         self.labels = problem.positions
         self.separator = problem.alphabet.separator

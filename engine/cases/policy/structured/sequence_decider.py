@@ -200,7 +200,7 @@ class SequencesDecider(Decider):
         self._changes = changes
         self.measure = problem.measure
         if problem.loss_name != "costs":
-            self.criterion = LOSSES[problem.loss_name]
+            self.criterion = LOSSES[problem.loss_name].noun
         self.truths = self.actions = problem.alphabet.symbols
         if not problem.is_additive and self._chain is None:
             self.notes = [independence_note("token's probabilities", "tokens")]
