@@ -84,8 +84,10 @@ class TablePhrasing(TreePhrasing):
         problem = self.problem
         if not problem.tests:
             return [*self._against_most_probable(), *super().remarks()]
-        is_left_out = problem.is_final(problem.decision)
-        return [*super().remarks(), self.why_this_plan()] if is_left_out else super().remarks()
+        # Under a tolerance, the remark on risk is the reason.
+        if problem.is_final(problem.decision) and problem.tolerance is None:
+            return [*super().remarks(), self.why_this_plan()]
+        return super().remarks()
 
     def why_this_plan(self) -> str:
         problem, amount = self.problem, self.measure.roughly
@@ -137,7 +139,8 @@ class TablePhrasing(TreePhrasing):
         # With a second outcome, "dominated" is the frontier's word, and means at any worth.
         outdone = "at this worth, never beats" if self.problem.has_effects else "dominated by"
         dominated = self.problem.dominated().items()
-        return {own: f"{outdone} {self.problem.name(rival)}" for own, rival in dominated}
+        plans = {test: f"then {self.what_follows(test)}" for test in self.problem.tests}
+        return plans | {own: f"{outdone} {self.problem.name(rival)}" for own, rival in dominated}
 
     def plan_to_list(self) -> tuple[Plan, str]:
         problem = self.problem

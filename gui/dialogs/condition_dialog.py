@@ -84,7 +84,7 @@ class ConditionDialog(Form):
         self._page.setMinimumHeight(_LINES_IN_SIGHT * self.fontMetrics().height())
         self._page.setWidget(body)
         self.another = button(
-            "Add another condition", "Look at a further step too.", self._add_blank_line
+            "Add an or / and condition", "Look at another step too.", self._add_blank_line
         )
         self.another.setEnabled(bool(question.offered))
         self.add("", Label(f"{question.lead}… (tick every option that counts)"))

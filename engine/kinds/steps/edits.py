@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from engine.core import limits
-from engine.core.findings import InputError
-from engine.core.numbers import REMAINDER
+from engine.core.findings import Cell, InputError
+from engine.core.numbers import REMAINDER, is_number, parse
+from engine.core.probabilities import ROUNDING
 from engine.document.axes import fresh_names
 from engine.document.document import Column
 from engine.kinds.steps.document import (
@@ -154,6 +155,21 @@ def _row_agreeing_with(
         if holds(tuple(clause for clause in situation if clause.step in names), way):
             return row
     return step.blank_row(field)
+
+
+def typed_into(document: StepsDocument, typed: Mapping[Cell, str], at: int) -> StepsDocument:
+    """Returns the problem with these cells of a step changed.
+
+    A last outcome that has yet to be given a chance takes whatever the others leave.
+    """
+    document = document.edited(typed)
+    remainders = {}
+    for row, (*others, last) in enumerate(document.steps[at].chances):
+        cell = Cell("chances", row, len(others), at)
+        is_left = all(map(is_number, others)) and sum(map(parse, others)) < 1 - ROUNDING
+        if not last and cell not in typed and is_left:
+            remainders[cell] = REMAINDER
+    return document.edited(remainders) if remainders else document
 
 
 def toggle_values(document: StepsDocument, at: int) -> StepsDocument:

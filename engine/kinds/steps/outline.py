@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from engine.core.findings import Cell, Finding, error
-from engine.core.wording import plural
+from engine.core.wording import listed, plural
 from engine.kinds.steps.document import (
     GRIDS,
     NOT_ON_OFFER,
@@ -104,17 +104,31 @@ def outline_of(document: StepsDocument, formulas: StepFormulas, checks: Checks) 
 
 
 def _note_idle_events(document: StepsDocument, outline: Outline, checks: Checks) -> None:
-    """An event that changes nothing is most likely one whose amounts are yet to be typed."""
-    named = {at for step in outline for at in steps_in(step.only_if)}
-    named |= {at for step in outline for field in GRIDS for at in step.steps_read_by(field)}
+    """An event that bears on no choice most likely lacks its amounts, or its condition."""
+    named = {at for step in outline for at in _steps_named_by(step)}
+    choice = None
     for at, step in enumerate(document.steps):
-        texts = {text for row in (*step.amounts, *step.effects) for text in row}
-        if step.is_uncertain and step.width > 1 and at not in named and texts <= {"0"}:
+        if step.type == "choice" and step.width > 1:
+            choice = choice or step
+        if not step.is_uncertain or step.width == 1:
+            continue
+        adds_nothing = all(text == "0" for row in (*step.amounts, *step.effects) for text in row)
+        if adds_nothing and at not in named:
             message = (
                 f"{step.name} changes nothing so far: its outcomes have no "
                 f"{plural(document.objective)}, and no step depends on it."
             )
             checks.add(Finding("idle_event", message))
+        elif choice and not adds_nothing and not _steps_named_by(outline[at]):
+            message = (
+                f"{step.name} adds the same after {listed(choice.options)}. If it follows only "
+                "some of them, give it a condition."
+            )
+            checks.add(Finding("idle_event", message))
+
+
+def _steps_named_by(step: Step) -> set[int]:
+    return steps_in(step.only_if).union(*map(step.steps_read_by, GRIDS))
 
 
 def _check_names(document: StepsDocument, checks: Checks) -> None:

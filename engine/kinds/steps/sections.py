@@ -245,9 +245,11 @@ def _heading(document: StepsDocument, at: int, field: str) -> str:
     heading = _grids_of(document, at)[field]
     if field != "amounts":
         return heading
-    # Or a bid's price would be typed beside the bid, and be earned whether it wins or not.
-    is_choice = document.steps[at].type == "choice" and not document.steps[at].is_split(field)
-    return Measure(unit=document.unit).heading(f"{heading} for certain" if is_choice else heading)
+    step = document.steps[at]
+    if step.options and not step.is_split(field):
+        # Or a bid's price would be typed beside the bid, and an offer where it is only made.
+        heading += " for certain" if step.type == "choice" else " at this step"
+    return Measure(unit=document.unit).heading(heading)
 
 
 def _options_sheet(document: StepsDocument, at: int) -> Sheet:
@@ -270,6 +272,7 @@ def _options_sheet(document: StepsDocument, at: int) -> Sheet:
         cell,
         " ".join(_hint(document, at, field) for field in whole) or "What may happen at this step.",
         row_axis=options_axis(at) if step.options else None,
+        write=partial(edits.typed_into, at=at),
     )
     seen = [place for place, each in enumerate(document.steps) if each.type in ("choice", "chance")]
     if step.type != "choice" or at != seen[0]:
@@ -321,6 +324,7 @@ def _split_sheet(document: StepsDocument, at: int, field: str) -> Sheet:
         cell,
         f"{_hint(document, at, field)} The first row that applies is used.",
         row_axis=rows_axis(at, field),
+        write=partial(edits.typed_into, at=at),
         picker=picker,
         takes_whole_problem=False,
     )

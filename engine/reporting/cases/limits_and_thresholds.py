@@ -18,10 +18,14 @@ from engine.cases.evaluation.thresholds import (
 )
 from engine.cases.policy.capacity import CapacityCurve, Cutoff, Policy
 from engine.cases.policy.decider import Decider
+from engine.cases.policy.table_decider import TableDecider
 from engine.core.arrays import Flags
+from engine.core.findings import Cell
 from engine.core.tables import Computed, Row, Table
 from engine.core.ties import without_noise
 from engine.core.wording import listed, number
+from engine.document.document import Trait
+from engine.model.study import Study
 from engine.reporting.cases.phrases import Amounts, model_colour, money, per_case
 from engine.reporting.chart import Band, Category, Chart, Line, Mark
 from engine.reporting.report import Block, Report
@@ -147,6 +151,7 @@ def _capacity_table(curve: CapacityCurve) -> Table:
 
 
 _THRESHOLDS_DRAWN = 330
+_MOST_CELLS_SAID = 25
 
 
 def rule(found: Thresholds) -> str:
@@ -167,6 +172,32 @@ def bands_in_words(
         start = "from" if band.includes_start else "above"
         parts.append(f"{actions[band.action]} {start} {number(band.start, digits)}")
     return ", ".join(parts)
+
+
+def risks_in_words(decider: TableDecider, study: Study, digits: int = 4) -> list[str]:
+    """Returns, for each action, such as "Approve: P(Fraud) × amount + P(Late) × 20".
+
+    There are none where the table is large, or is not all that a case is decided by.
+    """
+    has_more = study.document.traits & (Trait.PLAN | Trait.SECOND_OUTCOME | Trait.TOLERANCE)
+    if has_more or len(decider.truths) * len(decider.actions) > _MOST_CELLS_SAID:
+        return []
+
+    def cost(truth: int, action: int) -> str:
+        cell = Cell("matrix", truth, decider.columns[action])
+        if not study.uses_columns(cell):
+            return number(decider.measure.sign * decider.costs[truth, action], digits)
+        formula = study.document.text(cell).removeprefix("=").strip()
+        return formula if formula.isidentifier() else f"({formula})"
+
+    def risk(action: int) -> str:
+        costs = [cost(truth, action) for truth in range(len(decider.truths))]
+        if len(set(costs)) == 1 and "truth" not in costs[0]:
+            return costs[0]
+        pairs = zip(decider.truths, costs, strict=True)
+        return " + ".join(f"P({truth}) × {own}" for truth, own in pairs if own != "0")
+
+    return [f"{name}: {risk(action)}" for action, name in enumerate(decider.actions)]
 
 
 def report_thresholds(found: Thresholds) -> Report:

@@ -19,7 +19,7 @@ from engine.cases.shipping.shipment import (
     find_thresholds,
 )
 from engine.cases.sources import column_roles, frames
-from engine.core.findings import Cell, Finding
+from engine.core.findings import Finding
 from engine.core.tables import Table
 from engine.core.wording import counted, listed, number
 from engine.reporting.cases import limits_and_thresholds
@@ -27,8 +27,6 @@ from engine.reporting.cases.limits_and_thresholds import bands_in_words
 from engine.reporting.report import Report
 
 _DIGITS = 6
-# A larger table is not spelt out in words.
-_MOST_CELLS_SAID = 25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,28 +103,9 @@ def _state_criterion(shipment: Shipment) -> list[str]:
         amount = measure.amount(tolerance, _DIGITS)
         criterion = f"certainty equivalent, at a risk tolerance of {amount}"
     best = f"Each case gets the action of {'greatest' if measure.sign < 0 else 'least'} {criterion}"
-    has_effects = Cell("worth") in shipment.study.model.fields
-    is_large = len(decider.truths) * len(actions) > _MOST_CELLS_SAID
-    if tolerance is not None or has_effects or is_large:
-        return [f"{best}; of tied actions, the first of {listed(actions, most=8)}."]
-    risks = [f"{name}: {_state_risk(shipment, action)}." for action, name in enumerate(actions)]
-    return [f"{best}; of tied actions, the first below.", *risks]
-
-
-def _state_risk(shipment: Shipment, action: int) -> str:
-    """Returns, for example, "P(Fraud) × amount + P(Genuine) × 20"."""
-    decider, study, costs = shipment.decider, shipment.study, []
-    for truth in range(len(decider.truths)):
-        cell = Cell("matrix", truth, decider.columns[action])
-        if study.uses_columns(cell):
-            formula = study.document.text(cell).removeprefix("=").strip()
-            costs.append(formula if formula.isidentifier() else f"({formula})")
-        else:
-            costs.append(number(decider.measure.sign * decider.costs[truth, action], _DIGITS))
-    if len(set(costs)) == 1 and "truth" not in costs[0]:
-        return costs[0]
-    pairs = zip(decider.truths, costs, strict=True)
-    return " + ".join(f"P({truth}) × {cost}" for truth, cost in pairs if cost != "0")
+    if risks := limits_and_thresholds.risks_in_words(decider, shipment.study, _DIGITS):
+        return [f"{best}; of tied actions, the first below.", *(f"{own}." for own in risks)]
+    return [f"{best}; of tied actions, the first of {listed(actions, most=8)}."]
 
 
 def _state_limit(shipment: Shipment, ranking: Ranking) -> str:

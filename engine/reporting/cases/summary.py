@@ -20,6 +20,7 @@ from engine.reporting.report import Block, Report
 
 # These say how the file was read and what is assumed. They are in the Summary, not in the answer.
 _BACKGROUND = ("columns_used", "adjusted", "rescaled", "net_of_effects", "independence_assumed")
+_ENDS_OF_A_GAP = ("Worse by at least (95%)", "Worse by at most (95%)")
 _MISCALIBRATED = Finding(
     "miscalibrated", "The model looks miscalibrated here.", remedy=Remedy("recalibrate")
 )
@@ -223,7 +224,8 @@ def _ways_table(evaluation: Evaluation, ways: Sequence[_Way], in_total: bool) ->
     if decider.is_risk_averse:
         columns.insert(1, "Certainty equivalent")
     if evaluation.costs.realised is not None:
-        columns += ["Realised", "Worse by", "At least (95%)", "At most (95%)"]
+        columns += ["Realised", "Worse by"]
+        columns += _ENDS_OF_A_GAP if in_total else ("At least (95%)", "At most (95%)")
     title = per_case(measure)
     if in_total and not decider.criterion:
         title = amounts.heading("Total")

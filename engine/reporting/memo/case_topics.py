@@ -16,7 +16,7 @@ from engine.model.inputs import Input
 from engine.model.study import Study
 from engine.reporting.answer import Answer
 from engine.reporting.cases import model_ranking, overview, summary
-from engine.reporting.cases.limits_and_thresholds import bands_in_words
+from engine.reporting.cases.limits_and_thresholds import bands_in_words, risks_in_words
 from engine.reporting.memo.contents import Topic, inputs_offered
 from engine.reporting.report import Report
 
@@ -28,7 +28,9 @@ def answer(study: Study, evaluation: Evaluation, held: HeldCases) -> Answer:
     rule = _rule(study, evaluation, held)
     if not rule:
         return found
-    remarks = [found.support, *found.remarks]
+    remarks, table = [found.support, *found.remarks], evaluation.policy.decider.table
+    if table and study.model.column_names and (risks := risks_in_words(table, study)):
+        remarks.insert(1, f"To decide a case, compare these. {'. '.join(risks)}.")
     return Answer("", rule, ".", found.instruction, remarks, found.notes)
 
 

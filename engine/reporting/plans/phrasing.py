@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -188,17 +189,10 @@ class TreePhrasing(Phrasing):
             return f"On average it comes to {expected}."
         if changed := problem.changed_choice():
             above = amount(float(f"{changed.tolerance:.3g}"))
-            bold = self.label(changed.best_on_average)
-            # Its later moves may be bolder than those of the plan that the ranking shows.
-            on_average = tree_phrasing_of(problem.risk_neutral())
-            rest = on_average.what_follows(changed.best_on_average)
-            if rest and problem.opens_with_choice:
-                mean = problem.shown(on_average.problem.value(changed.best_on_average))
-                bold += f" (then {rest}), at {amount(mean)},"
-            worst_cases = self._worst_cases(on_average.problem, changed.best_on_average)
             return (
-                f"{bold} is best on average, but riskier{worst_cases}. With a risk tolerance above "
-                f"about {above}, choose {self.label(changed.gives_way_to)}."
+                f"{self._bolder_plan(changed.best_on_average)} Your risk tolerance is "
+                f"{amount(problem.tolerance or 0.0)}; above about {above}, choose "
+                f"{self.label(changed.gives_way_to)}."
             )
         own, neutral = problem.plan(problem.decision), problem.risk_neutral()
         if neutral.gap(own, problem.decision).is_worse:
@@ -206,19 +200,26 @@ class TreePhrasing(Phrasing):
             return f"Because of risk aversion, {change}."
         return f"It is best on average too, at {expected}, so risk aversion changes nothing."
 
-    def _worst_cases(self, on_average: TreeProblem, bold: Move | Plan) -> str:
-        """Returns a clause on how badly each can end, if that shows which is riskier."""
+    def _bolder_plan(self, bold: Move | Plan) -> str:
+        """Returns what is best on average, and why it is not chosen."""
         problem, measure = self.problem, self.measure
-        try:
-            theirs = outcomes_of(on_average, bold).worst
+        on_average = tree_phrasing_of(problem.risk_neutral())
+        worst_cases = ""
+        with suppress(InputError):
+            theirs = outcomes_of(on_average.problem, bold).worst
             ours = outcomes_of(problem, problem.decision).worst
-        except InputError:
-            return ""
-        if not ours < theirs < np.inf:
-            return ""
-        theirs_told, ours_told = (measure.roughly(measure.sign * own) for own in (theirs, ours))
-        own = self.as_alternative(problem.decision)
-        return f": at worst it comes to {theirs_told}, against {ours_told} for {own}"
+            if ours < theirs < np.inf:
+                worst, own = (measure.roughly(measure.sign * each) for each in (theirs, ours))
+                decision = self.as_alternative(problem.decision)
+                worst_cases = f": at worst it comes to {worst}, against {own} for {decision}"
+        if not (problem.opens_with_choice and on_average.what_follows(bold)):
+            return f"{self.label(bold)} is best on average, but riskier{worst_cases}."
+        # Its later moves may differ from those of the plan that the ranking shows.
+        mean = measure.roughly(problem.shown(on_average.problem.value(bold)))
+        return (
+            f"A bolder plan ({on_average.plan_in_words(bold)}) is best on average, at {mean}, but "
+            f"riskier{worst_cases}."
+        )
 
     def verdicts(self, optimism: float) -> dict[str, Verdict]:
         """Returns what each rule that needs no probabilities would choose among the first moves."""

@@ -118,7 +118,7 @@ def test_under_a_tolerance_the_premium_is_what_the_risk_takes_away(side, text, t
             "Risk premium": premiums,
         }
     )
-    (edge,) = text("solve", averse).figures("With a risk tolerance above about {}, choose Reef.")
+    (edge,) = text("solve", averse).figures("; above about {}, choose Reef.")
     assert certainty_equivalent("Reef", edge) == near(certainty_equivalent("Stay", edge), 5e-3)
     assert memo(averse, "why").text.says("Its risk premium is {} against {}.", *premiums[:2])
     reef = memo(averse, "downside").table("The risk of each").row("Reef")
@@ -458,4 +458,5 @@ def test_the_riskier_plan_is_named_by_what_it_does(side, text):
     averse = side.put(problem, matrix=[[100, 30], [0, 30]], risk_tolerance=5)
     said = text("solve", averse | {"tests": [scan | {"cost": 1}]})
     mean = side.of(1 + 0.5 * 30 + 0.05 * 100)
-    assert said.says(f"Scan (then Treat if Bad, Wait if Good), at {mean:g}, is best on average")
+    assert said.says("(Scan; then Treat if Bad, Wait if Good) is best on average, at {},", mean)
+    assert said.says("Your risk tolerance is 5; above about")

@@ -396,7 +396,8 @@ def test_an_interval_on_a_bar_is_the_tables_gap_added_to_the_best(side, memo):
     ]:
         section = memo(problem, key)
         row = section.table(heading).row(name)
-        ends = side.of([13.48 + row[end] / cases for end in ("At least (95%)", "At most (95%)")])
+        gaps = [row[column] for column in row if "(95%)" in column]
+        ends = side.of([13.48 + gap / cases for gap in gaps])
         bars = section.chart(title).bars
         assert list(next(bar.interval for bar in bars if bar.name == name)) == near(
             sorted(100 * end for end in ends), 3e-4
@@ -450,6 +451,10 @@ def test_costs_that_differ_by_case_are_set_against_one_fixed_threshold(side, mem
     assert section.text.says("its own thresholds; that comes to {} a case.", side.of(8.5))
     threshold, best = section.text.figures("the best threshold in hindsight ({}), would come to {}")
     assert 0.1 < threshold <= 0.2
+    rule = side.pick(
+        "Wait: P(Ill) × loss. Treat: 10.", "Wait: P(Ill) × (100 - loss) + P(Well) × 100. Treat: 90."
+    )
+    assert rule in memo(problem, "recommendation").text
     assert best == near(side.of(7.5))
     (mark,) = section.chart("against the threshold").marks
     assert [mark.label, mark.x, mark.y] == near([f"best {threshold}", threshold, best])

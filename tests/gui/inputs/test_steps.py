@@ -98,8 +98,11 @@ def test_a_bid_that_may_be_declined_asks_only_for_what_can_happen(user):
 def test_a_court_case(user):
     user.new("One thing")
     user.type("Offer\nTake 2\t2\nAsk 5\n")
-    name(user, 2, "Reply\nPays\t17%\t5\nRefuses\t50%\nOffers 3\t#\t0\n")
+    name(user, 2, "Reply\nPays\t17%\t5\nRefuses\t50%\nOffers 3\t\t0\n")
+    assert user.window.inputs.view("step 2").source.index(2, 1).data() == "rest: 33%"
+    assert "Reply adds the same after Take 2 and Ask 5." in user.window.answer_bar.warning.text()
     only_if(user, 2, ("Offer", "Ask 5"))
+    assert not user.window.answer_bar.warning.isVisible()
     add(user, "Add a choice", ("Reply", "Offers 3"))
     user.type("Answer\nTake 3\t3\nFight\n")
     add(user, "Add an uncertain event", ("Reply", "Refuses"), ("Answer", "Fight"))
