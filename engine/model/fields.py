@@ -220,9 +220,11 @@ def parse_cell(text: str) -> Formula | float:
         return parsing.parse(text)
     try:
         return numbers.parse(text)
-    except NumberError:
+    except NumberError as fault:
         if estimate := estimates.parse(text):
             return estimate
+        if text.isidentifier():
+            raise NumberError(f"{fault}. A variable or a column is used after an = sign") from None
         raise
 
 

@@ -58,6 +58,18 @@ class Exports:
     def csv(self) -> None:
         self._with_contents(self._offer_every_table, self._offer_only_the_inputs)
 
+    def decisions(self) -> None:
+        if self._session.document.cases is None:
+            self._explain(InputError("There is no file of cases to decide. Add one first."))
+            return
+        from gui.views.cases.cost_views import EachCasePanel  # It brings polars.
+
+        self._documents.finish_typing()
+        if self._settles_what_if():
+            self._tabs.reveal("each-case")
+            assert isinstance(self._tabs.panel, EachCasePanel)
+            self._tabs.panel.export_all()
+
     def policy(self) -> None:
         if self._session.document.cases is None:
             self._explain(InputError(_NEEDS_CASES))

@@ -275,6 +275,11 @@ class Menus:
                 lambda: workspace.exports.chart(False),
             ),
             Item(
+                "Each case's &decision…",
+                "Write the file of cases again, with the decision beside each.",
+                lambda: workspace.exports.decisions(),
+            ),
+            Item(
                 "&Policy as code…",
                 "Write the rule that decides each case as SQL or Python, to run without MinRisk.",
                 lambda: workspace.exports.policy(),

@@ -41,7 +41,7 @@ def sentence(decider: Decider, cutoff: Cutoff) -> str:
         each = f"{most}{_cases(cutoff.limit)} for each {cutoff.per}"
         if not cutoff.left_out:
             return f"{name} never fills its limit of {each}."
-        return f"{name} is held to {each}; {_price(decider, cutoff.price)} at most."
+        return f"{name} is held to {each}; {_price(decider, cutoff.price, cutoff.per)}."
     if not cutoff.left_out:
         return f"{name} uses {used} of its {_cases(cutoff.limit, 'place')}."
     return f"{name} is held to {_cases(cutoff.limit)}; {_price(decider, cutoff.price)}."
@@ -51,9 +51,12 @@ def _cases(weight: float, noun: str = "case") -> str:
     return f"{number(weight)} {noun}{'' if weight == 1 else 's'}"
 
 
-def _price(decider: Decider, price: float) -> str:
+def _price(decider: Decider, price: float, per: str = "") -> str:
     verb = "gain" if decider.measure.sign < 0 else "save"
-    return f"one more place is expected to {verb} {decider.measure.amount(price)}"
+    amount = decider.measure.amount(price)
+    if per:
+        return f"one more place, for one {per} alone, is expected to {verb} {amount} at most"
+    return f"one more place is expected to {verb} {amount}"
 
 
 def capacity_data(policy: Policy) -> dict[str, Any]:
@@ -87,11 +90,10 @@ def report_capacity(curve: CapacityCurve) -> Report:
             f"with none, {amounts.text(risks[0])}."
         )
     else:
-        at_most = " at most" if curve.per else ""
         headline = (
             f"With {name} held to {number(curve.taken[admitted])} of the {wanting} that want it, "
             f"the decisions {verb} {amounts.text(risks[admitted])}, against {free} with no limit, "
-            f"and {_price(decider, float(curve.prices[admitted]))}{at_most}."
+            f"and {_price(decider, float(curve.prices[admitted]), curve.per)}."
         )
     return Report([_capacity_chart(curve), _capacity_table(curve)], headline=headline)
 
@@ -143,7 +145,7 @@ def _capacity_table(curve: CapacityCurve) -> Table:
         rows.append(
             (limit, percent, amounts.value(curve.expected[at]), realised, float(curve.prices[at]))
         )
-    worth = measure.heading("Worth of one more")
+    worth = measure.heading("Worth of one more" + (f", for one {curve.per}" if curve.per else ""))
     columns = (_limit_heading(curve), "% of cases", "Expected", "Realised", worth)
     return Table(
         "capacity", f"{measure.heading(f'Total {measure.noun}')} by capacity", columns, rows

@@ -58,7 +58,9 @@ def summary_report(study: Study, held: HeldCases, changes: Changes) -> Report:
     evaluation = held.in_use.evaluation(study, changes)
     found, told = summary.details(evaluation), summary.answer(evaluation, held.in_use.notes).notes
     notes = [note for note in (*found.notes, *held.in_use.notes) if note not in told]
-    return replace(found, blocks=[*found.blocks, *(note.message for note in notes)], notes=())
+    blocks = [*found.blocks, *(note.message for note in notes)]
+    source = " ".join(note.message for note in notes if note.code in ("columns_used", "adjusted"))
+    return replace(found, blocks=blocks, notes=(), gist=source)
 
 
 def views_left_out(study: Study, held: HeldCases) -> set[str]:

@@ -57,7 +57,9 @@ def one_page_memo(contents: Contents, choices: MemoChoices) -> Memo:
     sections = [
         Section("options", "The options", "", blocks),
         Section("tipping", changes, "", _gists(topics, _CHANGES)),
-        Section("inputs", "The inputs", "", [*_inputs(topics, choices)]),
+        Section(
+            "inputs", "The inputs", "", [*_gists(topics, ["summary"]), *_inputs(topics, choices)]
+        ),
     ]
     return Memo(
         shortened(" ".join(contents.title.split()), _LONGEST_TITLE),

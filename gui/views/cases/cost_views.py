@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, QPoint
+from PySide6.QtCore import QModelIndex, QPoint, QTimer
 from PySide6.QtWidgets import QTableView, QWidget
 
 from engine.cases.evaluation.in_memory import HeldCases, Loaded
@@ -19,6 +19,7 @@ from engine.cases.shipping.decisions_file import Target
 from engine.core.findings import Finding, InputError
 from engine.core.numbers import shortened
 from engine.core.wording import counted
+from engine.document.document import Document
 from engine.model.study import Study
 from engine.reporting.cases import model_ranking, overview, summary
 from engine.reporting.report import Report
@@ -181,6 +182,8 @@ class EachCasePanel(CasePanel):
         super().__init__(session, body, controls)
         self.slider = self.add_cost_slider()
         self._writing = session.runner.lane(interrupts=True)
+        # The document whose decisions are to be exported as soon as they are listed.
+        self._to_export: Document | None = None
         self.filter.activated.connect(self._choose_filter)
         self.table.top.sectionClicked.connect(self.sort_by)
         self.table.selectionModel().currentRowChanged.connect(self._show_working)
@@ -193,6 +196,11 @@ class EachCasePanel(CasePanel):
     def _choose_filter(self) -> None:
         self.table.source.sorted_by = None
         self.invalidate()
+
+    def export_all(self) -> None:
+        self._to_export = self.session.document
+        self.filter.setCurrentIndex(0)
+        self._choose_filter()
 
     def sort_by(self, column: int) -> None:
         descends = self.table.source.sorted_by == (column, False)
@@ -224,6 +232,9 @@ class EachCasePanel(CasePanel):
         else:
             self.count.say(_counted_rows(report.listing))
         self._show_working(self.table.currentIndex())
+        if self._to_export is self.session.document:
+            QTimer.singleShot(0, self, self._export)
+        self._to_export = None
 
     def _show_working(self, index: QModelIndex) -> None:
         found = self._listing

@@ -36,6 +36,18 @@ def test_a_what_if_flips_cases_which_can_be_exported(user, pets, tmp_path):
     assert {(r["base_decision"], r["decision"]) for r in found} == {("Predict cat", "Predict dog")}
 
 
+def test_the_export_menu_writes_every_case_whatever_is_on_show(user, pets, tmp_path):
+    user.tab("each-case")
+    user.panel.filter.setFocus()
+    user.type("F")
+    user.tab("cases")
+    user.paths.append(path := tmp_path / "all.csv")
+    user.menu("Each case's decision")
+    user.qtbot.waitUntil(lambda: path.exists() and user.session.runner.is_idle)
+    cats = [float(row["p_cat"]) >= 0.5 for row in written(pets)]
+    assert [row["decision"] == "Predict cat" for row in written(path)] == cats
+
+
 def test_a_file_that_has_changed_is_reloaded_and_not_exported(user, pets, tmp_path):
     user.tab("each-case")
     pets.write_text(simulated(2.5, 300).replace("p_cat", "p_cat "))
