@@ -67,7 +67,7 @@ def _gains_and_losses(
 
     def summed(side: Floats) -> str:
         where = np.argsort(-side, kind="stable")[: np.count_nonzero(side)].tolist()
-        parts = listed([names[at] for at in where], "or", most=3)
+        parts = listed([names[at] for at in where], most=3)
         return f"{measure.roughly(float(side.sum()))} on {parts}" if where else "nothing"
 
     return (

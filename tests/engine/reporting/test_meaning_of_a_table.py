@@ -134,7 +134,7 @@ def test_a_mild_aversion_is_said_to_change_nothing(side, text):
 
 def test_the_working_says_where_the_best_gains_and_where_it_gives_up(side, memo):
     why = memo(side.put(VOYAGE), "why", "working", "regret")
-    gains = "Reef gains {} on Calm or Wind against Stay, and gives up {} on Storm."
+    gains = "Reef gains {} on Calm and Wind against Stay, and gives up {} on Storm."
     assert why.text.says(gains, 0.6 * 25 + 0.35 * 25, 0.05 * 240)
     assert why.text.says("never better whatever the probabilities: Drift by Sail.")
     sums = why.table("best first")
