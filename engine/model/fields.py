@@ -223,7 +223,7 @@ def parse_cell(text: str) -> Formula | float:
     except NumberError as fault:
         if estimate := estimates.parse(text):
             return estimate
-        if text.isidentifier():
+        if text.isidentifier() and text.lower() not in ("na", "nan", "inf", "null"):
             raise NumberError(f"{fault}. A variable or a column is used after an = sign") from None
         raise
 

@@ -78,3 +78,12 @@ def test_a_table_typed_by_hand_needs_each_name_only_once(tmp_path):
 def test_what_cannot_be_read_is_named(rows, words, tmp_path):
     with pytest.raises(InputError, match=words):
         typed(HEADER + BID + rows, tmp_path)
+
+
+def test_a_title_and_a_column_of_remarks_are_left_out(minrisk, tmp_path):
+    rows = "Our bid\n\nstep,type,option,amount,Notes\nBid,choice,High,5,bold\n,,Low,3,\n"
+    (tmp_path / "bid.csv").write_text(rows)
+    found = minrisk("solve", tmp_path / "bid.csv").json
+    assert found["actions"] == {"High": 5, "Low": 3}
+    left_out = "Left out: 1 row above the headings and the column “notes”."
+    assert {"code": "left_out", "message": left_out} in found["notes"]
