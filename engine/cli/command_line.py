@@ -79,7 +79,7 @@ def as_regular_file(path: Path) -> Iterator[Path]:
         return
     with tempfile.TemporaryDirectory(prefix="minrisk-") as folder:
         copy = Path(folder, "standard input" if is_standard_input(path) else path.name)
-        with disk.explained("read", Path(copy.name)), copy.open("wb") as file:
+        with disk.explain_system_errors("read", Path(copy.name)), copy.open("wb") as file:
             if not is_standard_input(path):
                 with path.open("rb") as pipe:
                     shutil.copyfileobj(pipe, file)
@@ -114,7 +114,7 @@ class ProgressLine:
 _OUTPUT_OPTIONS = ("output", "plot", "bad_rows", "save")
 
 
-def parsed(words: Sequence[str]) -> argparse.Namespace:
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     top = argparse.ArgumentParser(
         prog="minrisk",
         usage="minrisk [FILE]\n       minrisk COMMAND FILE [options]",
@@ -180,7 +180,7 @@ _REFUSED, _CANCELLED = 2, 130
 def run(words: Sequence[str], save_chart: SaveChart, save_memo: SaveMemo | None = None) -> int:
     """Returns the exit status. The savers are passed in, since drawing needs Qt."""
     use_utf8_when_redirected()
-    options = parsed(words)
+    options = parse_arguments(words)
     options.save_memo = save_memo
     try:
         with signals_as_interrupts():
@@ -236,7 +236,9 @@ def _report(options: Namespace) -> tuple[Document, Report]:
         elif cases:
             options.cases = readable(cases)
         folder = options.file.absolute().parent
-        found = open_problem.opened(readable(options.file), flags.choices_of(options), folder)
+        found = open_problem.open_problem_or_table(
+            readable(options.file), flags.choices_of(options), folder
+        )
         for output in outputs(options):
             disk.require_distinct(output, *found.document.files_read)
         report = command_named(options.command).run(found.document, options)

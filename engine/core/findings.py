@@ -12,8 +12,8 @@ class Cell(NamedTuple):
     field: str
     row: int | None = None
     column: int | None = None
-    # For a field of a test, which test.
-    test: int | None = None
+    # For a field of a test or of a step: the place of that among the others.
+    owner: int | None = None
 
     @property
     def indices(self) -> tuple[int, ...]:
@@ -22,11 +22,11 @@ class Cell(NamedTuple):
     @property
     def whole(self) -> "Cell":
         """The address of the whole field that this cell is in."""
-        return Cell(self.field, test=self.test)
+        return Cell(self.field, owner=self.owner)
 
     def at(self, row: int | None = None, column: int | None = None) -> "Cell":
         """Returns another cell of the same field."""
-        return Cell(self.field, row, column, self.test)
+        return Cell(self.field, row, column, self.owner)
 
 
 @dataclass(frozen=True)

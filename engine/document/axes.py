@@ -22,11 +22,11 @@ class Axis:
     least: int = 1
     # What the name of a new entry starts with.
     stem: str = ""
-    # For the results of a test, which test.
-    test: int | None = None
+    # For the results of a test or the options of a step: the place of that among the others.
+    owner: int | None = None
 
     def name_cell(self, entry: int) -> Cell:
-        return Cell(self.rows[0], entry, test=self.test)
+        return Cell(self.rows[0], entry, owner=self.owner)
 
 
 def reordered_fields(

@@ -100,10 +100,10 @@ def grid(value: Any, where: str, shape: tuple[int, int], per: tuple[str, str]) -
     )
 
 
-def saved(cells: Any) -> Any:
+def cells_to_json(cells: Any) -> Any:
     """Returns cells for JSON: a number where that keeps the text exactly, otherwise the text."""
     if not isinstance(cells, str):
-        return [saved(cell) for cell in cells]
+        return [cells_to_json(cell) for cell in cells]
     if found := _SHORT_NUMBER.fullmatch(cells):
         value = float(cells) if found[1] else int(cells)
         return value if repr(value) == cells else cells

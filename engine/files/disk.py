@@ -41,7 +41,7 @@ def is_stream(output: Path) -> bool:
 
 
 @contextmanager
-def explained(verb: str, path: Path) -> Iterator[None]:
+def explain_system_errors(verb: str, path: Path) -> Iterator[None]:
     """Turns the system's errors about `path` into an InputError."""
     try:
         yield
@@ -63,7 +63,7 @@ def _is_held_open(path: Path, fault: OSError) -> bool:
 
 
 def read_bytes(path: Path) -> bytes:
-    with explained("read", path), path.open("rb") as file:
+    with explain_system_errors("read", path), path.open("rb") as file:
         data = file.read(limits.FILE_BYTES + 1)
     if len(data) > limits.FILE_BYTES:
         raise InputError(f"{path.name} is larger than the limit of {limits.FILE_BYTES:,} bytes.")
@@ -94,14 +94,14 @@ def all_or_nothing() -> Iterator[_Drafts]:
         yield drafts
         # Streams go first: they may yet turn out to be full, whereas a rename hardly fails.
         for draft, output in sorted(drafts.finished, key=lambda pair: not is_stream(pair[1])):
-            with explained("write", output):
+            with explain_system_errors("write", output):
                 _publish(draft, output)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a draft to write to. It takes the place of `path` only if the block succeeds."""
-    with all_or_nothing() as drafts, explained("write", path):
+    with all_or_nothing() as drafts, explain_system_errors("write", path):
         draft = drafts.cleanup.enter_context(_draft_for(path))
         yield draft
         if not is_stream(path):
@@ -180,7 +180,7 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 def print_bytes(data: bytes) -> None:
     """Writes to standard output at once."""
-    with explained("write", STANDARD_STREAM):
+    with explain_system_errors("write", STANDARD_STREAM):
         _copy_to_standard_output(io.BytesIO(data))
 
 
@@ -199,7 +199,7 @@ def _copy_to_standard_output(content: BinaryIO) -> None:
 
 def require_writable(output: Path) -> None:
     """Raises the InputError that writing `output` would, as far as it can be foreseen."""
-    with explained("write", output):
+    with explain_system_errors("write", output):
         if is_standard_output(output) and sys.stdout is None:
             raise OSError(errno.EBADF, "it is closed")
         if not is_stream(output):

@@ -15,7 +15,7 @@ HEAD_BYTES = 1 << 17
 
 
 def read_head(path: Path) -> bytes:
-    with disk.explained("read", path), path.open("rb") as file:
+    with disk.explain_system_errors("read", path), path.open("rb") as file:
         return file.read(HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
 
 
@@ -30,7 +30,7 @@ def is_problem_file(path: Path) -> bool:
     return path.suffix.lower() in PROBLEM_ENDINGS and not _holds_json_records(path)
 
 
-def opened(path: Path, choices: Choices, folder: Path | None = None) -> Imported:
+def open_problem_or_table(path: Path, choices: Choices, folder: Path | None = None) -> Imported:
     """`folder` is where the problem's relative paths start, if not beside the file."""
     is_unnamed_json = not path.suffix and read_head(path).lstrip().startswith(b"{")
     if path.suffix.lower() not in PROBLEM_ENDINGS and not is_unnamed_json:

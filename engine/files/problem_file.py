@@ -174,8 +174,12 @@ def attachments_of(document: Document, folder: Path | None) -> dict[str, Any]:
     data: dict[str, Any] = {}
     if document.variables:
         data["variables"] = [
-            {"name": name, "value": json_fields.saved(value)}
-            | {key: json_fields.saved(end) for key, end in (("low", low), ("high", high)) if end}
+            {"name": name, "value": json_fields.cells_to_json(value)}
+            | {
+                key: json_fields.cells_to_json(end)
+                for key, end in (("low", low), ("high", high))
+                if end
+            }
             for name, value, low, high in document.variables
         ]
     if document.scenarios:
@@ -306,7 +310,7 @@ def cases_to_json(link: CasesLink, folder: Path | None) -> dict[str, Any]:
         "recalibrated_here": link.recalibrated_here,
         "rivals": [cases_to_json(rival, folder) for rival in link.rivals],
         "capacity": link.capacity
-        and {link.capacity.action: json_fields.saved(link.capacity.limit)},
+        and {link.capacity.action: json_fields.cells_to_json(link.capacity.limit)},
         "capacity_per": link.capacity and link.capacity.per,
         "group": link.group,
         "baseline": link.baseline,

@@ -71,7 +71,9 @@ def variables_with_ends(study: Study) -> list[Cell]:
     return [cell for cell in cells if not study.model.formula_in(cell) and study.range_of(cell)]
 
 
-def applying(study: Study, changes: Changes, absorber: int | None = None) -> dict[Cell, str]:
+def edits_that_apply(
+    study: Study, changes: Changes, absorber: int | None = None
+) -> dict[Cell, str]:
     """Returns the cell texts that make a what-if the base case."""
     model = study.model
     variables = {cell: value for cell, value in changes.items() if model.is_variable(cell)}

@@ -64,7 +64,7 @@ def _formulas(study: Study, shared: dict[str, Row]) -> Table:
     cells = [
         cell
         for cell in dict.fromkeys([*variables, *study.model.formulas])
-        if (cell.test is not None or cell.field not in shared)
+        if (cell.owner is not None or cell.field not in shared)
         and document.text(cell).startswith("=")
         and not (cell.field != "variables" and study.uses_columns(cell))
     ]

@@ -388,7 +388,7 @@ class Recovery(QObject):
         self._lane.run(work, lambda _: None, self._warn)
 
     def _keep(self, document: Document, origin: Origin) -> None:
-        with disk.explained("write", self.path):
+        with disk.explain_system_errors("write", self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
         if not self._lock.isLocked():
             self._lock.tryLock(0)
@@ -398,7 +398,7 @@ class Recovery(QObject):
 
     def _remove(self) -> None:
         if self._lock.isLocked():
-            with disk.explained("remove", self.path):
+            with disk.explain_system_errors("remove", self.path):
                 self.path.unlink(missing_ok=True)
                 _note_beside(self.path).unlink(missing_ok=True)
 

@@ -30,7 +30,7 @@ def what_went(before: Document, after: Document) -> str | None:
     are_names_unchanged = are_parts_in_place and before.axes.keys() == after.axes.keys()
     axes_left = after.axes
     for axis, spec in before.axes.items():
-        if axis in axes_left and (spec.test is None or are_parts_in_place):
+        if axis in axes_left and (spec.owner is None or are_parts_in_place):
             old, new = _names(before, axis), _names(after, axis)
             are_names_unchanged = are_names_unchanged and old == new
             removed += _removed(before.noun(axis), old, new)
@@ -53,7 +53,7 @@ def _names(document: Document, axis: str) -> Sequence[Any]:
     entries = document.contents(spec.name_cell(0)) or ()
     if axis == "variables":
         return [row[0] for row in entries]
-    if spec.test is None:
+    if spec.owner is None:
         return entries
     return [document.text(spec.name_cell(at)) for at in range(len(entries))]
 

@@ -203,7 +203,7 @@ class TreeFigure:
             for shown in self._nodes
             if shown.node.children
             and (first := shown.node.children[0].cell)
-            and first.test == cell.test
+            and first.owner == cell.owner
         ]
 
     def paint_rings(self, artist: Artist, cell: Cell) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
 from engine.cases.batch import Wanted
 from engine.cases.policy import case_files, predictions
-from engine.cases.policy.settings import Options, carried_to, described
+from engine.cases.policy.settings import Options, carried_to, name_settings
 from engine.cases.sources import first_guess, preview
 from engine.cases.sources.first_guess import Shape
 from engine.cases.sources.preview import Preview
@@ -134,7 +134,7 @@ class CasesDialog(Form):
         saved = present.cases
         is_saved_file = saved is not None and Path(saved.path) == path
         self._carried: CasesLink | None = None
-        if saved and not is_saved_file and not model and described(saved):
+        if saved and not is_saved_file and not model and name_settings(saved):
             self._carried = carried_to(saved, path)
         link = model or (saved if is_saved_file else self._carried) or CasesLink(str(path))
         self._opening_link, self._opening_shape = link, Shape.CLASSES
@@ -174,7 +174,7 @@ class CasesDialog(Form):
         return self.classes.columns
 
     def _add_file_questions(self, sheets: tuple[str, ...], saved: CasesLink | None) -> None:
-        settings = listed(described(saved)) if saved and self._carried else ""
+        settings = listed(name_settings(saved)) if saved and self._carried else ""
         tip = "Read this file as the last was read, and adjust its probabilities in the same way."
         text = f"Keep the saved settings ({settings})"
         self.keep = check_box(text, tip, lambda _: self._change_problem())

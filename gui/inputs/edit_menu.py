@@ -62,7 +62,7 @@ def paste_range(view: SheetView, text: str) -> bool:
     corner = model.cell(min(rows.start, sheet.rows - 1), min(columns.start, len(sheet.columns) - 1))
     starts_on_number = corner is not None and model.document.is_numeric(corner)
     try:
-        block = pasted_cells.as_range(text, sheet.columns[columns.start :], starts_on_number)
+        block = pasted_cells.read_range(text, sheet.columns[columns.start :], starts_on_number)
         if block is None and (sheet.take_named_table or not sheet.takes_whole_problem):
             _paste_named_table(view, text)
             return True
@@ -73,7 +73,7 @@ def paste_range(view: SheetView, text: str) -> bool:
             # One value fills the whole selection.
             block = [block[0] * len(typed_columns)] * len(typed_rows)
         notes: list[str] = []
-        stored = pasted_cells.storing(block, DISPLAY.decimal, notes)
+        stored = pasted_cells.make_cell_reader(block, DISPLAY.decimal, notes)
         if model.write("Paste", (rows.start, columns.start), block, stored) and notes:
             view.session.said.emit(notes[0], False)
     except InputError as refusal:

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit
 
-from engine.analysis.uncertainty.simulation import QUICK_LOOK, simulated
+from engine.analysis.uncertainty.simulation import QUICK_LOOK, simulate
 from engine.cases.column_means import study_at_means
 from engine.core.findings import Cell, InputError
 from engine.document import editing
@@ -147,7 +147,7 @@ class UncertaintyPanel(ProblemPanel):
 
 def _reported(study: Study, what_if: Changes, absorber: int | None, share: float) -> Report:
     return uncertainty.report(
-        simulated(study, changes=what_if, absorber=absorber, share_of_usual=share)
+        simulate(study, changes=what_if, absorber=absorber, share_of_usual=share)
     )
 
 

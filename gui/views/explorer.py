@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSlider, QStyle, QWidget
 
 from engine.core.findings import Cell, InputError
 from engine.core.wording import listed, rounded_for_range
-from engine.model.edits import applying
+from engine.model.edits import edits_that_apply
 from engine.model.inputs import Input
 from engine.model.study import Study
 from gui import prompts
@@ -26,7 +26,7 @@ def apply_what_if(session: Session, parent: QWidget) -> None:
     if study is None or not session.what_if:
         return
     try:
-        edits = applying(study, session.what_if, session.absorber)
+        edits = edits_that_apply(study, session.what_if, session.absorber)
         loaded = session.cases.loaded
         scaled = loaded.scaled_formulas(study, session.what_if) if loaded else {}
     except InputError as refusal:

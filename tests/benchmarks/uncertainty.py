@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.analysis.uncertainty.simulation import simulated
+from engine.analysis.uncertainty.simulation import simulate
 from engine.reporting.uncertainty.report import report
 from tests import samples
 from tests.benchmarks import problems
@@ -46,7 +46,7 @@ def _by_hand():
 
 def draws():
     def ours():
-        return report(simulated(samples.study(_problem()), DRAWS)).data
+        return report(simulate(samples.study(_problem()), DRAWS)).data
 
     found, (evpi, evppi, *_) = ours(), _by_hand()
     assert np.allclose([found["evpi"], max(found["evppi"].values())], [evpi, evppi], rtol=0.05)

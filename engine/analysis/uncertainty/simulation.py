@@ -57,7 +57,7 @@ class Simulation:
     share_of_usual: float
 
 
-def simulated(
+def simulate(
     study: Study,
     draws: int | None = None,
     seed: int = USUAL_SEED,

@@ -10,8 +10,8 @@ from engine.cases.policy.predictions import Predictions, predictions_for, study_
 from engine.cases.policy.settings import (
     Options,
     carried_to,
-    described,
     is_same_file,
+    name_settings,
     names_other_columns,
     saved_model,
     with_options,
@@ -75,7 +75,7 @@ def _open_model(
     try:
         predictions = predictions_for(document, link, source, with_groups)
     except InputError as refusal:
-        if saved is None or is_same_file(saved, path) or not described(saved):
+        if saved is None or is_same_file(saved, path) or not name_settings(saved):
             raise
         hint = error("The saved settings apply, unless left out.", remedy=Remedy("ignore_saved"))
         raise InputError(*refusal.findings, hint) from None

@@ -26,7 +26,7 @@ def carried_to(link: CasesLink, path: Path | str) -> CasesLink:
     )
 
 
-def described(link: CasesLink) -> list[str]:
+def name_settings(link: CasesLink) -> list[str]:
     """Returns a plain name for each setting that would change another file's decisions."""
     settings = {
         "columns": link.columns or link.pattern or link.confidence,

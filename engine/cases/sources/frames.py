@@ -96,9 +96,9 @@ class Source:
 
 
 @contextmanager
-def explained(name: str) -> Iterator[None]:
+def explain_read_errors(name: str) -> Iterator[None]:
     """Turns the errors of the libraries that read the file into an InputError."""
-    with disk.explained("read", Path(name)):
+    with disk.explain_system_errors("read", Path(name)):
         try:
             yield
         except UnicodeError as fault:

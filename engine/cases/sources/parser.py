@@ -16,7 +16,7 @@ from engine.cases.sources.frames import (
     Grouper,
     Source,
     TruthCodes,
-    explained,
+    explain_read_errors,
     keys_in,
     starts_of,
     whole_sequences,
@@ -48,7 +48,7 @@ class CaseReader:
     def __init__(self, source: Source, wanted: Wanted, link: CasesLink) -> None:
         self.source, self.wanted, self.link = source, wanted, link
         try:
-            with explained(source.name):
+            with explain_read_errors(source.name):
                 self.matched = found = column_roles.match_columns(source, wanted, link)
         except InputError as refusal:
             left_out = [note for note in source.notes if note.code == "left_out"]
@@ -123,7 +123,7 @@ class CaseReader:
         else:
             frames = whole_sequences(self.source, self.matched.sequence)
         first_row = self.source.first_row
-        with explained(self.source.name):
+        with explain_read_errors(self.source.name):
             for frame in frames:
                 yield self._parsed(frame, first_row)
                 first_row += len(frame)
@@ -132,7 +132,7 @@ class CaseReader:
 
     def first_cases(self) -> Batch:
         """Returns the cases at the head of the file, without reading on."""
-        with explained(self.source.name):
+        with explain_read_errors(self.source.name):
             return self._parsed(self.source.head, self.source.first_row).batch
 
     def _parsed(self, frame: pl.DataFrame, first_row: int) -> Piece:

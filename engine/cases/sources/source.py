@@ -15,7 +15,7 @@ from engine.cases.sources import column_types, delimited, text_formats
 from engine.cases.sources.frames import (
     HEAD_ROWS,
     Source,
-    explained,
+    explain_read_errors,
     rows_per_piece,
     stamp_of,
     text_frame,
@@ -46,11 +46,11 @@ _Slicer = Callable[[int, int], pl.DataFrame]
 def open_source(link: CasesLink) -> Source:
     """Returns the linked file as a source, having read only its start."""
     path = Path(link.path)
-    with disk.explained("read", path):
+    with disk.explain_system_errors("read", path):
         stamp = stamp_of(path)
         with path.open("rb") as file:
             start = file.read(8)
-    with explained(path.name):
+    with explain_read_errors(path.name):
         source = _open_by_format(path, start, link)
     limits.require_at_most(len(source.columns), limits.CASE_COLUMNS, f"columns in {path.name}")
     return replace(source, path=path, stamp=stamp)
@@ -218,7 +218,7 @@ def _typed_source(name: str, names: Sequence[str], length: int, rows: _Slicer) -
 
     def frames() -> Iterator[pl.DataFrame]:
         step = rows_per_piece(width)
-        with explained(name):
+        with explain_read_errors(name):
             for start in range(0, length, step):
                 checkpoint(start / length)
                 yield by_position(rows(start, step))

@@ -14,7 +14,13 @@ from typing import IO, Any, cast
 
 import polars as pl
 
-from engine.cases.sources.frames import HEAD_ROWS, Source, explained, rows_per_piece, text_frame
+from engine.cases.sources.frames import (
+    HEAD_ROWS,
+    Source,
+    explain_read_errors,
+    rows_per_piece,
+    text_frame,
+)
 from engine.core import limits
 from engine.core.findings import Finding, InputError
 from engine.core.progress import checkpoint
@@ -40,7 +46,7 @@ class TextFile:
     def open(self) -> Iterator["TextStream"]:
         # Polars takes UTF-8, so that needs no recoding, unless some line ends in a lone CR.
         is_ready = self.encoding == "utf-8" and not _LONE_RETURN.search(self.start)
-        with explained(self.path.name), _unpacked(self.path) as (stream, file):
+        with explain_read_errors(self.path.name), _unpacked(self.path) as (stream, file):
             contents = stream if is_ready else io.TextIOWrapper(stream, self.encoding, newline="")
             yield TextStream(self.path, contents, file)
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from engine.analysis.uncertainty.simulation import simulated
+from engine.analysis.uncertainty.simulation import simulate
 from engine.cases.column_means import study_with_columns
 from engine.cli import what_if_flags
 from engine.core.findings import InputError
@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(document: Document, options: Namespace) -> Report:
     if options.seed < 0:
         raise InputError(f"--seed is {options.seed}; expected a whole number from 0 up.")
-    simulation = simulated(study_with_columns(document), options.draws, options.seed)
+    simulation = simulate(study_with_columns(document), options.draws, options.seed)
     kept = simulation.kept.risks.shape[1]
     if options.table == "draws" and kept < simulation.valid:
         raise InputError(f"At most {kept:,} draws of this problem can be written; lower --draws.")

@@ -15,7 +15,9 @@ from engine.files.importers.headings import find_header, is_probability
 from engine.files.importers.numbers import looks_numeric
 
 
-def as_range(text: str, headings: Sequence[str], starts_on_number: bool) -> list[list[str]] | None:
+def read_range(
+    text: str, headings: Sequence[str], starts_on_number: bool
+) -> list[list[str]] | None:
     """Returns the cells, or None for a labelled table. `headings` are of the columns pasted to."""
     lines = grids.split(text.removesuffix("\n").removesuffix("\r"), "\t")
     block = [[str(csv_export.unguarded(cell)) for cell in line] or [""] for line in lines] or [[""]]
@@ -53,7 +55,7 @@ def _is_labelled(block: list[list[str]], starts_on_number: bool) -> bool:
     return has_numbers and (has_headings or (has_names and (starts_on_number or not first[0])))
 
 
-def storing(
+def make_cell_reader(
     block: Sequence[Sequence[str]], decimal: str, notes: list[str]
 ) -> Callable[[str, bool], str]:
     """Returns what to store for a pasted text, given whether its cell is numeric.

@@ -109,9 +109,12 @@ def to_json(document: StepsDocument) -> dict[str, Any]:
 def _optional_parts(document: StepsDocument) -> dict[str, Any]:
     data: dict[str, Any] = {}
     if document.risk_tolerance is not None:
-        data["risk_tolerance"] = json_fields.saved(document.risk_tolerance)
+        data["risk_tolerance"] = json_fields.cells_to_json(document.risk_tolerance)
     if document.has_effects:
-        data["effects"] = {"name": document.effect_name, "worth": json_fields.saved(document.worth)}
+        data["effects"] = {
+            "name": document.effect_name,
+            "worth": json_fields.cells_to_json(document.worth),
+        }
     return data
 
 
@@ -120,11 +123,11 @@ def step_to_json(step: TypedStep) -> dict[str, Any]:
     if step.options:
         data["options"] = step.options
     if step.values:
-        data["values"] = json_fields.saved(step.values)
+        data["values"] = json_fields.cells_to_json(step.values)
     if step.only_if:
         data["only_if"] = [_situation_to_json(situation) for situation in step.only_if]
     for field in GRIDS:
-        rows = json_fields.saved(step.grid(field))
+        rows = json_fields.cells_to_json(step.grid(field))
         if step.is_split(field):
             data[field] = [
                 ({"if": _situation_to_json(situation)} if situation else {}) | {"then": row}

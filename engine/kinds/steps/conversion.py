@@ -34,19 +34,19 @@ def commands(table: TableDocument) -> list[Command]:
             "Chances depend on the action",
             "Give each action its own probabilities, as when a lower bid wins more often.",
             with_chances_by_action,
-            Cell("chances", 0, 0, test=1),
+            Cell("chances", 0, 0, owner=1),
         ),
         (
             "Another uncertain event",
             "Something else may happen too, with chances and amounts of its own.",
             with_another_event,
-            Cell("name", test=last),
+            Cell("name", owner=last),
         ),
         (
             "A later decision",
             "Choose again once you know more, as in building small and expanding later.",
             with_later_decision,
-            Cell("name", test=last),
+            Cell("name", owner=last),
         ),
     ]
     return [

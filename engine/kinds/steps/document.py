@@ -193,7 +193,7 @@ def _narrowed(ways: Sequence[dict[str, str]], names: Collection[str]) -> list[di
 
 @dataclass(frozen=True, kw_only=True)
 class StepsDocument(Document):
-    """A cell of a step has the step's index as its `test`.
+    """A cell of a step has the step's index as its `owner`.
 
     `Cell("only_if")` is a step's condition, and `Cell("chances_if", row)` that of a row.
     """
@@ -224,11 +224,11 @@ class StepsDocument(Document):
                 noun = "option" if step.type == "choice" else "outcome"
                 stem = f"{noun.capitalize()} "
                 axes[options_axis(at)] = Axis(
-                    noun, limits.TABLE_SIDE, ("options", "values"), GRIDS, stem=stem, test=at
+                    noun, limits.TABLE_SIDE, ("options", "values"), GRIDS, stem=stem, owner=at
                 )
             for field in filter(step.is_split, GRIDS):
                 fields = (f"{field}_if", field)
-                axes[rows_axis(at, field)] = Axis("row", limits.TABLE_SIDE, fields, test=at)
+                axes[rows_axis(at, field)] = Axis("row", limits.TABLE_SIDE, fields, owner=at)
         return axes
 
     @property
@@ -306,7 +306,7 @@ class StepsDocument(Document):
 
     def text(self, cell: Cell) -> str:
         """An amount or an effect that a step does not have reads as 0, and a condition as words."""
-        step = None if cell.test is None else self.steps[cell.test]
+        step = None if cell.owner is None else self.steps[cell.owner]
         if step and cell.field.endswith("_if"):
             situations = self.contents(cell)
             return condition_in_words(situations if cell.row is None else (situations[cell.row],))
@@ -317,23 +317,23 @@ class StepsDocument(Document):
     def edited(self, edits: Mapping[Cell, str]) -> Self:
         document = self
         for cell in edits:
-            if cell.test is not None and cell.field in _SUMMED:
+            if cell.owner is not None and cell.field in _SUMMED:
                 document = document.with_step(
-                    cell.test, document.steps[cell.test].having(cell.field)
+                    cell.owner, document.steps[cell.owner].having(cell.field)
                 )
         typed = {cell: text for cell, text in edits.items() if not cell.field.endswith("_if")}
         return Document.edited(document, typed)
 
     def contents(self, address: Cell) -> Any:
-        return getattr(self if address.test is None else self.steps[address.test], address.field)
+        return getattr(self if address.owner is None else self.steps[address.owner], address.field)
 
     def numeric_addresses(self) -> list[Cell]:
-        of_steps = [Cell(name, test=at) for at in range(len(self.steps)) for name in _STEP_NUMBERS]
+        of_steps = [Cell(name, owner=at) for at in range(len(self.steps)) for name in _STEP_NUMBERS]
         return [*map(Cell, _OWN_NUMBERS), *of_steps]
 
     def describe(self, cell: Cell) -> str:
-        if cell.test is not None:
-            return self._describe_in_step(cell, self.steps[cell.test])
+        if cell.owner is not None:
+            return self._describe_in_step(cell, self.steps[cell.owner])
         match cell.field:
             case "worth":
                 return f"the worth of one unit of {self.effect_name or 'the second outcome'}"
@@ -348,7 +348,7 @@ class StepsDocument(Document):
         if cell.field == "options":
             return f"the name of option {row + 1} of {step.name}"
         if cell.field == "name":
-            return f"the name of step {(cell.test or 0) + 1}"
+            return f"the name of step {(cell.owner or 0) + 1}"
         if cell.field not in GRIDS:
             return f"the condition of {step.name}"
         noun = {"chances": "chance", "amounts": self.objective, "effects": "effect"}[cell.field]
@@ -361,24 +361,24 @@ class StepsDocument(Document):
     def _with_contents(self, contents: Mapping[Cell, Any]) -> Self:
         steps, own = list(self.steps), {}
         for address, value in contents.items():
-            if address.test is None:
+            if address.owner is None:
                 own[address.field] = value
             else:
-                steps[address.test] = replace(steps[address.test], **{address.field: value})
+                steps[address.owner] = replace(steps[address.owner], **{address.field: value})
         return replace(self, steps=tuple(steps), **own)
 
     def _reordered(self, axis: str, order: Order) -> Self:
         spec = self.axes[axis]
-        if spec.test is None:
+        if spec.owner is None:
             return super()._reordered(axis, order)
-        old = self.steps[spec.test]
+        old = self.steps[spec.owner]
         if spec.noun == "row":
             field = spec.rows[1]
             blanks = {field: old.blank_row(field), f"{field}_if": ()}
             rows = reordered_fields(old, spec, order, blanks.get)
-            return self.with_step(spec.test, replace(old, **rows))
+            return self.with_step(spec.owner, replace(old, **rows))
         new = replace(old, **reordered_fields(old, spec, order, lambda field: ""))
-        document = self.with_step(spec.test, new)
+        document = self.with_step(spec.owner, new)
         before, after = ({*map(str.strip, step.options)} for step in (old, new))
         if gone := before - after:
             lost = Clause(old.name.strip(), tuple(gone))

@@ -49,7 +49,7 @@ def foresight_of(problem: TreeProblem, tree: StepsTree, events: Sequence[int]) -
         # Where all that it depends on is seen too, a draw that cannot come about tells nothing.
         for gap in paths.gaps if ahead and not causes.are_all_among(events) else ():
             if informed.chances_at(variant.at_means, gap.level)[gap.prefixes].any():
-                return Foresight(obstacle="no chances", event=gap.cell.test or 0)
+                return Foresight(obstacle="no chances", event=gap.cell.owner or 0)
         variant = replace(variant, shape=_Foreseen(problem), _treatments={})
         risk, bound = problem.layout.least_risk(variant, informed)
         usual, usual_bound = problem.risk_and_bound(problem.decision)

@@ -55,11 +55,11 @@ class StepFormulas:
         for at in range(len(document.steps)):
             self._read_values(at)
             for field in GRIDS:
-                self._read_grid(Cell(field, test=at))
+                self._read_grid(Cell(field, owner=at))
 
     def _read_values(self, at: int) -> None:
         for option, text in enumerate(self._document.steps[at].values):
-            cell = Cell("values", option, test=at)
+            cell = Cell("values", option, owner=at)
             formula = self._formula_with_steps(text)
             if formula and formula.is_drawn:
                 reason = (
@@ -80,7 +80,7 @@ class StepFormulas:
         for row, texts in enumerate(self._document.contents(grid)):
             for option, text in enumerate(texts):
                 if "=" in text and (formula := self._formula_with_steps(text)):
-                    spelt = self._spelt(formula, grid.at(row, option), grid.test or 0)
+                    spelt = self._spelt(formula, grid.at(row, option), grid.owner or 0)
                     self.cells[grid][row * len(texts) + option] = spelt
 
     def _formula_with_steps(self, text: str) -> Formula | None:
@@ -142,7 +142,7 @@ class StepFormulas:
         return self._picks[at]
 
     def _value(self, at: int, option: int) -> Spelt:
-        step, cell = self._document.steps[at], Cell("values", option, test=at)
+        step, cell = self._document.steps[at], Cell("values", option, owner=at)
         if spelt := self._values.get(cell):
             return spelt
         value = None if cell in self._values else number_in(step.options[option])
@@ -151,7 +151,7 @@ class StepFormulas:
                 f"A formula uses the value of {step.name}, but “{step.options[option]}” has none. "
                 "Give it a value, or put one number in its name."
             )
-            marked = cell if step.values else Cell("options", option, test=at)
+            marked = cell if step.values else Cell("options", option, owner=at)
             self._checks.add(error(message, marked, code="name_without_number"))
         constant = Number(np.float64(np.nan if value is None else value))
         return Spelt(Formula("", constant, frozenset()), frozenset())
@@ -165,7 +165,7 @@ class StepFormulas:
         situation: Callable[[int], str],
     ) -> Copies:
         """Returns a grid's formulas over its rows. `options` has what each step took, by row."""
-        step = self._document.steps[grid.test or 0]
+        step = self._document.steps[grid.owner or 0]
         rows_of = {row: np.flatnonzero(typed_rows == row) for row in rows_used.tolist()}
         # A formula with a draw is drawn anew in each typed cell.
         alike: dict[tuple[str, int], tuple[Spelt, list[Integers]]] = {}
@@ -175,7 +175,7 @@ class StepFormulas:
             if spelt and row in rows_of:
                 key = spelt.formula.text, place if spelt.formula.is_drawn else 0
                 alike.setdefault(key, (spelt, []))[1].append(rows_of[row] * step.width + option)
-                if spelt.steps != {grid.test} and len(rows_of[row]) > 1:
+                if spelt.steps != {grid.owner} and len(rows_of[row]) > 1:
                     varied.add(place)
                     if grid.field == "chances":
                         varied.update(range(place - option, place - option + step.width))
@@ -185,7 +185,7 @@ class StepFormulas:
             rows, own = np.divmod(places, step.width)
             # Where a step did not happen the paths have a gap, and the cell is never read.
             headings = {
-                _heading_of(at): (own if at == grid.test else options[at][rows].clip(0)) + 0.0
+                _heading_of(at): (own if at == grid.owner else options[at][rows].clip(0)) + 0.0
                 for at in spelt.steps
             }
             groups.append(FormulaCells(spelt.formula, places, headings, spelt.formula.names))

@@ -30,11 +30,11 @@ class StepsInputs(Inputs):
         steps = list(enumerate(self._document.steps))
         for field in GRIDS:
             for at, step in steps:
-                if (grid := Cell(field, test=at)) in self._model.fields:
+                if (grid := Cell(field, owner=at)) in self._model.fields:
                     places = np.ndindex(len(step.grid(field)), step.width)
                     yield from (grid.at(*place) for place in places)
         for at, step in steps:
-            yield from (Cell("values", option, test=at) for option in range(len(step.values)))
+            yield from (Cell("values", option, owner=at) for option in range(len(step.values)))
         yield from (cell for cell in (WORTH, TOLERANCE) if cell in self._model.fields)
 
     def _why_fixed(self, cell: Cell) -> str:
@@ -56,9 +56,9 @@ class StepsInputs(Inputs):
         return next(map(self._why_fixed, cells), None)
 
     def id_of(self, cell: Cell) -> str:
-        if cell.test is None:
+        if cell.owner is None:
             return cell.field
-        step = self._document.steps[cell.test]
+        step = self._document.steps[cell.owner]
         option = cell.row if cell.field == "values" else cell.column
         parts = [_PREFIXES[cell.field], step.name, *step.options[option or 0 :][:1]]
         if cell.field in GRIDS and step.is_split(cell.field):
@@ -67,9 +67,9 @@ class StepsInputs(Inputs):
 
     def alias_of(self, cell: Cell) -> str | None:
         """A lone row may be given with its number or without."""
-        if cell.test is None or cell.field not in GRIDS:
+        if cell.owner is None or cell.field not in GRIDS:
             return None
-        step, own = self._document.steps[cell.test], self.id_of(cell)
+        step, own = self._document.steps[cell.owner], self.id_of(cell)
         if not step.is_split(cell.field):
             return f"{own}:1"
         return own.removesuffix(":1") if len(step.grid(cell.field)) == 1 else None
@@ -82,7 +82,7 @@ class StepsInputs(Inputs):
             spread = float(np.ptp(self._problem.rollback.risks[: self._problem.tree.ends]))
             return setting_input(self._problem, cell, label, spread)
         if cell.field == "chances":
-            options = self._document.steps[cell.test or 0].options
+            options = self._document.steps[cell.owner or 0].options
             return probability_input(model, cell, input_id, label, options, absorber)
         if cell.field == "values":
             value = float(model.base.variables[model.variable_names([cell])[0]])
@@ -94,7 +94,7 @@ class StepsInputs(Inputs):
         measure, effect = self._problem.measure, self._document.effect_noun
         if cell.field in SETTINGS:
             return SETTINGS[cell.field].label.format(effect=effect, unit=measure.heading(""))
-        step = self._document.steps[cell.test or 0]
+        step = self._document.steps[cell.owner or 0]
         if cell.field == "values":
             return f"Value of {self._option_name(cell, cell.row or 0)}"
         name, situation = self._option_name(cell, cell.column or 0), ""
@@ -111,7 +111,7 @@ class StepsInputs(Inputs):
         return measure.heading(f"{capitalised(measure.noun)} of {name}{situation}")
 
     def _option_name(self, cell: Cell, option: int) -> str:
-        at = cell.test or 0
+        at = cell.owner or 0
         step = self._document.steps[at]
         return self._problem.tree.option_label(at, option) if step.options else step.name
 

@@ -51,9 +51,9 @@ class StepsLayout(TreeLayout):
                 f"There are {excess.count:,} paths up to {steps[excess.step].name}; the limit is "
                 f"{limits.STEP_PATHS:,}. Join some outcomes, or let steps happen only if needed."
             )
-            checks.add(error(message, Cell("name", test=excess.step), code="too_many_paths"))
+            checks.add(error(message, Cell("name", owner=excess.step), code="too_many_paths"))
         except OfferHangsOnHidden as fault:
-            step = steps[fault.cell.test or 0]
+            step = steps[fault.cell.owner or 0]
             message = (
                 f"Whether {step.options[fault.cell.column or 0]} is on offer in {step.name} cannot "
                 f"depend on {listed([steps[at].name for at in fault.hidden])}, which is hidden: "
@@ -69,7 +69,7 @@ class StepsLayout(TreeLayout):
             is_read = step.is_uncertain, True, document.has_effects
             for field, is_wanted in zip(GRIDS, is_read, strict=True):
                 if is_wanted and step.grid(field):
-                    fields.append(self._field_of(Cell(field, test=at)))
+                    fields.append(self._field_of(Cell(field, owner=at)))
         if document.has_effects:
             fields.append(setting_field(WORTH))
         if document.risk_tolerance is not None:
@@ -77,13 +77,13 @@ class StepsLayout(TreeLayout):
         return fields
 
     def _field_of(self, grid: Cell) -> Field:
-        step = self.document.steps[grid.test or 0]
+        step = self.document.steps[grid.owner or 0]
         unread, copies = set(self._formulas.cells.get(grid, ())), self._copies_of(grid)
         field = partial(Field, grid, unread_places=unread, copies=copies, step_names=self._names)
         if grid.field == "effects":
             return field(role="effect")
         if grid.field == "amounts":
-            for row, options in enumerate(barred_options(self.document, grid.test or 0)):
+            for row, options in enumerate(barred_options(self.document, grid.owner or 0)):
                 unread.update(row * step.width + option for option in options)
             return field(role="cost")
 
@@ -187,7 +187,7 @@ class StepsLayout(TreeLayout):
         for level in paths.levels:
             has_moved = has_moved[level.parents]
             for field, places in level.places.items():
-                grid = Cell(field, test=level.step.at)
+                grid = Cell(field, owner=level.step.at)
                 if moving := [row.row or 0 for row in rows if row.whole == grid]:
                     is_moving = np.isin(paths.typed_rows[grid], moving)
                     is_read = (places >= 0) & is_moving[places.clip(0) // level.step.width]

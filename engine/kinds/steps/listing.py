@@ -34,12 +34,12 @@ def _step(study: Study, document: StepsDocument, at: int) -> Table:
     """A row for each option, and a column for each situation of each kind of number."""
     step, heading = document.steps[at], Measure(document.objective, document.unit).heading
     nouns = "Chance", heading(capitalised(document.objective)), capitalised(document.effect_noun)
-    columns = [("Value", Cell("values", test=at))] if any(step.values) else []
+    columns = [("Value", Cell("values", owner=at))] if any(step.values) else []
     for field, noun in zip(GRIDS, nouns, strict=True):
-        if Cell(field, test=at) in study.model.fields:
+        if Cell(field, owner=at) in study.model.fields:
             for row, own in enumerate(step.situations(field)):
                 when = f" {'if ' * bool(own)}{situation_in_words(own)}" * step.is_split(field)
-                columns.append((noun + when, Cell(field, row, test=at)))
+                columns.append((noun + when, Cell(field, row, owner=at)))
 
     def value(line: Cell, option: int) -> Value:
         cell = line.at(option) if line.row is None else line.at(line.row, option)

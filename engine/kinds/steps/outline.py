@@ -134,14 +134,14 @@ def _steps_named_by(step: Step) -> set[int]:
 def _check_names(document: StepsDocument, checks: Checks) -> None:
     first_named: dict[str, int] = {}
     for at, step in enumerate(document.steps):
-        name, cell = step.name.strip(), Cell("name", test=at)
+        name, cell = step.name.strip(), Cell("name", owner=at)
         if not name:
             checks.add(error(f"Step {at + 1} has no name.", cell))
         elif first_named.setdefault(name, at) != at:
             message = f"The step “{name}” is listed twice; each needs its own name."
-            checks.add(error(message, Cell("name", test=first_named[name]), cell))
+            checks.add(error(message, Cell("name", owner=first_named[name]), cell))
         own = Checks(document)
-        own.names(Cell("options", test=at), "option" if step.type == "choice" else "outcome")
+        own.names(Cell("options", owner=at), "option" if step.type == "choice" else "outcome")
         for fault in own.findings:
             checks.add(error(f"{name or f'Step {at + 1}'}: {fault.message}", *fault.cells))
 
@@ -168,7 +168,7 @@ class _Reader:
         self.faults: list[Finding] = []
 
     def read_step(self, at: int) -> Step:
-        step, cell = self._document.steps[at], Cell("only_if", test=at)
+        step, cell = self._document.steps[at], Cell("only_if", owner=at)
         subject = f"Whether {step.name} happens"
         only_if = tuple(self._condition(own, subject, cell) for own in step.only_if)
         if step.type in ("choice", "chance"):
@@ -194,21 +194,21 @@ class _Reader:
         step = self._document.steps[at]
         situations = step.situations(field)
         needs: list[list[tuple[int, tuple[int, ...]]]] = [[] for _ in situations]
-        for place, spelt in self._formulas.cells.get(Cell(field, test=at), {}).items():
+        for place, spelt in self._formulas.cells.get(Cell(field, owner=at), {}).items():
             if spelt and (earlier := spelt.steps - {at}):
                 needs[place // step.width].append((place % step.width, tuple(sorted(earlier))))
         barred = barred_options(self._document, at) if field == "amounts" else [()] * len(needs)
         rows = []
         for row, situation in enumerate(situations):
             subject = f"Row {row + 1} of the {field} of {step.name}"
-            condition = self._condition(situation, subject, Cell(f"{field}_if", row, test=at))
+            condition = self._condition(situation, subject, Cell(f"{field}_if", row, owner=at))
             rows.append(Row(condition, tuple(needs[row]), barred[row]))
         return tuple(rows)
 
     def _condition(self, situation: Situation, subject: str, cell: Cell) -> Condition:
         clauses = []
         for clause in situation:
-            if reason := self._why_senseless(clause, cell.test or 0):
+            if reason := self._why_senseless(clause, cell.owner or 0):
                 self.faults.append(error(f"{subject} depends on {reason}.", cell, code="condition"))
             else:
                 at = self._place_of[clause.step]

@@ -166,7 +166,7 @@ class Paths:
         happens, places = ~offers[offer_of, 0], {}
         for field in filter(step.rows, GRIDS):
             grid, rows = (
-                Cell(field, test=step.at),
+                Cell(field, owner=step.at),
                 self._rows_read(step.rows(field), taken, happens),
             )
             named = steps_in([*step.only_if, *(row.condition for row in step.rows(field))])
@@ -177,7 +177,7 @@ class Paths:
                 rows[has_no_offer] = NONE
             is_uncovered = happens & (rows == NONE)
             if is_uncovered.any():
-                cell = Cell(f"{field}_if", test=step.at)
+                cell = Cell(f"{field}_if", owner=step.at)
                 self._add_gap("no row", is_uncovered[level.parents], cell, named)
             places[field] = self._places_read(grid, level, rows, taken)
         return level._replace(places=places)
@@ -208,7 +208,7 @@ class Paths:
         if is_copied.any():
             read = np.where(is_copied[read, level.options], copies[level.parents], read)
             if self._original:
-                cell = Cell(f"{grid.field}_if", test=step.at)
+                cell = Cell(f"{grid.field}_if", owner=step.at)
                 self._add_gap("no row", (read == NONE) & (rows != NONE)[level.parents], cell, ())
         unread = np.where(level.options == NONE, NONE, EQUAL_SHARE) if is_whole else NONE
         return np.where((read == NONE) | lacks_a_value, unread, read * step.width + level.options)

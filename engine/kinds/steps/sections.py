@@ -95,7 +95,7 @@ def _additions(document: StepsDocument, at: int, label: str) -> list[Command]:
             partial(edits.insert_step, at=at, step_type=step_type),
             adds=True,
             question=question,
-            opens=Cell("name", test=at),
+            opens=Cell("name", owner=at),
         )
         for step_type, (noun, tip) in _NEW_STEPS.items()
     ]
@@ -139,10 +139,10 @@ def _step_section(document: StepsDocument, at: int) -> Section:
         [_only_if_command(document, at)] if has_earlier or step.only_if else [],
         key=f"step {at}",
         menus=menus,
-        name=Cell("name", test=at),
+        name=Cell("name", owner=at),
         sentence=_when_it_happens(document, at, is_split=bool(split)),
         heading_cells=[
-            Cell(field, test=at) for field in ("name", "only_if", *(f"{f}_if" for f in split))
+            Cell(field, owner=at) for field in ("name", "only_if", *(f"{f}_if" for f in split))
         ],
     )
 
@@ -176,7 +176,7 @@ def _step_entries(document: StepsDocument, at: int) -> list[Command | str | None
     for direction, to in (("up", at - 1), ("down", at + 1)):
         if to in range(len(document.steps)):
             move = partial(edits.move_step, at=at, to=to)
-            name = Cell("name", test=to)
+            name = Cell("name", owner=to)
             entries.append(
                 Command(f"Move {direction}", "Its conditions go with it.", move, opens=name)
             )
@@ -263,7 +263,7 @@ def _options_sheet(document: StepsDocument, at: int) -> Sheet:
 
     def cell(row: int, column: int) -> Cell:
         field = fields[column]
-        return Cell(field, row, test=at) if field in lists else Cell(field, 0, row, at)
+        return Cell(field, row, owner=at) if field in lists else Cell(field, 0, row, at)
 
     sheet = Sheet(
         f"step {at + 1}",
@@ -302,7 +302,7 @@ def _split_sheet(document: StepsDocument, at: int, field: str) -> Sheet:
     situations = step.situations(field)
 
     def cell(row: int, column: int) -> Cell:
-        return Cell(field, row, column - 1, at) if column else Cell(f"{field}_if", row, test=at)
+        return Cell(field, row, column - 1, at) if column else Cell(f"{field}_if", row, owner=at)
 
     def picker(row: int, column: int) -> Command | None:
         if column:

@@ -128,7 +128,7 @@ class StepsTree(Tree):
         return f"{typed.name}: {name}" if is_bare or self._uses_of[name] > 1 else name
 
     def cell_of(self, node: int, branch: int) -> Cell:
-        return Cell("options", branch, test=self.step_at(node))
+        return Cell("options", branch, owner=self.step_at(node))
 
     def colour(self, node: int, branch: int) -> int:
         """It is the option's place among those of all the choices."""
@@ -189,7 +189,7 @@ def _along(
         if len(level.parents) > len(so_far):
             so_far = so_far.take(level.parents, axis=0)
         if field in level.places:
-            grid = values.per_set(Cell(field, test=level.step.at))
+            grid = values.per_set(Cell(field, owner=level.step.at))
             cells = np.empty((grid[..., 0].size + 2, grid.shape[2]))
             cells[:-2] = of_cell(grid).reshape(-1, grid.shape[2])
             cells[EQUAL_SHARE], cells[NONE] = 1 / level.step.width, join.identity

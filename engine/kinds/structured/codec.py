@@ -64,9 +64,9 @@ def rule_to_json(rule: Rule) -> dict[str, Any]:
     if rule.of is not None:
         data["of"] = rule.of
     if rule.at_least:
-        data["at_least"] = json_fields.saved(rule.at_least)
+        data["at_least"] = json_fields.cells_to_json(rule.at_least)
     if rule.at_most:
-        data["at_most"] = json_fields.saved(rule.at_most)
+        data["at_most"] = json_fields.cells_to_json(rule.at_most)
     return data
 
 
@@ -231,7 +231,7 @@ def to_json(document: StructuredDocument) -> dict[str, Any]:
     if document.rules is not None:
         data["rules"] = [rule_to_json(rule) for rule in document.rules]
     if document.scores:
-        data["scores"] = json_fields.saved(document.scores)
+        data["scores"] = json_fields.cells_to_json(document.scores)
     return data
 
 
@@ -240,28 +240,29 @@ def _saved_probabilities(document: StructuredDocument) -> dict[str, Any]:
         return {}
     if document.source == "marginals":
         rows = [row[0] if len(row) == 1 else row for row in document.marginals]
-        return {"marginals": json_fields.saved(rows)}
+        return {"marginals": json_fields.cells_to_json(rows)}
     if document.source == "joint":
-        probabilities = json_fields.saved(document.joint_probabilities)
+        probabilities = json_fields.cells_to_json(document.joint_probabilities)
         return {"joint": list(zip(document.joint_outputs, probabilities, strict=True))}
     chain = {
-        "start": json_fields.saved(document.start),
-        "transitions": json_fields.saved(document.transitions),
+        "start": json_fields.cells_to_json(document.start),
+        "transitions": json_fields.cells_to_json(document.transitions),
     }
     if not document.lacks_positions:
-        chain["evidence"] = json_fields.saved(document.evidence)
+        chain["evidence"] = json_fields.cells_to_json(document.evidence)
     return {"chain": chain}
 
 
 def _saved_costs(document: StructuredDocument) -> Any:
     if document.shared_costs:
-        return json_fields.saved(document.shared_costs)
+        return json_fields.cells_to_json(document.shared_costs)
     if document.symbols == BINARY:
         calls = document.calls_in_use
         return [
-            {CALLS[call]: json_fields.saved(row[call]) for call in calls} for row in document.costs
+            {CALLS[call]: json_fields.cells_to_json(row[call]) for call in calls}
+            for row in document.costs
         ]
-    return json_fields.saved([as_matrix(row) for row in document.costs])
+    return json_fields.cells_to_json([as_matrix(row) for row in document.costs])
 
 
 def to_table(document: StructuredDocument) -> tuple[Table, dict[str, Any]]:

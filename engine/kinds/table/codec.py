@@ -125,7 +125,7 @@ def _numbers_to_json(typed: object, records: Mapping[str, NumericField]) -> dict
     """Each field under its key, unless it holds its default. A price is always given."""
     texts = {record: getattr(typed, field) for field, record in records.items() if record.key}
     return {
-        record.key: json_fields.saved(text)
+        record.key: json_fields.cells_to_json(text)
         for record, text in texts.items()
         if text not in (record.default, ()) or record.role == "price"
     }
@@ -135,10 +135,12 @@ def to_json(document: TableDocument) -> dict[str, Any]:
     """Returns the table's own keys of a problem file."""
     data: dict[str, Any] = {"objective": document.objective, "truths": document.truths}
     if document.has_probabilities:
-        data["probabilities"] = document.weight_formula or json_fields.saved(document.probabilities)
+        data["probabilities"] = document.weight_formula or json_fields.cells_to_json(
+            document.probabilities
+        )
     data |= {
         "actions": document.actions,
-        "matrix": document.cost_formula or json_fields.saved(document.matrix),
+        "matrix": document.cost_formula or json_fields.cells_to_json(document.matrix),
     }
     return data | _optional_parts(document)
 
@@ -170,12 +172,12 @@ def _optional_parts(document: TableDocument) -> dict[str, Any]:
         data["tests"] = [_test_to_json(test, document.actions) for test in document.tests]
     data |= _numbers_to_json(document, OF_THE_TABLE)
     if document.risk_tolerance is not None:
-        data["risk_tolerance"] = json_fields.saved(document.risk_tolerance)
+        data["risk_tolerance"] = json_fields.cells_to_json(document.risk_tolerance)
     if document.effects:
         data["effects"] = {
             "name": document.effect_name,
-            "matrix": json_fields.saved(document.effects),
-            "worth": json_fields.saved(document.worth),
+            "matrix": json_fields.cells_to_json(document.effects),
+            "worth": json_fields.cells_to_json(document.worth),
         }
     return data
 

@@ -93,7 +93,7 @@ class TableDocument(Document):
     @property
     def axes(self) -> Mapping[str, Axis]:
         tests = range(len(self.tests))
-        return _AXES | {results_axis(test): replace(_RESULTS, test=test) for test in tests}
+        return _AXES | {results_axis(test): replace(_RESULTS, owner=test) for test in tests}
 
     @property
     def names(self) -> Names:
@@ -168,12 +168,12 @@ class TableDocument(Document):
         return "no cap" if cell.field == "most_tests" else super().stand_in(cell)
 
     def contents(self, address: Cell) -> Any:
-        return getattr(self if address.test is None else self.tests[address.test], address.field)
+        return getattr(self if address.owner is None else self.tests[address.owner], address.field)
 
     def describe(self, cell: Cell) -> str:
         if cell.field in FIELDS:
             return self.worded(FIELDS[cell.field].description, cell)
-        if cell.test is not None:
+        if cell.owner is not None:
             return self.worded(f"the {cell.field} of {{the_test}}", cell)
         return super().describe(cell)
 
@@ -213,11 +213,11 @@ class TableDocument(Document):
             names["if_truth"] = f" if {truth}" * has_truths
         if "actions" in axes and cell.column is not None:
             names["action"] = self.actions[cell.column]
-        return names if cell.test is None else names | self._names_in_test(cell, "results" in axes)
+        return names if cell.owner is None else names | self._names_in_test(cell, "results" in axes)
 
     def _names_in_test(self, cell: Cell, is_by_result: bool) -> dict[str, str]:
         """An only test needs no name."""
-        test, is_only = self.tests[cell.test or 0], len(self.tests) == 1
+        test, is_only = self.tests[cell.owner or 0], len(self.tests) == 1
         names = {
             "test": test.name,
             "the_test": "the test" if is_only else f"the test “{test.name}”",
@@ -245,27 +245,29 @@ class TableDocument(Document):
 
     def names_along(self, axis: str, address: Cell) -> Column:
         """Returns the names of a field's rows or columns."""
-        names: Column = self.contents(Cell(axis, test=address.test if axis == "results" else None))
+        names: Column = self.contents(
+            Cell(axis, owner=address.owner if axis == "results" else None)
+        )
         return names
 
     def _with_contents(self, contents: Mapping[Cell, Any]) -> Self:
         tests, own = list(self.tests), {}
         for address, value in contents.items():
-            if address.test is None:
+            if address.owner is None:
                 own[address.field] = value
             else:
-                tests[address.test] = replace(tests[address.test], **{address.field: value})
+                tests[address.owner] = replace(tests[address.owner], **{address.field: value})
         return replace(self, tests=tuple(tests), **own)
 
     def numeric_addresses(self) -> list[Cell]:
-        of_tests = [Cell(name, test=at) for at in range(len(self.tests)) for name in OF_A_TEST]
+        of_tests = [Cell(name, owner=at) for at in range(len(self.tests)) for name in OF_A_TEST]
         return [*map(Cell, OF_THE_TABLE), *of_tests]
 
     def _reordered(self, axis: str, order: Order) -> Self:
         spec = self.axes[axis]
-        if spec.test is not None:
+        if spec.owner is not None:
             tests = list(self.tests)
-            tests[spec.test] = _reordered_test(tests[spec.test], spec, order)
+            tests[spec.owner] = _reordered_test(tests[spec.owner], spec, order)
             return replace(self, tests=tuple(tests))
         if axis == "truths":
             spec = replace(spec, stem=f"{self.truth_noun.capitalize()} ")

@@ -62,14 +62,14 @@ class TableLayout(TreeLayout):
     def _check_tests(self, checks: Checks) -> None:
         taken = dict.fromkeys((name.strip() for name in self.document.actions), "an action")
         for at, test in enumerate(self.document.tests):
-            name, cell = test.name.strip(), Cell("name", test=at)
+            name, cell = test.name.strip(), Cell("name", owner=at)
             if not name:
                 checks.add(error(f"Test {at + 1} has no name.", cell))
             elif name in taken:
                 message = f"The test “{name}” has the name of {taken[name]}; give it its own."
                 checks.add(error(message, cell))
             taken[name] = "another test"
-            checks.names(Cell("results", test=at), "result")
+            checks.names(Cell("results", owner=at), "result")
 
     def fields(self) -> list[Field]:
         return [self._field_at(address) for address in self.document.fields_in_use()]
@@ -137,9 +137,9 @@ class TableLayout(TreeLayout):
         return any(a & b for a, b in combinations(truths_by_factor.values(), 2))
 
     def counts_once(self, cell: Cell, values: Values) -> bool:
-        if cell.test is None:
+        if cell.owner is None:
             return True
-        return min(self._times(cell.test, values), self._most_tests(values)) <= 1
+        return min(self._times(cell.owner, values), self._most_tests(values)) <= 1
 
     def shapes_the_tree(self, variant: Variant) -> bool:
         counts = [own for own in variant.model.fields.values() if own.field.domain is Domain.COUNT]
@@ -152,7 +152,7 @@ class TableLayout(TreeLayout):
         return most
 
     def _times(self, test: int, values: Values) -> int:
-        times_cell, effect_cell = Cell("times", test=test), Cell("effect", test=test)
+        times_cell, effect_cell = Cell("times", owner=test), Cell("effect", owner=test)
         times = values.number_at(times_cell)
         if times > limits.TEST_REPEATS:
             message = f"A test may be taken at most {limits.TEST_REPEATS} times, not {times:,.0f}."

@@ -26,7 +26,7 @@ def listing(study: Study) -> Listing:
 
 def _blocks(study: Study, document: TableDocument) -> Iterator[Table | str]:
     def in_use(axes: int, test: int | None = None) -> list[Cell]:
-        fields = (own for own in document.fields_in_use() if own.test == test)
+        fields = (own for own in document.fields_in_use() if own.owner == test)
         return [own for own in fields if len(FIELDS[own.field].axes) == axes]
 
     matrix, *grids = (_grid(study, document, own) for own in in_use(axes=2))
@@ -61,7 +61,7 @@ def _grid(study: Study, document: TableDocument, address: Cell) -> Table:
         cells = (address.at(truth, at) for at in range(len(columns)))
         return truths[truth], *(value_in(study, cell) for cell in cells)
 
-    key = address.field if address.test is None else f"{address.field} {address.test + 1}"
+    key = address.field if address.owner is None else f"{address.field} {address.owner + 1}"
     headings = [capitalised(document.truth_noun), *columns]
     return Table(key, _heading(document, address), headings, Computed(len(truths), row))
 
@@ -85,9 +85,9 @@ def _tests(study: Study, document: TableDocument) -> Table:
     for field, record in OF_A_TEST.items():
         is_given = any(getattr(test, field) != record.default for test in document.tests)
         if not record.axes and (is_given or record.role == "price"):
-            columns[_heading(document, Cell(field, test=0))] = field
+            columns[_heading(document, Cell(field, owner=0))] = field
     rows = [
-        [value_in(study, Cell(field, test=at)) for field in columns.values()]
+        [value_in(study, Cell(field, owner=at)) for field in columns.values()]
         for at in range(len(document.tests))
     ]
     return Table("test-prices", "What can be found out first", list(columns), rows)

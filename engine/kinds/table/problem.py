@@ -244,7 +244,9 @@ class TableProblem(TreeProblem):
         """Returns what each taking of a test adds to the risk, for certain."""
         values = self.layout.averaged(self.variant, self.tree).values
         test = self.test_of(move)
-        price, effect = (values.per_set(Cell(key, test=test)).mean() for key in ("price", "effect"))
+        price, effect = (
+            values.per_set(Cell(key, owner=test)).mean() for key in ("price", "effect")
+        )
         return float(price - self.objective.worth * effect)
 
     def worth_of_test(self, move: Move) -> TestWorth:
@@ -255,7 +257,7 @@ class TableProblem(TreeProblem):
     def _worth_of(self, move: Move) -> TestWorth:
         """Raise the price until the plan breaks even, plan afresh, and repeat (Dinkelbach)."""
         tree, objective, test = self.tree, self.objective, move - len(self.tree.columns)
-        price = Cell("price", test=test)
+        price = Cell("price", owner=test)
         free = self.changed({price: 0.0})
         rolled = free.rollback
         chances, risks, bounds = (

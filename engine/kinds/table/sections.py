@@ -58,7 +58,7 @@ def _first_moves_section(document: TableDocument) -> Section:
                 "tests",
                 tests,
                 ("Or test first",),
-                lambda row, _: Cell("name", test=row),
+                lambda row, _: Cell("name", owner=row),
                 "Each test as the first move, with the best plan after it and its price included.",
                 result_names=_result_names(document),
                 results=partial(_figures, range(actions, actions + tests)),
@@ -163,8 +163,8 @@ def _test_section(document: TableDocument, at: int) -> Section:
 
 
 def _summary(document: TableDocument, at: int) -> Sheet:
-    price, hint = Cell("price", test=at), FIELDS["price"].hint
-    cells = {"Name": Cell("name", test=at), document.worded(FIELDS["price"].heading, price): price}
+    price, hint = Cell("price", owner=at), FIELDS["price"].hint
+    cells = {"Name": Cell("name", owner=at), document.worded(FIELDS["price"].heading, price): price}
     truths, results, caption = document.truths, document.tests[at].results, ""
     if len(truths) == len(results) == 2:
         cells["Sensitivity"] = Cell("likelihoods", 0, 0, at)
@@ -197,12 +197,12 @@ def _lone_numbers(document: TableDocument, key: str, cells: Sequence[Cell]) -> S
 def _rarer_numbers(document: TableDocument, at: int) -> list[Cell]:
     """A test's lone numbers, other than its price. An effect needs a second outcome to count in."""
     return [
-        Cell(field, test=at)
+        Cell(field, owner=at)
         for field, record in OF_A_TEST.items()
         if not record.axes and record.role != "price"
         if record.role != "effect"
         or document.effects
-        or not _is_default(document, Cell(field, test=at))
+        or not _is_default(document, Cell(field, owner=at))
     ]
 
 
@@ -214,13 +214,13 @@ def _unlocks(document: TableDocument, at: int) -> Sheet:
     unlocks = document.tests[at].unlocks
 
     def write(edited: TableDocument, ticks: Edits) -> TableDocument:
-        return edited.edited({Cell("unlocks", box.row, test=at): t for box, t in ticks.items()})
+        return edited.edited({Cell("unlocks", box.row, owner=at): t for box, t in ticks.items()})
 
     return Sheet(
         f"unlocks {at}",
         len(document.actions),
         ("Possible only after this test",),
-        lambda row, _: Cell("unlocks" if unlocks[row] else "unticked", row, test=at),
+        lambda row, _: Cell("unlocks" if unlocks[row] else "unticked", row, owner=at),
         "Tick an action that the test opens, as a pilot opens the sale of its results.",
         row_names=document.actions,
         style="ticks",

@@ -128,7 +128,7 @@ class TableTree(Tree):
         taken = self.states.taken[states]
         amounts = self._table(values, MATRIX)[:, actions]
         for at in self._with_extras:
-            extra = self._table(values, Cell("extra", test=at))[:, actions]
+            extra = self._table(values, Cell("extra", owner=at))[:, actions]
             amounts = amounts + taken[:, at, None] * extra
         prices, effects = self._paid(values, taken)
         if self.document.effects:
@@ -180,7 +180,7 @@ class TableTree(Tree):
 
     def _likelihoods(self, values: Values) -> Floats:
         """By truth, by the results of all the tests end to end, and by set."""
-        tables = [values.per_set(Cell("likelihoods", test=at)) for at in self._tests]
+        tables = [values.per_set(Cell("likelihoods", owner=at)) for at in self._tests]
         sets = max(table.shape[2] for table in tables)
         return np.hstack([np.broadcast_to(table, (*table.shape[:2], sets)) for table in tables])
 
@@ -195,7 +195,7 @@ class TableTree(Tree):
         """By row of `taken` and set: the sum of a number that each taking of a test adds."""
         if not self.document.tests:
             return 0.0
-        each = [values.per_set(Cell(field, test=at)) for at in self._tests]
+        each = [values.per_set(Cell(field, owner=at)) for at in self._tests]
         return taken @ np.array(np.broadcast_arrays(*each))
 
     def _paid(self, values: Values, taken: Integers) -> tuple[Any, Any]:
@@ -207,7 +207,7 @@ class TableTree(Tree):
         """By action, state and set: the mean over truths of the amount, and of the effect."""
         amounts = self._mean(values.fields[MATRIX], beliefs, of_cell)
         for at in self._with_extras:
-            extra = self._mean(values.fields[Cell("extra", test=at)], beliefs, of_cell)
+            extra = self._mean(values.fields[Cell("extra", owner=at)], beliefs, of_cell)
             amounts = amounts + self.states.taken[:, at, None] * extra
         if not self.document.effects:
             return amounts, None
@@ -242,7 +242,7 @@ class TableTree(Tree):
             checkpoint()
             states, own = slice(start, start + step), amounts
             for at in self._with_extras:
-                extra = self._table(values, Cell("extra", test=at))[:, :, None]
+                extra = self._table(values, Cell("extra", owner=at))[:, :, None]
                 own = own + self.states.taken[states, at, None] * extra
             costs = objective.net_costs(own, effects)
             blocks.append(objective.risk(beliefs[:, None, states], costs))

@@ -6,7 +6,7 @@ from typing import Any
 
 from engine.analysis.uncertainty import learning
 from engine.analysis.uncertainty.learning import Worth
-from engine.analysis.uncertainty.simulation import Simulation, simulated
+from engine.analysis.uncertainty.simulation import Simulation, simulate
 from engine.core.findings import Finding, InputError
 from engine.core.tables import Computed, Row, Table, Value
 from engine.core.wording import apportioned, capitalised, listed
@@ -29,16 +29,16 @@ _NOTHING_UNCERTAIN = Finding(
 
 def report_on(study: Study) -> Report:
     """Returns the report for the usual draws. Raises InputError where none can be made."""
-    return report(study.remembered(simulated))
+    return report(study.remembered(simulate))
 
 
 def how_sure(study: Study, changes: Changes | None = None, absorber: int | None = None) -> str:
     """Returns how often the answer is best, or nothing where there can be no draws."""
     try:
         if changes:
-            simulation = simulated(study, changes=changes, absorber=absorber)
+            simulation = simulate(study, changes=changes, absorber=absorber)
         else:
-            simulation = study.remembered(simulated)
+            simulation = study.remembered(simulate)
     except InputError:
         return ""
     if not simulation.inputs:

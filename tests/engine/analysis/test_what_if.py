@@ -11,7 +11,7 @@ from engine.analysis.sweep import sweep
 from engine.core.findings import Cell
 from engine.document import editing
 from engine.kinds.registry import study_of
-from engine.model.edits import applying
+from engine.model.edits import edits_that_apply
 from engine.reporting.scenarios import report as compared
 from tests import oracle, samples
 from tests.samples import THREE_CLASSES
@@ -250,8 +250,10 @@ def test_two_variables_make_a_map(minrisk):
 
 def test_applying_a_what_if_keeps_the_remainder_cell():
     study = samples.study(THREE_CLASSES | {"probabilities": ["50%", "30%", "#"]})
-    assert applying(study, {Cell("probabilities", 0): 0.6}) == {Cell("probabilities", 0): "0.6"}
-    edits = applying(samples.study(THREE_CLASSES), {Cell("probabilities", 0): 0.75})
+    assert edits_that_apply(study, {Cell("probabilities", 0): 0.6}) == {
+        Cell("probabilities", 0): "0.6"
+    }
+    edits = edits_that_apply(samples.study(THREE_CLASSES), {Cell("probabilities", 0): 0.75})
     assert [*edits.values()] == ["0.75", "0.15", "0.1"]
 
 

@@ -46,6 +46,6 @@ FEATURES = {
 def test_every_feature_survives_the_inputs_table(feature, dialect, tmp_path):
     document = problem_file.from_json(TABLE | FEATURES[feature])
     csv_export.save(csv_export.inputs_table(document, dialect.decimal), tmp_path / "t.csv", dialect)
-    reopened = open_problem.opened(tmp_path / "t.csv", Choices())
+    reopened = open_problem.open_problem_or_table(tmp_path / "t.csv", Choices())
     assert (reopened.document, reopened.notes) == (document, [])
     assert first_look.look_at_file(tmp_path / "t.csv").settled.document == document

@@ -17,7 +17,7 @@ from engine.files.importers.reading import Choices
 from engine.kinds.registry import KINDS, kind_of, study_of
 from engine.kinds.structured import edits as structured
 from engine.kinds.table import edits
-from engine.model.edits import applying
+from engine.model.edits import edits_that_apply
 from engine.reporting import sweep as sweep_report
 from engine.reporting.answer import solve_report
 from engine.reporting.tipping import report as tipping_report
@@ -64,7 +64,9 @@ def test_applying_a_what_if_gives_the_problem_that_was_explored(study):
         assert study.input_named(subject.id)[0] == subject
         changes = {cell: subject.low + 0.37 * (subject.high - subject.low)}
         explored = study.at(changes)
-        applied = study_of(study.document.edited(applying(study, changes)), study.means).valid
+        applied = study_of(
+            study.document.edited(edits_that_apply(study, changes)), study.means
+        ).valid
         assert applied.winners() == explored.winners()
         assert applied.value(applied.best()) == pytest.approx(explored.value(explored.best()))
 

@@ -98,7 +98,7 @@ def test_draws_are_saved_once_and_open_again(tmp_path):
     assert (tmp_path / "p.json").read_text().count('"draws"') == 1
     assert problem_file.load(tmp_path / "p.json") == document
     csv_export.save(csv_export.inputs_table(document), tmp_path / "p.csv", csv_export.Dialect())
-    assert open_problem.opened(tmp_path / "p.csv", Choices()).document == document
+    assert open_problem.open_problem_or_table(tmp_path / "p.csv", Choices()).document == document
 
 
 @pytest.mark.parametrize(

@@ -133,8 +133,8 @@ def test_foresight_has_a_figure_or_a_reason():
 
 def test_each_drawn_branch_knows_its_cell():
     best = plan.report(studied(*BID).valid).charts[0].tree.children[0]
-    assert (best.branch, best.cell) == ("Low", Cell("options", 1, test=0))
-    assert [own.cell for own in best.children] == [Cell("options", at, test=1) for at in (0, 1)]
+    assert (best.branch, best.cell) == ("Low", Cell("options", 1, owner=0))
+    assert [own.cell for own in best.children] == [Cell("options", at, owner=1) for at in (0, 1)]
 
 
 def test_the_memo_sets_out_each_step():

@@ -82,7 +82,10 @@ def test_csv_starts_at_the_table_in_view_or_else_the_ranking(user, tmp_path):
 def test_the_inputs_go_out_as_a_table_that_opens_again(user, tmp_path):
     user.open("23")
     export_csv(user, tmp_path / "inputs.csv", "Inputs as typed, to open again")
-    assert open_problem.opened(tmp_path / "inputs.csv", Choices()).document == user.document
+    assert (
+        open_problem.open_problem_or_table(tmp_path / "inputs.csv", Choices()).document
+        == user.document
+    )
 
 
 def test_with_a_faulty_cell_only_the_inputs_can_be_exported(user, tmp_path):

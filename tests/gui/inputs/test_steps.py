@@ -181,8 +181,8 @@ def test_a_rows_condition_is_picked_and_never_typed_over(user):
     ("words", "cell"),
     [
         ("Chances depend on the action", Cell("chances", 0, 0, 1)),
-        ("Another uncertain event", Cell("name", test=2)),
-        ("A later decision", Cell("name", test=2)),
+        ("Another uncertain event", Cell("name", owner=2)),
+        ("A later decision", Cell("name", owner=2)),
     ],
 )
 def test_a_table_becomes_steps_with_its_answer_and_typing_goes_on(user, words, cell):

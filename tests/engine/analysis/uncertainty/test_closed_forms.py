@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from engine.analysis.uncertainty.simulation import chances_along, simulated
+from engine.analysis.uncertainty.simulation import chances_along, simulate
 from engine.core.findings import Cell
 from tests import samples
 
@@ -50,7 +50,7 @@ def test_every_distribution(text, known, minrisk):
     level = float(f"{known.ppf(0.3):.6g}")
     problem = gamble(text, level)
     assert minrisk("solve", problem).json["actions"]["Risky"] == pytest.approx(known.mean())
-    (drawn,) = simulated(samples.study(problem)).inputs.values()
+    (drawn,) = simulate(samples.study(problem)).inputs.values()
     assert stats.kstest(drawn, known.cdf).statistic < 0.006
     found = minrisk("uncertainty", problem).json
     risky, near = found["actions"]["Risky"], 0.04 * known.std()
@@ -86,7 +86,7 @@ def test_counts_of_one_total_are_a_dirichlet(minrisk):
         "probabilities": [f"{count} of 40" for count in counts],
         "matrix": [[8, cost] for cost in costs.tolist()],
     }
-    risks = simulated(samples.study(problem)).kept.risks[1]
+    risks = simulate(samples.study(problem)).kept.risks[1]
     assert risks.var() == pytest.approx(costs @ stats.dirichlet(counts).cov() @ costs, rel=0.02)
     found = minrisk("uncertainty", problem).json
     assert found["evppi"] == {"probabilities": pytest.approx(found["evpi"], rel=0.03)}

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 import engine
-from engine.analysis.uncertainty.simulation import simulated
+from engine.analysis.uncertainty.simulation import simulate
 from engine.core import limits
 from engine.core.findings import Cell
 from engine.document.memo_choices import MemoChoices
@@ -24,7 +24,7 @@ def test_a_seed_fixes_the_figures_and_each_input_has_its_own_stream(minrisk):
     first, again, other = (minrisk("uncertainty", CURVED, "--seed", s).json for s in (1, 1, 2))
     assert first == again != other
     before, after = (
-        simulated(samples.study(gamble("1 to 2", sure)), 500).inputs[Cell("matrix", 0, 1)]
+        simulate(samples.study(gamble("1 to 2", sure)), 500).inputs[Cell("matrix", 0, 1)]
         for sure in (1.5, "=gamma(2, 1)")
     )
     assert before.tolist() == after.tolist()
@@ -83,7 +83,7 @@ def test_each_draw_is_the_problem_that_its_inputs_make(seed):
         problem["risk_tolerance"] = 500
     problem["matrix"][0][0], problem["matrix"][-1][-1] = "=x * abs(x)", "-9 to 9"
     study = samples.study(problem)
-    found = simulated(study, 100)
+    found = simulate(study, 100)
     for at in range(5):
         alone = study.at({cell: drawn[at] for cell, drawn in found.inputs.items()})
         risks = [alone.risks[option] for option in found.valuation.options]

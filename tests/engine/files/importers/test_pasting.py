@@ -26,7 +26,7 @@ from tests.engine.files.importers.sheets import (
     ],
 )
 def test_a_paste_is_a_range_or_a_whole_table(pasted, on_number, block):
-    assert pasted_cells.as_range(pasted, ["Truth", "Probability"], on_number) == block
+    assert pasted_cells.read_range(pasted, ["Truth", "Probability"], on_number) == block
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_a_paste_is_a_range_or_a_whole_table(pasted, on_number, block):
     ],
 )
 def test_a_quote_is_only_a_quote_unless_it_wraps_a_cell(pasted, block):
-    assert pasted_cells.as_range(pasted, ["Truth", "Probability"], False) == block
+    assert pasted_cells.read_range(pasted, ["Truth", "Probability"], False) == block
 
 
 @pytest.mark.parametrize(
@@ -53,8 +53,8 @@ def test_a_quote_is_only_a_quote_unless_it_wraps_a_cell(pasted, block):
     ],
 )
 def test_estimates_and_suffixes_are_pasted_in_either_style(decimal, cell, stored):
-    block = pasted_cells.as_range(f"{cell}\n{cell}\n", ["A"], True)
-    assert pasted_cells.storing(block, decimal, [])(block[0][0], True) == stored
+    block = pasted_cells.read_range(f"{cell}\n{cell}\n", ["A"], True)
+    assert pasted_cells.make_cell_reader(block, decimal, [])(block[0][0], True) == stored
 
 
 @pytest.mark.parametrize(

@@ -369,7 +369,7 @@ def test_a_shape_without_truths_refuses_to_be_told_where_they_are(solved):
 )
 def test_each_shape_is_pasted_as_a_whole_table(text, separator, is_turned):
     pasted = joined(cells(text, is_turned), separator)
-    assert pasted_cells.as_range(pasted, ["Truth", "Probability"], False) is None
+    assert pasted_cells.read_range(pasted, ["Truth", "Probability"], False) is None
 
 
 @pytest.mark.parametrize(

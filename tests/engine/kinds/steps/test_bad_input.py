@@ -37,35 +37,35 @@ FAULTS = {
         [BID, amount("Fee", "=1 / (Bid - 100)")],
     ),
     "Result has no chances when Bid is Low.": (
-        Cell("chances_if", test=1),
+        Cell("chances_if", owner=1),
         [BID, result([row(0.2, "#", Bid="High")])],
     ),
     "Land has no amounts when Survey is Skip.": (
-        Cell("amounts_if", test=2),
+        Cell("amounts_if", owner=2),
         [SURVEY, SHOWN, choice("Land", "Dig, Sell", amounts=[row(1, 2, Shown=["Good", "Bad"])])],
     ),
     "Whether Bid happens depends on Result, which comes later": (
-        Cell("only_if", test=0),
+        Cell("only_if", owner=0),
         [BID | {"only_if": [{"Result": "Win"}]}, result([0.5, "#"])],
     ),
     "Row 2 of the chances of Result depends on “Offer”, but there is no such step.": (
-        Cell("chances_if", 1, test=1),
+        Cell("chances_if", 1, owner=1),
         [BID, result([row(0.2, "#", Bid="High"), row(0.5, "#", Offer="Low")])],
     ),
     "depends on Bid being “Medium”, which is not one of its options.": (
-        Cell("only_if", test=1),
+        Cell("only_if", owner=1),
         [BID, amount("Fee", 1, only_if=[{"Bid": "Medium"}])],
     ),
     "depends on Fee, which is an amount and has no options.": (
-        Cell("only_if", test=1),
+        Cell("only_if", owner=1),
         [amount("Fee", 1), BID | {"only_if": [{"Fee": "Fee"}]}],
     ),
     "Whether Bid happens cannot depend on Gas, which is hidden": (
-        Cell("only_if", test=1),
+        Cell("only_if", owner=1),
         [GAS, BID | {"only_if": [{"Gas": "Yes"}]}],
     ),
     "Whether Result happens cannot depend on Gas, which is hidden": (
-        Cell("only_if", test=1),
+        Cell("only_if", owner=1),
         [GAS, result([0.5, "#"], only_if=[{"Gas": "Yes"}])],
     ),
     "Whether Low is on offer in Bid cannot depend on Gas, which is hidden": (
@@ -85,7 +85,7 @@ FAULTS = {
         [amount("Fee", "=Bid"), BID],
     ),
     "A formula uses the value of Gas, but “No” has none.": (
-        Cell("values", 1, test=0),
+        Cell("values", 1, owner=0),
         [GAS | {"values": [1, ""]}, amount("Fee", "=Gas")],
     ),
     "uses the unknown name “Bids”; there are no variables yet, and the steps are Bid": (
@@ -93,15 +93,15 @@ FAULTS = {
         [BID, amount("Fee", "=Bids * Bid")],
     ),
     "The value of Low in Bid is “lots”": (
-        Cell("values", 1, test=0),
+        Cell("values", 1, owner=0),
         [BID | {"values": [1, "lots"]}, amount("Fee", "=Bid")],
     ),
     "The payoff of Lose in Result is “n/a”": (
         Cell("amounts", 0, 1, 0),
         [result([0.5, "#"], amounts=[1, "n/a"])],
     ),
-    "The step “Bid” is listed twice": (Cell("name", test=1), [BID, BID]),
-    "Go: The option “On” is listed twice": (Cell("options", 1, test=0), [choice("Go", "On, On")]),
+    "The step “Bid” is listed twice": (Cell("name", owner=1), [BID, BID]),
+    "Go: The option “On” is listed twice": (Cell("options", 1, owner=0), [choice("Go", "On, On")]),
 }
 
 

@@ -67,7 +67,7 @@ def test_each_way_in_keeps_the_answer_and_opens_a_cell(seed):
         assert value(steps) == pytest.approx(value(same))
         if not same.tests:
             assert first_moves(steps) == pytest.approx(first_moves(same))
-    assert others[0].opens.test == len(others[0].edit(table).steps) - 1
+    assert others[0].opens.owner == len(others[0].edit(table).steps) - 1
     assert ("T0" in by_action.warning) == bool(table.tests)
 
 

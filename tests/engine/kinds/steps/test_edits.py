@@ -40,7 +40,7 @@ def marked(document):
 
 def test_conditions_follow_the_names_of_steps_and_options():
     court = samples.example("82")
-    names = {Cell("name", test=1): "Their reply", Cell("options", 1, test=1): "No"}
+    names = {Cell("name", owner=1): "Their reply", Cell("options", 1, owner=1): "No"}
     renamed = court.edited(names)
     assert condition_in_words(renamed.steps[3].only_if) == "Their reply is No, or Answer is Fight"
     assert value(renamed) == value(court)
@@ -51,7 +51,7 @@ def test_formulas_follow_the_name_of_a_step():
         TypedStep(name="Order", type="choice", options=("Buy 2", "Buy 5")),
         TypedStep(name="Bill", type="amount", amounts=(("=3 * Order",),)),
     )
-    renamed = StepsDocument(steps=steps).edited({Cell("name", test=0): "First order"})
+    renamed = StepsDocument(steps=steps).edited({Cell("name", owner=0): "First order"})
     assert (renamed.steps[1].amounts, value(renamed)) == ((("=3 * First_order",),), 6)
 
 
@@ -85,7 +85,7 @@ def test_a_removed_option_takes_its_rows_and_leaves_the_rest_of_a_condition():
 def test_a_senseless_condition_is_kept_marked_and_saved(edit, at):
     court = edit(samples.example("82"))
     assert condition_in_words(court.steps[at].only_if) == "Reply is They raise"
-    assert Cell("only_if", test=at) in marked(court)
+    assert Cell("only_if", owner=at) in marked(court)
     assert problem_file.from_json(problem_file.to_json(court)) == court
 
 

@@ -19,24 +19,26 @@ BID = "Bid,choice,,High,,,-5\n,,,Low,,,-5\n"
 def reopened(document, tmp_path, dialect):
     path = tmp_path / "inputs.csv"
     csv_export.save(csv_export.inputs_table(document, dialect.decimal), path, dialect)
-    return open_problem.opened(path, Choices()).document
+    return open_problem.open_problem_or_table(path, Choices()).document
 
 
 def typed(text, tmp_path):
     (tmp_path / "typed.csv").write_text(text)
-    return open_problem.opened(tmp_path / "typed.csv", Choices(objective="payoff")).document
+    return open_problem.open_problem_or_table(
+        tmp_path / "typed.csv", Choices(objective="payoff")
+    ).document
 
 
 def awkward():
     names = {
-        Cell("name", test=1): "What is said, or not",
-        Cell("options", 1, test=1): 'Pay "in full" and go',
-        Cell("options", 2, test=1): "=1+1",
-        Cell("options", 1, test=2): "otherwise",
+        Cell("name", owner=1): "What is said, or not",
+        Cell("options", 1, owner=1): 'Pay "in full" and go',
+        Cell("options", 2, owner=1): "=1+1",
+        Cell("options", 1, owner=2): "otherwise",
     }
     court = edits.toggle_values(samples.example("82").edited(names), 1)
     court = edits.depend_on(court, 3, "amounts", ["Answer"])
-    return court.edited({Cell("values", 0, test=1): "0.5", Cell("amounts", 0, 1, 3): ""})
+    return court.edited({Cell("values", 0, owner=1): "0.5", Cell("amounts", 0, 1, 3): ""})
 
 
 @pytest.mark.parametrize("dialect", [Dialect(), Dialect(";", ",")])

@@ -120,9 +120,9 @@ def with_input(problem, cell, number):
     elif cell.field == "worth":
         changed["effects"]["worth"] = text
     elif cell.field == "values":
-        changed["steps"][cell.test]["values"][cell.row] = text
+        changed["steps"][cell.owner]["values"][cell.row] = text
     else:
-        cells = changed["steps"][cell.test][cell.field]
+        cells = changed["steps"][cell.owner][cell.field]
         cells = cells[cell.row]["then"] if isinstance(cells[0], dict) else cells
         cells[cell.column] = text
     return changed

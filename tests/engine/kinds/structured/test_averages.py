@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import engine
-from engine.analysis.uncertainty.simulation import simulated
+from engine.analysis.uncertainty.simulation import simulate
 from engine.core.findings import Cell
 from engine.reporting.structured.decoder_reports import compare_report, paths_report
 from tests import oracle, samples
@@ -127,7 +127,7 @@ def test_a_long_chain_is_averaged_under_hamming_loss():
 
 
 def test_outputs_that_often_win_are_shown_though_they_are_poor_on_average():
-    simulation = simulated(samples.study(long_chain("hamming")), 1_000)
+    simulation = simulate(samples.study(long_chain("hamming")), 1_000)
     names = map(simulation.problem.name, simulation.valuation.options)
     assert dict(zip(names, simulation.chances, strict=True))["A" * 20] > 0.25
 
@@ -145,7 +145,7 @@ def test_the_worth_of_learning_a_chain_agrees_with_quadrature(monkeypatch):
     monkeypatch.setitem(SPREADS, "5% to 95%", (midpoints, np.full(60, 1 / 60)))
     arguments = "chain", "costs", "5% to 95%"
     informed = np.mean([float(min(risks.values())) for risks in risks_by_node(*arguments)])
-    simulation = simulated(samples.study(with_a_variable(*arguments)), 20_000)
+    simulation = simulate(samples.study(with_a_variable(*arguments)), 20_000)
     evpi = min(mean_risks(*arguments).values()) - informed
     assert simulation.evpi == pytest.approx(evpi, rel=0.03)
 

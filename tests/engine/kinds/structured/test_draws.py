@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from engine.analysis.uncertainty.learning import worths
-from engine.analysis.uncertainty.simulation import simulated
+from engine.analysis.uncertainty.simulation import simulate
 from engine.kinds.structured.decoders import trellis
 from tests import oracle, samples
 from tests.engine.kinds.structured.problems import labels
@@ -53,13 +53,13 @@ def test_a_hierarchy_under_a_limit_needs_no_solver():
 
 def test_a_huge_cost_that_is_not_paid_makes_no_ties():
     costs = [{"fp": 1, "fn": 1}, {"fp": 1e16, "fn": 1}]
-    simulation = simulated(samples.study(labels(["0 to 0.8", 0], loss="costs", costs=costs)), 5_000)
+    simulation = simulate(samples.study(labels(["0 to 0.8", 0], loss="costs", costs=costs)), 5_000)
     assert simulation.chances[:2] == pytest.approx([5 / 8, 3 / 8], abs=0.02)
 
 
 def test_pairs_of_labels_are_worth_as_much_to_learn_together_as_apart():
     rules = [{"if": f"Y{label}", "then": f"Y{label + 1}"} for label in range(0, 30, 2)]
-    simulation = simulated(samples.study(labels(["10% to 80%"] * 30, rules=rules)), 20_000)
+    simulation = simulate(samples.study(labels(["10% to 80%"] * 30, rules=rules)), 20_000)
     # What calling one label present saves, on a fine grid. Calling neither is best on average.
     saving = 2 * (0.1 + 0.7 * (np.arange(1000) + 0.5) / 1000) - 1
 
@@ -77,7 +77,7 @@ def test_an_output_shares_a_draw_with_those_that_tie_and_are_not_shown(monkeypat
     monkeypatch.setattr(trellis, "_MOST_STEPS", most_steps)
     rules = [{"if": "Y0", "then": "Y1"}, {"of": ["Y1", "Y2"], "at_most": 1}]
     problem = labels(["0.3 to 1", "0.2 to 0.6", "0.1 to 0.9", 0.5, 0.5], rules=rules)
-    simulation = simulated(samples.study(problem), 200)
+    simulation = simulate(samples.study(problem), 200)
     present = np.vstack([*simulation.inputs.values(), np.full((2, 200), 0.5)])
     outputs = feasible_outputs(problem)
     risks = outputs @ (1 - present) + (1 - outputs) @ present

@@ -10,7 +10,7 @@ from engine.files import problem_file
 from engine.kinds.registry import study_of
 from engine.kinds.table import edits
 from engine.kinds.table.edits import Series
-from engine.model.edits import applying
+from engine.model.edits import edits_that_apply
 from engine.model.fields import number_in
 from tests import oracle, samples
 
@@ -71,7 +71,7 @@ def test_the_formulas_follow_new_rows_and_renamed_variables_into_the_file():
 
 def test_applying_a_what_if_turns_weights_into_probabilities():
     study, changes = samples.study(STOCK), {Cell("probabilities", 0): 0.5}
-    applied = study_of(study.document.edited(applying(study, changes)))
+    applied = study_of(study.document.edited(edits_that_apply(study, changes)))
     assert not applied.document.has_weights
     assert applied.valid.risks == pytest.approx(study.at(changes).risks)
 

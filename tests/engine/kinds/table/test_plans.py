@@ -234,16 +234,16 @@ def test_ten_like_tests_are_worth_as_much_as_one_taken_ten_times():
     ("problem", "cell", "words"),
     [
         (with_tests(1) | {"risk_tolerance": 0}, Cell("risk_tolerance"), "above 0"),
-        (with_tests(1, name="a"), Cell("name", test=0), "the name of an action"),
-        (with_tests(2, name="t"), Cell("name", test=1), "another test"),
+        (with_tests(1, name="a"), Cell("name", owner=0), "the name of an action"),
+        (with_tests(2, name="t"), Cell("name", owner=1), "another test"),
         (
             with_tests(1, likelihoods=[[0.8, 0.1], [0, 1]]),
             Cell("likelihoods", 0, 1, 0),
             "sum to 0.9",
         ),
-        (with_tests(1, times=1.5), Cell("times", test=0), "whole number"),
+        (with_tests(1, times=1.5), Cell("times", owner=0), "whole number"),
         (with_tests(30), Cell("most_tests"), "most_tests"),
-        (with_tests(1, effect=2), Cell("effect", test=0), "no second outcome"),
+        (with_tests(1, effect=2), Cell("effect", owner=0), "no second outcome"),
         (
             with_tests(0) | {"effects": {"matrix": [[1, 2]] * 2, "worth": -1}},
             Cell("worth"),
