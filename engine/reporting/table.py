@@ -1,5 +1,6 @@
 """What only a decision table reports: its truths, its regrets, and what its tests are worth."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -96,7 +97,7 @@ class TablePhrasing(TreePhrasing):
         if test.worth <= 0 and problem.regrets[test.move]:
             return f"No result of {name} would improve the decision, so it is worth nothing."
         terms = f"is worth up to {amount(test.worth)} and costs {amount(test.price)}"
-        if test.gain > 0 and problem.tree.most_tests > 1:
+        if test.gain > 0 and not math.isclose(test.gain, test.worth - test.price, rel_tol=1e-6):
             # At a higher price it would be taken on fewer paths, so the gain is not the difference.
             return (
                 f"{name} costs {amount(test.price)}, and some best plan would take it at any price "

@@ -1,5 +1,6 @@
 """Several tests, a risk tolerance and a second outcome, against brute force."""
 
+import json
 from fractions import Fraction as F
 from itertools import pairwise
 from random import Random
@@ -253,3 +254,19 @@ def test_ten_like_tests_are_worth_as_much_as_one_taken_ten_times():
 )
 def test_bad_input_is_marked_in_its_cell(problem, cell, words):
     assert words in samples.study(problem).marks[cell].message
+
+
+def test_a_test_that_a_higher_price_would_keep_for_fewer_paths_gains_less_than_the_difference():
+    problem = json.loads(
+        (samples.ROOT / "resources/examples/71-screen-then-biopsy.json").read_bytes()
+    )
+    screen, biopsy = problem["tests"]
+    screen["cost"] = 900
+    found = engine.report(problem)
+    gain = engine.report(problem | {"tests": [screen]})["expected"] - found["expected"]
+    worth = found["tests"]["Biopsy"]["value"]
+    assert gain < worth - biopsy["cost"] - 100
+    assert plan.report(samples.study(problem).valid).headline == (
+        f"Biopsy costs $1,100, and some best plan would take it at any price up to ${worth:,.0f}. "
+        f"Having it gains ${gain:,.0f}."
+    )
