@@ -1,6 +1,7 @@
 """Whole commands on problems with tests, ranges and shared formulas, beside a plain `solve`."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from tests import samples
@@ -52,18 +53,24 @@ def stock(side, **variables):
     }
 
 
-def _timed(problem, command, *flags, suffix=".txt"):
-    """The median time of three whole processes, and the peak memory."""
+def _run(problem, command, *flags, suffix=".txt"):
+    """The time and the peak memory of a whole process."""
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "p.json")).write_text(samples.as_json(problem))
-        arguments = command, path, *flags, "-o", Path(folder, f"out{suffix}")
-        return sorted(in_process(COMMAND, *arguments) for _ in range(3))[1]
+        return in_process(COMMAND, command, path, *flags, "-o", Path(folder, f"out{suffix}"))
+
+
+def _in_turn(*jobs):
+    """The median of five runs of each. They take turns, since the machine's speed drifts."""
+    rounds = [[job() for job in jobs] for _ in range(5)]
+    return [sorted(runs)[2] for runs in zip(*rounds, strict=True)]
 
 
 def hard_commands():
     def figure(job, most, *arguments, **options):
-        plain, _ = _timed(samples.THREE_CLASSES, "solve")
-        ours, memory = _timed(*arguments, **options)
+        (ours, memory), (plain, _) = _in_turn(
+            partial(_run, *arguments, **options), partial(_run, samples.THREE_CLASSES, "solve")
+        )
         return Figure(job, ours, "a plain `solve`", plain, most=most, megabytes=memory)
 
     four, axes = with_tests(4), ("--x", "p:Cracked", "--y", "cost:Cracked:Run on")
@@ -87,8 +94,9 @@ def one_formula():
             ]
             for demand in range(side)
         ]
-        ours, memory = _timed(problem, "solve")
-        peer, peer_memory = _timed(problem | {"matrix": matrix}, "solve")
+        (ours, memory), (peer, peer_memory) = _in_turn(
+            partial(_run, problem, "solve"), partial(_run, problem | {"matrix": matrix}, "solve")
+        )
         job = f"`solve`, {side:,} × {side:,} from one formula"
         typed = f"the same numbers typed ({peer_memory:.0f} MB)"
         yield Figure(job, ours, typed, peer, most=1.5, megabytes=memory)
