@@ -102,7 +102,10 @@ def answer(phrasing: Phrasing) -> Answer:
         runner_up = phrasing.as_runner_up(solution.runner_up)
         support = f"{value}, which is {lead} {measure.better} than {runner_up}, the next best."
         if value_for_money := phrasing.value_for_money():
-            support, remarks = value_for_money, [support, *remarks]
+            icer, *plan_in_full = value_for_money
+            # The next best may start as that plan does and end otherwise, and pass for it.
+            net_benefit = f"{value}." if plan_in_full else support
+            support, remarks = icer, [net_benefit, *remarks, *plan_in_full]
     colour = phrasing.colours([decision])[decision]
     return Answer(opening, subject, ending, support, remarks, notes, colour)
 

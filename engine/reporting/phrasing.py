@@ -45,9 +45,9 @@ class Phrasing(ABC):
         value = self.measure.roughly(self.problem.shown(self.problem.value(option)))
         return f"{capitalised(self.criterion)}: {value}"
 
-    def value_for_money(self) -> str:
-        """Returns a sentence on what the decision pays for its second outcome, if it has one."""
-        return ""
+    def value_for_money(self) -> list[str]:
+        """Returns what the decision pays for any second outcome, then what the plan named does."""
+        return []
 
     @abstractmethod
     def colours(self, options: Iterable[Any]) -> dict[Option, int]:

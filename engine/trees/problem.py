@@ -37,7 +37,7 @@ class ChangedChoice:
     best_on_average: Move | Plan
     # Above this tolerance the decision gives way, and to what.
     tolerance: float
-    gives_way_to: Move | Plan
+    gives_way_to: Plan
 
 
 @dataclass(frozen=True)
@@ -306,14 +306,14 @@ class TreeProblem(Problem):
         neutral, low, decision = self.risk_neutral(), self.tolerance, self.decision
         if low is None or not neutral.gap(decision, neutral.decision).is_worse:
             return None
-        high, beyond = limits.MAGNITUDE, neutral.decision
+        high, beyond = limits.MAGNITUDE, neutral.plan(neutral.decision)
         tries = low * 2.0 ** np.arange(1, 65)
         while high - low > _TOLERANCE_PRECISION * low:
             for tolerance, problem in zip(
                 tries, self.along(TOLERANCE, tries.tolist()), strict=True
             ):
-                if problem and problem.winners()[0] != decision:
-                    high, beyond = float(tolerance), problem.winners()[0]
+                if isinstance(problem, TreeProblem) and problem.decision != decision:
+                    high, beyond = float(tolerance), problem.plan(problem.decision)
                     break
                 low = float(tolerance)
             tries = np.geomspace(low, high, 18)[1:-1]

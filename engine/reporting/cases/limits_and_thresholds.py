@@ -176,19 +176,20 @@ def bands_in_words(
     return ", ".join(parts)
 
 
-def risks_in_words(decider: TableDecider, study: Study, digits: int = 4) -> list[str]:
-    """Returns, for each action, such as "Approve: P(Fraud) × amount + P(Late) × 20".
+def risks_in_words(decider: TableDecider, study: Study, digits: int = 4) -> dict[str, str]:
+    """Returns, by action, its expected cost, such as "P(Fraud) × amount + P(Late) × $20".
 
     There are none where the table is large, or is not all that a case is decided by.
     """
     has_more = study.document.traits & (Trait.PLAN | Trait.SECOND_OUTCOME | Trait.TOLERANCE)
     if has_more or len(decider.truths) * len(decider.actions) > _MOST_CELLS_SAID:
-        return []
+        return {}
 
     def cost(truth: int, action: int) -> str:
         cell = Cell("matrix", truth, decider.columns[action])
         if not study.uses_columns(cell):
-            return number(decider.measure.sign * decider.costs[truth, action], digits)
+            value = decider.measure.sign * decider.costs[truth, action]
+            return decider.measure.amount(value, digits) if value else "0"
         formula = study.document.text(cell).removeprefix("=").strip()
         return formula if formula.isidentifier() else f"({formula})"
 
@@ -199,7 +200,7 @@ def risks_in_words(decider: TableDecider, study: Study, digits: int = 4) -> list
         pairs = zip(decider.truths, costs, strict=True)
         return " + ".join(f"P({truth}) × {own}" for truth, own in pairs if own != "0")
 
-    return [f"{name}: {risk(action)}" for action, name in enumerate(decider.actions)]
+    return {name: risk(action) for action, name in enumerate(decider.actions)}
 
 
 def report_thresholds(found: Thresholds) -> Report:
@@ -210,9 +211,9 @@ def report_thresholds(found: Thresholds) -> Report:
     plural = "s" if len(found.hindsight) > 1 else ""
     if found.has_own_costs:
         sentences = [
-            f"Each case has its own costs, and so its own thresholds; that comes to {cost} a case.",
-            f"Going by P({found.positive}) alone, with the best threshold{plural} in hindsight "
-            f"({hindsight}), would come to {best}.",
+            f"Deciding each case by its own costs comes to {cost} a case.",
+            f"A simpler rule, which goes by P({found.positive}) alone, would come to {best} at "
+            f"best: it changes action at {hindsight}, chosen in hindsight.",
         ]
     elif difference(found.realised, found.hindsight_cost):
         sentences = [

@@ -104,7 +104,8 @@ def _state_criterion(shipment: Shipment) -> list[str]:
         criterion = f"certainty equivalent, at a risk tolerance of {amount}"
     best = f"Each case gets the action of {'greatest' if measure.sign < 0 else 'least'} {criterion}"
     if risks := limits_and_thresholds.risks_in_words(decider, shipment.study, _DIGITS):
-        return [f"{best}; of tied actions, the first below.", *(f"{own}." for own in risks)]
+        lines = [f"{action}: {risk}." for action, risk in risks.items()]
+        return [f"{best}; of tied actions, the first below.", *lines]
     return [f"{best}; of tied actions, the first of {listed(actions, most=8)}."]
 
 

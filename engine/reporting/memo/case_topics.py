@@ -9,7 +9,7 @@ from engine.cases.evaluation.model_comparison import cost_sweep, is_cost
 from engine.cases.evaluation.policy_cost import Evaluation
 from engine.cases.evaluation.thresholds import policy_bands
 from engine.core.findings import Cell
-from engine.core.wording import capitalised
+from engine.core.wording import capitalised, listed
 from engine.document.document import Trait
 from engine.model.evaluation import Changes
 from engine.model.inputs import Input
@@ -19,6 +19,8 @@ from engine.reporting.cases import model_ranking, overview, summary
 from engine.reporting.cases.limits_and_thresholds import bands_in_words, risks_in_words
 from engine.reporting.memo.contents import Topic, inputs_offered
 from engine.reporting.report import Report
+
+_ACTIONS_NAMED = 4
 
 
 def answer(study: Study, evaluation: Evaluation, held: HeldCases) -> Answer:
@@ -30,7 +32,8 @@ def answer(study: Study, evaluation: Evaluation, held: HeldCases) -> Answer:
         return found
     remarks, table = [found.support, *found.remarks], evaluation.policy.decider.table
     if table and study.model.column_names and (risks := risks_in_words(table, study)):
-        remarks.insert(1, f"To decide a case, compare these. {'. '.join(risks)}.")
+        each = "; ".join(f"for {action}, {risk}" for action, risk in risks.items())
+        remarks.insert(0, f"A case's expected {table.measure.noun} is: {each}.")
     return Answer("", rule, ".", found.instruction, remarks, found.notes)
 
 
@@ -43,9 +46,11 @@ def _rule(study: Study, evaluation: Evaluation, held: HeldCases) -> str:
         rule = "choose " + bands_in_words(decider.actions, bands, f"P({positive})")
     else:
         criterion = "certainty equivalent" if decider.is_risk_averse else f"expected {measure.noun}"
-        rule = (
-            f"give each case the choice of {'highest' if measure.sign < 0 else 'least'} {criterion}"
-        )
+        best = f"{'highest' if measure.sign < 0 else 'least'} {criterion}"
+        rule = f"give each case the choice of {best}"
+        if len(decider.actions) <= _ACTIONS_NAMED:
+            actions = listed(decider.actions, "or", _ACTIONS_NAMED)
+            rule = f"for each case, choose {actions}, whichever has the {best}"
     link = held.in_use.link
     if cutoff and cutoff.left_out and not bands:
         among = f" of each {cutoff.per}" if cutoff.per else ""

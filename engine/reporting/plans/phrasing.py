@@ -53,27 +53,37 @@ class TreePhrasing(Phrasing):
         verb = "is worth" if self.measure.sign < 0 else "costs"
         return f"Allowing for risk, it {verb} {value} (its certainty equivalent)"
 
-    def value_for_money(self) -> str:
+    def value_for_money(self) -> list[str]:
         problem = self.problem
         # Under a tolerance the ICERs, which are of averages, are not why the decision wins.
         if not problem.has_effects or problem.tolerance is not None:
-            return ""
+            return []
         try:
             steps = [each for each in self.frontier() if each.status == "efficient"]
         except InputError:
-            return ""
-        names, own = self.plan_names(), recommended_option(problem)
+            return []
+        own = recommended_option(problem)
         amount, unit = problem.measure.amount, unit_of(problem.layout.effect_name)
         best = f"It is the best value if one {unit} is worth {amount(problem.objective.worth)}"
         for step in steps:
             if step.icer is not None and step.option == own:
                 price = f"{amount(step.icer)} for each extra {unit}"
-                return f"{best}: it costs {price} over {names[step.against[0]]}."
+                return self._naming(f"{best}: it costs {price} over", step.against[0])
         for step in steps:
             if step.icer is not None and step.against == (own,):
                 price = f"{amount(step.icer)} for each extra {unit}"
-                return f"{best}. The next step up costs {price}: {names[step.option]}."
-        return f"{best}, and at any other worth." if len(steps) == 1 else ""
+                return self._naming(f"{best}. The next step up costs {price}:", step.option)
+        return [f"{best}, and at any other worth."] if len(steps) == 1 else []
+
+    def _naming(self, opening: str, option: Move | Plan) -> list[str]:
+        """Ends a sentence with an option on the plane, and spells out a plan's short name."""
+        name = self.plan_names()[option]
+        if not self.what_follows(option):
+            return [f"{opening} {name}."]
+        sentences, in_full = [f"{opening} the plan “{name}”."], self.plan_in_words(option)
+        if not name.startswith(in_full):
+            sentences.append(f"“{name}” stands for: {in_full}.")
+        return sentences
 
     def frontier(self) -> list[Placed]:
         """Returns the options on the cost-effect plane, by rising cost."""
@@ -192,7 +202,7 @@ class TreePhrasing(Phrasing):
             return (
                 f"{self._bolder_plan(changed.best_on_average)} Your risk tolerance is "
                 f"{amount(problem.tolerance or 0.0)}; above about {above}, choose "
-                f"{self.label(changed.gives_way_to)}."
+                f"{self.plan_in_words(changed.gives_way_to)}."
             )
         own, neutral = problem.plan(problem.decision), problem.risk_neutral()
         if neutral.gap(own, problem.decision).is_worse:

@@ -202,7 +202,7 @@ def _caption(problem: TreeProblem) -> str:
         f"one slopes by what one {unit_of(unit)} is worth."
     ]
     if problem.has_later_choices:
-        sentences.append("A plan with later choices is shown if it is best at some worth.")
+        sentences.append("Plans with later choices that are never the best value are left out.")
     if problem.tolerance is not None:
         sentences.append("The points are averages, so they leave out the risk tolerance.")
     return " ".join(sentences)

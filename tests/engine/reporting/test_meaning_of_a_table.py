@@ -460,3 +460,45 @@ def test_the_riskier_plan_is_named_by_what_it_does(side, text):
     mean = side.of(1 + 0.5 * 30 + 0.05 * 100)
     assert said.says("(Scan; then Treat if Bad, Wait if Good) is best on average, at {},", mean)
     assert said.says("Your risk tolerance is 5; above about")
+
+
+def test_the_plan_that_a_higher_tolerance_brings_is_not_taken_for_the_boldest(text):
+    survey = {"name": "Survey", "results": ["Up", "Down"], "cost": 0.15}
+    launch = {
+        "format": 3,
+        "kind": "table",
+        "objective": "payoff",
+        "truths": ["Low", "Medium", "High"],
+        "probabilities": [0.3, 0.45, 0.25],
+        "actions": ["National", "Regional", "License"],
+        "matrix": [[-4.2, -0.9, 0.6], [2.5, 1.9, 0.9], [9.8, 3.6, 1.4]],
+        "tests": [survey | {"likelihoods": [[0.15, 0.85], [0.55, 0.45], [0.9, 0.1]]}],
+        "risk_tolerance": 1,
+    }
+    said = text("solve", launch)
+    assert "(Survey; then National if Up, License if Down) is best on average" in said
+    assert "above about 1.19, choose Survey; then Regional if Up, License if Down." in said
+
+
+def test_the_plan_that_an_icer_is_against_is_spelt_out_and_is_the_only_rival(side, text):
+    def check(name, price, right):
+        likelihoods = [[right, 1 - right], [1 - right, right]]
+        return {"name": name, "results": ["+", "−"], "likelihoods": likelihoods, "cost": price}
+
+    clinic = {
+        "truths": ["Ill", "Well"],
+        "probabilities": [0.15, 0.85],
+        "actions": ["Wait", "Treat"],
+        "matrix": [[24_000, 11_500], [0, 6_500]],
+    }
+    years = {"name": "years", "matrix": [[8, 9.2], [14, 13.9]], "worth": 40_000}
+    tests = [check("Blood", 120, 0.8), check("Scan", 1_400, 0.95)]
+    said = text("solve", side.put(clinic, effects=years) | {"tests": tests})
+    # The cheaper plan never scans the 3% who are ill and the 68% who are well with a − result.
+    extra_cost = 0.71 * 1_400 - 120 - 0.03 * 0.95 * 12_500 + 0.68 * 0.05 * 6_500
+    extra_years = 0.03 * 0.95 * 1.2 - 0.68 * 0.05 * 0.1
+    over = "it costs {} for each extra year over the plan “Blood, then Scan”."
+    assert said.says(over, extra_cost / extra_years)
+    in_full = "Blood; then Scan if + (then Treat if +, Wait if −), Wait if −."
+    assert f"“Blood, then Scan” stands for: {in_full}" in said
+    assert "the next best" not in said

@@ -167,7 +167,7 @@ def test_next_months_memo_names_its_model_and_needs_no_truths(side, memo, tmp_pa
     problem = side.put(CLINIC, cases=link | {"rivals": [{"path": "new.csv", "pattern": "b_{}"}]})
     said = memo(problem, "recommendation").text
     best = side.pick("least expected cost", "highest expected payoff")
-    assert f"Under a, give each case the choice of {best}" in said
+    assert f"Under a, for each case, choose Wait, Watch or Treat, whichever has the {best}" in said
     assert "keeping Treat for the cases of each day that gain most" in said
 
 
@@ -448,11 +448,12 @@ def test_costs_that_differ_by_case_are_set_against_one_fixed_threshold(side, mem
     lost = side.pick("=loss", "=100 - loss")
     problem["matrix"] = [[lost, side.of(10)], side.of([0, 10])]
     section = memo(problem, "threshold")
-    assert section.text.says("its own thresholds; that comes to {} a case.", side.of(8.5))
-    threshold, best = section.text.figures("the best threshold in hindsight ({}), would come to {}")
+    assert section.text.says("by its own costs comes to {} a case.", side.of(8.5))
+    best, threshold = section.text.figures("would come to {} at best: it changes action at {},")
     assert 0.1 < threshold <= 0.2
     rule = side.pick(
-        "Wait: P(Ill) × loss. Treat: 10.", "Wait: P(Ill) × (100 - loss) + P(Well) × 100. Treat: 90."
+        "expected cost is: for Wait, P(Ill) × loss; for Treat, 10.",
+        "expected payoff is: for Wait, P(Ill) × (100 - loss) + P(Well) × 100; for Treat, 90.",
     )
     assert rule in memo(problem, "recommendation").text
     assert best == near(side.of(7.5))
