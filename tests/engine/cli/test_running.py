@@ -125,7 +125,12 @@ def test_redirected_errors_are_utf8_whatever_the_code_page():
 @needs_linux
 def test_a_hang_up_leaves_no_draft():
     Path("c.csv").write_text("dog\n" + "0.1\n" * 10_000_000)
-    with subprocess.Popen([*COMMAND, *DECIDE, "-o", "out.csv"], stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [*COMMAND, *DECIDE, "-o", "out.csv"],
+        stderr=subprocess.PIPE,
+        # Under nohup the command would inherit, and rightly keep, an ignored hang-up.
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    ) as process:
         while process.poll() is None and not any(map(has_content, files())):
             time.sleep(0.002)
         process.send_signal(signal.SIGHUP)
