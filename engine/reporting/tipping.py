@@ -119,11 +119,10 @@ class _TippingView:
     def _told(self, at: int) -> str:
         subject, switch = self._input(at), self._nearer_switch(at)
         assert switch is not None
-        edge, rival = switch
-        is_below, formula = (
-            self._ranking.is_nearer_below[at],
-            self._study.model.formula_in(subject.cell),
-        )
+        edge, is_below = switch[0], self._ranking.is_nearer_below[at]
+        option = self._found.to_below[at] if is_below else self._found.to_above[at]
+        rival = phrasing_of(self._study.valid).as_runner_up(option)
+        formula = self._study.model.formula_in(subject.cell)
         if formula and formula.is_drawn:
             side = "below" if is_below else "above"
             known = f"if it were known to be {side} {number(edge)}"

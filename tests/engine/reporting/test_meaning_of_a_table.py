@@ -478,6 +478,7 @@ def test_the_plan_that_a_higher_tolerance_brings_is_not_taken_for_the_boldest(te
     said = text("solve", launch)
     assert "(Survey; then National if Up, License if Down) is best on average" in said
     assert "above about 1.19, choose Survey; then Regional if Up, License if Down." in said
+    assert "past 1.188, starting with Survey is best." in text("tipping", launch)
 
 
 def test_the_plan_that_an_icer_is_against_is_spelt_out_and_is_the_only_rival(side, text):
