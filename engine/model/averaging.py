@@ -301,9 +301,7 @@ def _completes_linearly(model: Model, compiled: CompiledField, row: int) -> bool
         return False
     typed = np.atleast_2d(model.base.fields[compiled.field.address].shown)[row]
     formulas = [compiled.formula_in(compiled.cell(row, at)) for at in range(compiled.width)]
-    is_drawn = np.array(
-        [bool(own and (own.is_drawn or own.names & model.drawn_names)) for own in formulas]
-    )
+    is_drawn = np.array([model.is_uncertain(formula) for formula in formulas])
     if abs(typed.sum() - 1) > 1e-12:
         return False
     return bool(typed[~is_drawn].any()) or _always_sums_to_one(model, compiled, row)

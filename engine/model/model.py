@@ -132,6 +132,10 @@ class Model:
         (name,) = self.variable_names([cell])
         return self.derived.get(name) if cell.column in (VALUE, None) else None
 
+    def is_uncertain(self, formula: Formula | None) -> bool:
+        """Returns whether a formula has a range, of its own or through a variable."""
+        return bool(formula and (formula.is_drawn or formula.names & self.drawn_names))
+
     def is_drawn_jointly(self, cell: Cell) -> bool:
         """Returns whether the cell is one of several counts of one total."""
         compiled = self.fields.get(cell.whole)

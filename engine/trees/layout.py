@@ -88,7 +88,7 @@ class TreeLayout(Layout):
         model = variant.model
         role = model.fields[cell.whole].field.role
         worth = None if WORTH in variant.changes else model.formula_in(WORTH)
-        if role == "effect" and worth and (worth.is_drawn or worth.names & model.drawn_names):
+        if role == "effect" and model.is_uncertain(worth):
             return False
         is_added = role in ("cost", "price", "effect") and cell != WORTH
         return is_added and self.counts_once(cell, model.base)

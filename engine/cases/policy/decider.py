@@ -177,12 +177,6 @@ class Decider(ABC):
         return self.separator.join(self.actions[choice] for choice in choices)
 
 
-def is_uncertain(study: Study, cell: Cell) -> bool:
-    """Returns whether the cell has a range, of its own or through a variable."""
-    formula = study.model.formulas.get(cell)
-    return bool(formula and (formula.is_drawn or formula.names & study.model.drawn_names))
-
-
 def costs_by_case(study: Study, changes: Changes, batch: Batch) -> dict[Cell, Floats]:
     """Returns each cost cell that uses a column, with its value in every row, in the user's sign.
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from engine.cases.policy.decider import Decider, is_uncertain
+from engine.cases.policy.decider import Decider
 from engine.cases.policy.plan_decider import PlanDecider
 from engine.cases.policy.table_decider import TableDecider
 from engine.core.findings import Cell, InputError, error
@@ -32,9 +32,10 @@ def table_decider(study: Study, changes: Changes) -> Decider:
 
 def _ranges_meet_columns(study: Study) -> bool:
     """If no net cost has both, the ranges are averaged once for all cases."""
-    own = [cell for cell in study.model.formulas if study.uses_columns(cell)]
-    has_effects = Cell("worth") in study.model.fields
-    return any(has_effects or is_uncertain(study, cell) for cell in own)
+    model = study.model
+    by_case = [formula for cell, formula in model.formulas.items() if study.uses_columns(cell)]
+    has_effects = Cell("worth") in model.fields
+    return any(has_effects or model.is_uncertain(formula) for formula in by_case)
 
 
 def _with_equal_probabilities(study: Study) -> Study:

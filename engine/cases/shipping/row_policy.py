@@ -8,7 +8,6 @@ from functools import reduce
 import numpy as np
 
 from engine.cases.policy.calibration import SMALLEST, Adjustment
-from engine.cases.policy.decider import is_uncertain
 from engine.cases.policy.predictions import Predictions
 from engine.cases.policy.table_decider import TableDecider
 from engine.cases.shipping import program
@@ -276,7 +275,8 @@ class _CostWriter:
             # The decider has averaged it over any ranges.
             cost = float(decider.costs[truth, action])
             return [cost] if cost else []
-        uncertain = [cell for cell in cells if is_uncertain(study, cell)]
+        model = study.model
+        uncertain = [cell for cell in cells if model.is_uncertain(model.formula_in(cell))]
         if uncertain and not decider.means_suffice:
             message = (
                 f"{capitalised(study.document.describe(uncertain[0]))} has a range, and code "

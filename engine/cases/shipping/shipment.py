@@ -10,7 +10,6 @@ from engine.cases.batch import Batch
 from engine.cases.evaluation.thresholds import ActionBand, action_bands
 from engine.cases.policy.calibration import Adjustment
 from engine.cases.policy.capacity import Cutoff, Policy, parse_limit, policy_for
-from engine.cases.policy.decider import is_uncertain
 from engine.cases.policy.deciders import decider_for
 from engine.cases.policy.predictions import Predictions
 from engine.cases.policy.table_decider import TableDecider
@@ -145,7 +144,8 @@ def _refuse_what_code_would_drop(study: Study, decider: TableDecider) -> None:
     tolerance = tolerance_of(study)
     if tolerance is None:
         return
-    if study.uses_columns(cell := Cell("risk_tolerance")) or is_uncertain(study, cell):
+    cell, model = Cell("risk_tolerance"), study.model
+    if study.uses_columns(cell) or model.is_uncertain(model.formula_in(cell)):
         raise InputError("Code needs a risk tolerance that is one number, for every case.")
     if tolerance > _GREATEST_TOLERANCE * np.abs(decider.costs).max():
         raise InputError(
