@@ -11,6 +11,8 @@ from engine.core.numbers import shortened, to_locale
 
 NET_BENEFIT = "net benefit"
 _PREFIX_UNITS = "$€£¥₹₩₽₺"
+# Halves round up, so that a value reads the same whichever way its sum was rounded.
+_NUDGE = 1 + 1e-12
 
 
 @dataclass
@@ -30,8 +32,7 @@ def number(value: float, digits: int = 4) -> str:
         return "0"
     exponent = math.floor(math.log10(abs(value)))
     if -6 < exponent < 15:
-        # Halves round up, so that a value reads the same whichever way its sum was rounded.
-        nudged = value * (1 + 1e-12) if max(digits, exponent) < 10 else value
+        nudged = value * _NUDGE if max(digits, exponent) < 10 else value
         text = f"{nudged:,.{max(0, digits - 1 - exponent)}f}"
         text = text.rstrip("0").rstrip(".") if "." in text else text
     else:
@@ -147,8 +148,12 @@ class Measure:
     def heading(self, text: str) -> str:
         return f"{text} ({self.unit})" if self.unit else text
 
+    @property
+    def _is_money(self) -> bool:
+        return bool(self.unit) and self.unit[-1] in _PREFIX_UNITS
+
     def amount(self, value: float, digits: int = 4) -> str:
-        if self.unit and self.unit[-1] in _PREFIX_UNITS:
+        if self._is_money:
             if 1 <= abs(value) < 1e15 and digits == 4:
                 places_for_cents = 2 if abs(value) < 1000 else 0
                 digits = max(digits, len(str(int(abs(value)))) + places_for_cents)
@@ -161,9 +166,9 @@ class Measure:
 
     def roughly(self, value: float) -> str:
         """Returns an amount for a sentence: as a table has it if short, or else in three digits."""
-        size, is_money = abs(value), bool(self.unit) and self.unit[-1] in _PREFIX_UNITS
-        in_three = float(f"{value * (1 + 1e-12):.3g}")
-        if is_money and 1e6 <= abs(in_three) < 1e12:
+        size = abs(value)
+        in_three = float(f"{value * _NUDGE:.3g}")
+        if self._is_money and 1e6 <= abs(in_three) < 1e12:
             scale, letter = (1e6, "M") if abs(in_three) < 1e9 else (1e9, "B")
             return self.amount(in_three / scale, 3) + letter
         is_short = float(f"{value:.{4 if size < 10_000 else 5}g}") == float(f"{value:.10g}")

@@ -13,6 +13,7 @@ from engine.core.tables import Computed, Row, Table, Value
 from engine.core.ties import without_noise
 from engine.core.wording import counted, number, share
 from engine.model.inputs import Input
+from engine.model.problem import Option
 from engine.model.study import Study
 from engine.reporting.chart import Band, Bar, Chart
 from engine.reporting.phrasing import phrasing_of
@@ -72,22 +73,27 @@ class _TippingView:
         assert subject is not None
         return subject
 
-    def _switch(self, at: int, is_below: bool) -> tuple[float, str] | None:
+    def _switch(self, at: int, is_below: bool) -> tuple[float, Option] | None:
         """Where the decision changes on one side, and to what."""
         found = self._found
         edge = float(found.below[at] if is_below else found.above[at])
         if math.isnan(edge):
             return None
-        option = found.to_below[at] if is_below else found.to_above[at]
-        problem = self._study.valid
-        return without_noise(edge), phrasing_of(problem).short_name(option)
+        return without_noise(edge), found.to_below[at] if is_below else found.to_above[at]
+
+    def _named_switch(self, at: int, is_below: bool) -> tuple[float, str] | None:
+        switch = self._switch(at, is_below)
+        if switch is None:
+            return None
+        edge, option = switch
+        return edge, phrasing_of(self._study.valid).short_name(option)
 
     def _no_switch(self, at: int, side: int) -> str:
         """A numerical search can miss a narrow band, so it cannot say never."""
         was_sampled = self._points.sampled.get(self._found.cells[at], (False, False))[side]
         return "none found" if was_sampled else "never"
 
-    def _nearer_switch(self, at: int) -> tuple[float, str] | None:
+    def _nearer_switch(self, at: int) -> tuple[float, Option] | None:
         return self._switch(at, bool(self._ranking.is_nearer_below[at]))
 
     def _plan_edges(self, at: int) -> list[float]:
@@ -119,8 +125,8 @@ class _TippingView:
     def _told(self, at: int) -> str:
         subject, switch = self._input(at), self._nearer_switch(at)
         assert switch is not None
-        edge, is_below = switch[0], self._ranking.is_nearer_below[at]
-        option = self._found.to_below[at] if is_below else self._found.to_above[at]
+        edge, option = switch
+        is_below = self._ranking.is_nearer_below[at]
         rival = phrasing_of(self._study.valid).as_runner_up(option)
         formula = self._study.model.formula_in(subject.cell)
         if formula and formula.is_drawn:
@@ -154,8 +160,8 @@ class _TippingView:
 
         def row(place: int) -> Row:
             at = int(order[place])
-            below = self._switch(at, is_below=True) or (self._no_switch(at, 0), "")
-            above = self._switch(at, is_below=False) or (self._no_switch(at, 1), "")
+            below = self._named_switch(at, is_below=True) or (self._no_switch(at, 0), "")
+            above = self._named_switch(at, is_below=False) or (self._no_switch(at, 1), "")
             cells: list[Value] = [
                 self._input(at).label,
                 float(self._found.values[at]) + 0.0,
@@ -245,8 +251,8 @@ class _TippingView:
     def as_json(self) -> dict[str, Any]:
         inputs = {}
         for at, cell in enumerate(self._found.cells):
-            below, to_below = self._switch(at, is_below=True) or (None, None)
-            above, to_above = self._switch(at, is_below=False) or (None, None)
+            below, to_below = self._named_switch(at, is_below=True) or (None, None)
+            above, to_above = self._named_switch(at, is_below=False) or (None, None)
             entry = {
                 "value": float(self._found.values[at]) + 0.0,
                 "below": below,

@@ -211,11 +211,15 @@ def side_by_side(tables: Sequence[PrintedTable], width: float) -> Iterator[Piece
 
 def _paint_columns(columns: Sequence[Page], step: float, painter: QPainter) -> None:
     for at, column in enumerate(columns):
-        for top, piece in column:
-            painter.save()
-            painter.translate(at * step, top)
-            piece.paint(painter)
-            painter.restore()
+        _paint_pieces(column, painter, left=at * step)
+
+
+def _paint_pieces(page: Page, painter: QPainter, left: float = 0.0) -> None:
+    for top, piece in page:
+        painter.save()
+        painter.translate(left, top)
+        piece.paint(painter)
+        painter.restore()
 
 
 def _extent(table: PrintedTable, column: int, ruler: Ruler) -> tuple[float, float]:
@@ -352,7 +356,7 @@ class Pages:
         painter.save()
         painter.translate(_MARGIN_ACROSS, _MARGIN_ABOVE)
         painter.scale(self._scale, self._scale)
-        _paint_columns([self._pages[index]], 0, painter)
+        _paint_pieces(self._pages[index], painter)
         painter.restore()
         if len(self) > 1:
             artist = Artist(painter, LIGHT, SMALL.font)

@@ -47,9 +47,8 @@ def report(
     if problem.tolerance is not None:
         data["certainty_equivalents"] = data["strategy"]["first"]
     if problem.has_effects:
-        options = phrasing.frontier()
-        blocks.append(trade_off.table(problem, options))
-        data["frontier"] = trade_off.as_json(problem, options)
+        blocks.append(trade_off.table(problem))
+        data["frontier"] = trade_off.as_json(problem, phrasing.frontier())
     return Report(blocks, data, notes, found.headline)
 
 

@@ -34,7 +34,7 @@ def report(problem: TreeProblem) -> Report:
     names, bands = phrasing.plan_names(), _bands(problem, options)
     blocks: list[Block] = [
         _plane(problem, options, names),
-        table(problem, options),
+        table(problem),
         _bands_table(problem, bands, names),
     ]
     if plans := [each.option for each in options if isinstance(each.option, Plan)]:
@@ -99,10 +99,11 @@ def _headline(problem: TreeProblem, bands: Sequence[Segment], names: Names) -> s
     return " ".join(sentences)
 
 
-def table(problem: TreeProblem, options: Sequence[Placed]) -> Table:
+def table(problem: TreeProblem) -> Table:
     """Returns the ICER table."""
     measure, effect = problem.measure, problem.layout.effect_name
-    names = tree_phrasing_of(problem).plan_names()
+    phrasing = tree_phrasing_of(problem)
+    options, names = phrasing.frontier(), phrasing.plan_names()
     rows: list[Row] = [
         (
             names[each.option],

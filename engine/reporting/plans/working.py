@@ -24,20 +24,21 @@ _FEWEST_ON_A_CURVE, _MOST_DOTS = 3, 60
 def report(problem: TreeProblem) -> Report:
     """Returns each option's expected value as a sum of chances times values."""
     phrasing, order = tree_phrasing_of(problem), problem.ranked(len(problem.options()))
-    charts = [*_value_against_action(phrasing), _bars(phrasing, order)]
-    blocks = [*charts, _sums(phrasing, order), *phrasing.further_working()]
-    return Report(blocks, headline=_why(phrasing, order))
+    drawn = [problem.parts_of(option) for option in order[:_BARS_DRAWN]]
+    charts = [*_value_against_action(phrasing), _bars(phrasing, order, drawn)]
+    blocks = [*charts, _sums(phrasing, order, drawn), *phrasing.further_working()]
+    return Report(blocks, headline=_why(phrasing, order, drawn[:2]))
 
 
 def _terms(parts: Parts) -> dict[str, float]:
     return dict(zip(parts.names, (parts.chances * parts.values).tolist(), strict=True))
 
 
-def _why(phrasing: TreePhrasing, order: list[Move | Plan]) -> str:
+def _why(phrasing: TreePhrasing, order: list[Move | Plan], parts: list[Parts]) -> str:
+    """`parts` are those of the best option and of any runner-up."""
     problem = phrasing.problem
     if len(order) == 1 and problem.opens_with_choice:
         return f"{phrasing.label(order[0])} is the only choice."
-    parts = [problem.parts_of(option) for option in order[:2]]
     if len(parts) == 2 and parts[0].names == parts[1].names and parts[0].names[1:]:
         sentence = _gains_and_losses(phrasing, order, *parts)
     else:
@@ -103,9 +104,10 @@ def _value_against_action(phrasing: TreePhrasing) -> list[Chart]:
     return [chart]
 
 
-def _bars(phrasing: TreePhrasing, order: list[Move | Plan]) -> Chart:
-    problem, moves = phrasing.problem, order[:_BARS_DRAWN]
-    measure, parts = problem.measure, [problem.parts_of(move) for move in moves]
+def _bars(phrasing: TreePhrasing, order: list[Move | Plan], parts: list[Parts]) -> Chart:
+    """`parts` are those of the first options, which get a bar each."""
+    problem, moves = phrasing.problem, order[: len(parts)]
+    measure = problem.measure
     terms = [{name: problem.shown(term) for name, term in _terms(own).items()} for own in parts]
     part_noun, is_whole = parts[0].noun, len({name for own in terms for name in own}) == 1
     weights: dict[str, float] = {}
@@ -134,7 +136,7 @@ def _bars(phrasing: TreePhrasing, order: list[Move | Plan]) -> Chart:
     return Chart.of_bars(title, measure.heading(f"Expected {noun}"), bars, caption)
 
 
-def _sums(phrasing: TreePhrasing, order: list[Move | Plan]) -> Table:
+def _sums(phrasing: TreePhrasing, order: list[Move | Plan], drawn: list[Parts]) -> Table:
     problem = phrasing.problem
 
     def row(place: int) -> Row:
@@ -150,6 +152,6 @@ def _sums(phrasing: TreePhrasing, order: list[Move | Plan]) -> Table:
     )
     order_told = "best first" if problem.tolerance is None else "ranked by certainty equivalent"
     title = f"Expected {noun} of each {phrasing.option_noun}, {order_told}"
-    is_one_term = all(len(problem.parts_of(move).names) == 1 for move in order[:_BARS_DRAWN])
-    rows, is_drawn = Computed(len(order), row), is_one_term and len(order) <= _BARS_DRAWN
-    return Table("working", title, columns, rows, {(0, 0), (0, 1)}, repeats_view=is_drawn)
+    repeats_bars = len(drawn) == len(order) and all(len(parts.names) == 1 for parts in drawn)
+    rows = Computed(len(order), row)
+    return Table("working", title, columns, rows, {(0, 0), (0, 1)}, repeats_view=repeats_bars)
